@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+SOURCE := fem learn select app
+
+.PHONY: run test lint bench
+
+run: $(VENV)/base
+	$(BIN)/python bedlevel.py
+
+test: $(VENV)/test
+	$(BIN)/python -m pytest
+
+# mypy reads a folder of links that is laid out as the installed package.
+lint: $(VENV)/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p .typecheck/bedlevel
+	ln -sfn ../../bedlevel.py .typecheck/bedlevel/__init__.py
+	for folder in $(SOURCE); do ln -sfn ../../$$folder .typecheck/bedlevel/$$folder; done
+	cd .typecheck && ../$(BIN)/mypy --config-file ../pyproject.toml --strict -p bedlevel
+
+# The peers live in an environment of their own. ONLY=name runs one benchmark.
+bench: bench/$(VENV)/peers
+	bench/$(BIN)/python -m bench $(ONLY)
+
+$(VENV)/base: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/test $(VENV)/dev: $(VENV)/%: $(VENV)/base
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+bench/$(VENV)/peers: bench/requirements.txt
+	$(PYTHON) -m venv bench/$(VENV)
+	bench/$(BIN)/python -m pip install --quiet --requirement $<
+	touch $@
