@@ -1,0 +1,1 @@
+"""The forward model: from a tank, a probe and a conductivity to voltages."""

@@ -1,0 +1,41 @@
+"""Cases and their ranges.
+
+A case is a row (σ0, σ1, D, T, z_1 .. z_L). `ranges` (5, 2) holds the least and the greatest σ0,
+σ1, D, T and z.
+"""
+
+import numpy as np
+
+from .arrays import Bools, Floats
+
+
+def draw(ranges: Floats, electrodes: int, count: int, rng: np.random.Generator) -> Floats:
+    """Cases (count, 4 + L): the profile's parameters uniform, and each z log-uniform."""
+    low, high = np.vstack([ranges[:4], np.tile(np.log(ranges[4]), (electrodes, 1))]).T
+    cases = rng.uniform(low, high, (count, 4 + electrodes))
+    cases[:, 4:] = np.exp(cases[:, 4:]).clip(*ranges[4])
+    return cases
+
+
+def hard(ranges: Floats, electrodes: int, count: int) -> Floats:
+    """Fixed cases, evenly spread in D, whose other logarithms favour the ends of their ranges."""
+    rows = np.vstack([ranges[[0, 1, 3, 3]], np.tile(ranges[4], (electrodes, 1))])
+    share = np.random.default_rng(0).beta(0.4, 0.4, (count, len(rows)))
+    share[:, 3] **= 2  # sharp profiles are the hard ones
+    cases: Floats = rows[:, 0] * (rows[:, 1] / rows[:, 0]) ** share
+    cases[:, 2] = np.linspace(*ranges[2], count)
+    return cases
+
+
+def central(ranges: Floats, electrodes: int) -> Floats:
+    """The case (4 + L,) in the middle of the ranges."""
+    return np.append(ranges[:4].mean(axis=1), np.full(electrodes, np.sqrt(ranges[4].prod())))
+
+
+def bounding_ranges(cases: Floats) -> Floats:
+    return np.array([[part.min(), part.max()] for part in [*cases[:, :4].T, cases[:, 4:]]])
+
+
+def within(ranges: Floats, cases: Floats) -> Bools:
+    low, high = ranges[np.minimum(np.arange(cases.shape[1]), 4)].T
+    return np.asarray(((low <= cases) & (cases <= high)).all(axis=1))

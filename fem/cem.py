@@ -1,0 +1,121 @@
+"""Assembly and direct solution of the complete electrode model.
+
+The unknowns are x = (u, U): the potentials of the N nodes, then of the L electrodes. They solve
+A x = (0, I). Every element matrix is symmetric with zero row sums, so A is the matrix of a
+resistor network: x'Ax = Σ g (x_i - x_j)² over its edges, with g = -A_ij linear in σ and 1 / z.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from .arrays import Floats, Ints
+from .condense import Front, condense, extend, plan
+from .elements import contact_matrix, element_stiffness
+from .mesh import Mesh
+
+CHUNK = 20_000  # elements whose matrices are held at once
+
+
+@dataclass(frozen=True)
+class Network:
+    """All of the system that depends on the mesh alone: g = bulk σ + contact (1 / z).
+
+    edges    (2, M)         the two unknowns of each edge
+    bulk     (M, E) sparse  m
+    contact  (M, L) sparse  m²
+    fronts   the order of elimination
+    """
+
+    edges: Ints
+    bulk: sparse.csr_array
+    contact: sparse.csr_array
+    fronts: list[Front]
+
+    @property
+    def unknowns(self) -> int:
+        return int(self.edges.max()) + 1
+
+    def conductances(self, conductivity: Floats, impedance: Floats) -> Floats:
+        """g (M,) S, from σ (E,) S/m and z (L,) ohm m²."""
+        return np.asarray(self.bulk @ conductivity + self.contact @ (1 / impedance))
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The answer to every current pattern: zero-sum currents I (L,) A give x = fields @ I.
+
+    fields  (N + L, L)  ohm  potentials of the nodes, then of the electrodes, whose mean is zero
+    """
+
+    fields: Floats
+
+    @property
+    def resistance(self) -> Floats:
+        """R (L, L) ohm, with U = R I."""
+        return self.fields[-self.fields.shape[1] :].copy()  # a view would keep the fields alive
+
+
+def assemble(mesh: Mesh) -> Network:
+    """Sum the element matrices' off-diagonal entries onto the edges that they share."""
+    count = len(mesh.nodes) + mesh.electrodes
+    parts = [
+        _couplings(element_stiffness(mesh.nodes[elements]), elements, count, start)
+        for start in range(0, len(mesh.elements), CHUNK)
+        for elements in [mesh.elements[start : start + CHUNK]]
+    ]
+    unknowns = np.column_stack([mesh.faces, len(mesh.nodes) + mesh.owner])
+    key, face, value = _couplings(contact_matrix(mesh.nodes[mesh.faces]), unknowns, count, 0)
+    parts.append((key, len(mesh.elements) + mesh.owner[face], value))
+    keys, columns, values = (np.concatenate(part) for part in zip(*parts, strict=True))
+    keys, edge = np.unique(keys, return_inverse=True)
+    weights = sparse.csr_array((mesh.copies * values, (edge, columns)))
+    edges = np.array(np.divmod(keys, count))
+    bulk, contact = weights[:, : len(mesh.elements)], weights[:, len(mesh.elements) :]
+    return Network(edges, bulk, contact, plan(mesh.nodes, edges, mesh.electrodes))
+
+
+def _couplings(
+    matrices: Floats, unknowns: Ints, count: int, first: int
+) -> tuple[Ints, Ints, Floats]:
+    """(edge key, element, -K_ij) for i < j, less the entries that a right angle makes zero."""
+    i, j = np.triu_indices(4, 1)
+    diagonal = np.einsum("eii->ei", matrices)
+    values = -matrices[:, i, j]
+    element, pair = np.nonzero(values**2 > 1e-24 * diagonal[:, i] * diagonal[:, j])
+    a, b = unknowns[element, i[pair]], unknowns[element, j[pair]]
+    return np.minimum(a, b) * count + np.maximum(a, b), first + element, values[element, pair]
+
+
+def half_matrix(edges: Ints, conductances: Floats, count: int) -> sparse.csr_array:
+    """H (count, count) S with A = H + H': the upper triangle of A, with half its diagonal."""
+    diagonal = np.bincount(edges.ravel(), np.tile(conductances, 2), count)
+    upper = sparse.csr_array((-conductances, tuple(edges)), (count, count))
+    return upper + sparse.diags_array(diagonal / 2)
+
+
+def solve(network: Network, conductivity: Floats, impedance: Floats) -> Solution:
+    """One direct solve, for σ (E,) S/m and z (L,) ohm m².
+
+    Eliminating u leaves Y U = I, where the admittance Y is singular for constant U alone.
+    R is its pseudo-inverse, which gives ΣU = 0.
+    """
+    g = network.conductances(conductivity, impedance)
+    diagonal = np.bincount(network.edges.ravel(), np.tile(g, 2))
+    admittance, factors = condense(network.fronts, np.concatenate([-g, diagonal]))
+    return Solution(extend(network.fronts, factors, zero_sum_inverse(admittance)))
+
+
+def zero_sum_inverse(matrix: Floats) -> Floats:
+    """The pseudo-inverse of a symmetric (L, L) matrix whose null space is the constants."""
+    centre = np.eye(len(matrix)) - 1 / len(matrix)
+    # Ground the last electrode, invert, and remove the means.
+    return np.asarray(centre[:, :-1] @ np.linalg.inv(matrix[:-1, :-1]) @ centre[:-1])
+
+
+def electrode_currents(mesh: Mesh, impedance: Floats, potentials: Floats) -> Floats:
+    """I_l = (1 / z_l) ∫_l (U_l - u) dS (L,) A, from solved potentials x (N + L,) V."""
+    unknowns = np.column_stack([mesh.faces, len(mesh.nodes) + mesh.owner])
+    drop = (contact_matrix(mesh.nodes[mesh.faces])[:, 3] * potentials[unknowns]).sum(axis=1)
+    return np.asarray(mesh.copies * np.bincount(mesh.owner, drop) / impedance)

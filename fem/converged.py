@@ -1,0 +1,123 @@
+"""Converged resistance matrices: P1 solutions on three meshes, extrapolated to zero cell size."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from .arrays import Floats, Ints
+from .cases import bounding_ranges
+from .grading import Spacing
+from .mesh import Mesh
+from .patterns import relative_error, transfer
+from .reduced import Discretisation, discretise
+
+MAX_ELEMENTS = 2_000_000
+COMFORTABLE_ELEMENTS = 1_000_000  # a third level that is larger is made only when it is needed
+MESH_TOLERANCE = 7e-3  # an estimated error above this calls for a finer level
+WINDOW_LAYERS = 32  # of the thinnest level-1 layers, in one mesh
+
+
+class Shape(Protocol):
+    """A tank with electrodes. `depths` (L,) m holds their centres."""
+
+    @property
+    def depth(self) -> float: ...
+    @property
+    def depths(self) -> Floats: ...
+    @property
+    def electrode_length(self) -> float: ...
+    def mesh(self, level: int, spacing: Spacing) -> Mesh: ...
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What is to be solved. Errors are judged on the voltages of `channels` (V, 4)."""
+
+    shape: Shape
+    steepness: float
+    channels: Ints
+
+    def error(self, resistance: Floats, exact: Floats) -> Floats:
+        return relative_error(transfer(resistance, self.channels), transfer(exact, self.channels))
+
+    def extrapolate(self, levels: list[int], resistances: Floats) -> tuple[Floats, float]:
+        """The limit (L, L) of the levels' R (K, L, L), and its estimated relative error."""
+        limit, spread = np.tensordot(extrapolation(levels), resistances, 1)
+        return limit, float(self.error(limit + spread, limit))
+
+
+def extrapolation(levels: list[int]) -> Floats:
+    """Weights (2, K) of the levels' solutions: those of the limit, and those of its error.
+
+    With h = 1 / level, R(h) = R + a h² + b h^p + ... The smooth part of the field gives p = 4;
+    the electrodes' edges and the mesh's lack of symmetry give about p = 3. The limit is the mean
+    of the two extrapolations, and half their difference estimates its error. Two levels can fit
+    only one term, whose order lies between 1.4 and 2. One level gives no estimate.
+    """
+    if len(levels) == 1:
+        return np.array([[1], [np.nan]])
+    orders = [[0, 2, 3], [0, 2, 4]] if len(levels) == 3 else [[0, 1.4], [0, 2]]
+    h = 1 / np.array(levels)
+    low, high = np.linalg.inv(h ** np.array(orders)[..., None])[..., 0]
+    return np.array([low + high, low - high]) / 2
+
+
+def layer_spacing(problem: Problem, ranges: Floats) -> Spacing:
+    """Level-1 layers thin enough for the sharpest profile, wherever the ranges let it lie.
+
+    σ changes by up to a factor e within T / a, for as many such steps as the contrast has factors
+    e. Even a jump needs no layer thinner than a small part of its distance from the electrodes.
+    """
+    shape, (sigma0, sigma1, depth, width, _) = problem.shape, ranges
+    steps = np.log(max(sigma0[1] / sigma1[0], sigma1[1] / sigma0[0]))
+    scale = width[0] / problem.steepness
+    low, high = depth[0] - scale * steps, depth[1] + scale * steps
+    smooth = scale * (1.2 + 4.5 / (steps + 1e-9))
+    centres, length, thickest = shape.depths, shape.electrode_length, shape.depth / 4
+
+    def spacing(d: Floats) -> Floats:
+        away = np.abs(d[..., None] - centres).min(axis=-1)
+        thinnest = np.maximum(smooth, (length + away) / 20)
+        outside = np.maximum(np.maximum(low - d, d - high), 0)
+        return np.asarray(np.minimum(thinnest + 0.7 * outside, thickest))
+
+    return spacing
+
+
+def windows(problem: Problem, ranges: Floats) -> list[Floats]:
+    """Split the range of D, so that the thin layers of each part make a mesh of modest size."""
+    depths, step = np.linspace(*ranges[2], 2001, retstep=True)
+    layers = np.cumsum(step / layer_spacing(problem, ranges)(depths))
+    count = int(layers[-1] / WINDOW_LAYERS) + 1
+    cuts = np.interp(np.linspace(0, layers[-1], count + 1), layers, depths)
+    cuts[[0, -1]] = ranges[2]
+    return [np.vstack([ranges[:2], cuts[k : k + 2], ranges[3:]]) for k in range(count)]
+
+
+def choose_levels(
+    problem: Problem, ranges: Floats, case: Floats
+) -> tuple[list[int], list[Discretisation], Floats]:
+    """Refine until the estimated error on `case` is small, or the next mesh would be too large.
+
+    Returns the last three levels, their meshes ready to solve, and their R (K, L, L) for the case.
+    """
+    spacing = layer_spacing(problem, ranges)
+    levels: list[int] = []
+    grids: list[Discretisation] = []
+    solved: list[Floats] = []
+    while True:
+        level = levels[-1] + 1 if levels else 1
+        mesh = problem.shape.mesh(level, spacing)
+        levels, grids = [*levels[-2:], level], [*grids[-2:], discretise(mesh, problem.steepness)]
+        solved = [*solved[-2:], grids[-1].solve(case).resistance]
+        good = problem.extrapolate(levels, np.array(solved))[1] < MESH_TOLERANCE
+        coming = len(mesh.elements) * (1 + 1 / level) ** 3
+        if coming > MAX_ELEMENTS or (good and (level >= 3 or coming > COMFORTABLE_ELEMENTS)):
+            return levels, grids, np.array(solved)
+
+
+def solve_converged(problem: Problem, case: Floats) -> tuple[Floats, float]:
+    """R (L, L) ohm of any case, on meshes made for it, and the estimated error of its voltages."""
+    levels, _, solved = choose_levels(problem, bounding_ranges(case[None]), case)
+    return problem.extrapolate(levels, solved)

@@ -1,0 +1,94 @@
+"""The sigmoid conductivity profile, and its mean over each element.
+
+    σ(d) = σ0 + (σ1 - σ0) / (1 + exp(-a (d - D) / T))
+
+A profile is a row (σ0, σ1, D, T) in S/m, S/m, m, m; a is the steepness. P1 elements need only
+the mean of σ over each tetrahedron. It comes in two exact steps, so that it varies smoothly with
+D: the mean over thin horizontal slabs, and the share of each element that lies in each slab.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from .arrays import Floats
+from .mesh import Mesh
+from .weave import ragged_range
+
+PARAMETERS = ("sigma0", "sigma1", "depth", "width")
+UNLAYERED_SLABS = 128
+
+
+@dataclass(frozen=True)
+class Slabs:
+    """edges (Q + 1,) m, rising depths; shares (E, Q) sparse, each row summing to one."""
+
+    edges: Floats
+    shares: sparse.csr_array
+
+
+def conductivity(profiles: Floats, steepness: float, depths: Floats) -> Floats:
+    """σ (..., K) S/m at depths (K,) m, for profiles (..., 4)."""
+    sigma0, sigma1, depth, width = np.moveaxis(profiles, -1, 0)[..., None]
+    return np.asarray(sigma0 + (sigma1 - sigma0) * expit(steepness * (depths - depth) / width))
+
+
+def slab_means(profiles: Floats, steepness: float, edges: Floats) -> Floats:
+    """Mean σ (..., Q) S/m between depths (Q + 1,) m. The integral of expit is log(1 + eˣ)."""
+    sigma0, sigma1, depth, width = np.moveaxis(profiles, -1, 0)[..., None]
+    x = steepness * (edges - depth) / width
+    softplus = np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))  # in a form that cannot overflow
+    return np.asarray(sigma0 + (sigma1 - sigma0) * np.diff(softplus) / np.diff(x))
+
+
+def slab_mean_derivatives(profile: Floats, steepness: float, edges: Floats) -> Floats:
+    """Derivatives (4, Q) of `slab_means` with respect to σ0, σ1, D and T."""
+    sigma0, sigma1, depth, width = profile
+    x = steepness * (edges - depth) / width
+    below = slab_means(np.array([0, 1, depth, width]), steepness, edges)
+    by_depth = -np.diff(expit(x)) / np.diff(edges)
+    by_width = (below - np.diff(x * expit(x)) / np.diff(x)) / width
+    return np.array([1 - below, below, (sigma1 - sigma0) * by_depth, (sigma1 - sigma0) * by_width])
+
+
+def slice_mesh(mesh: Mesh) -> Slabs:
+    """Cut the mesh at its nodes' depths: all of them if they form layers, else their quantiles."""
+    grain = mesh.depths.max() * 2.0**-34  # depths that differ by round-off are one
+    depths = np.round(mesh.depths / grain) * grain
+    edges = np.unique(depths)
+    if len(edges) > max(UNLAYERED_SLABS, len(depths) / 8):
+        edges = edges[np.linspace(0, len(edges) - 1, UNLAYERED_SLABS + 1).round().astype(int)]
+    corners = np.sort(depths[mesh.elements], axis=1)
+    first = np.searchsorted(edges, corners[:, 0], side="right") - 1
+    counts = np.searchsorted(edges, corners[:, 3]) - first
+    element, offset = ragged_range(counts)
+    slab = first[element] + offset
+    above = np.ones(len(slab))  # the share of the element above the slab's floor
+    cut = offset < counts[element] - 1
+    above[cut] = share_above(corners[element[cut]], edges[slab[cut] + 1])
+    shares = above - np.where(offset > 0, np.roll(above, 1), 0)
+    rows = np.concatenate([[0], np.cumsum(counts)])
+    return Slabs(edges, sparse.csr_array((shares, slab, rows), (len(counts), len(edges) - 1)))
+
+
+def share_above(corners: Floats, level: Floats) -> Floats:
+    """The share (K,) of a tetrahedron's volume above a level (K,) strictly inside its depths.
+
+    corners (K, 4) holds its corners' depths, rising. Where the level cuts off one corner, that
+    part is a smaller tetrahedron. Between the middle corners it is a wedge of three.
+    """
+    a, b, c, d = (corners - level[:, None]).T
+    with np.errstate(divide="ignore", invalid="ignore"):  # in the branches that are not taken
+        ab, ac, ad = a / (a - b), a / (a - c), a / (a - d)  # where the level cuts each edge
+        bc, bd, cd = b / (b - c), b / (b - d), c / (c - d)
+        wedge = ac * ad + ac * (1 - ad) * bd + (1 - ac) * bc * bd
+        return np.select(
+            [b >= 0, c <= 0], [ab * ac * ad, 1 - (1 - ad) * (1 - bd) * (1 - cd)], wedge
+        )
+
+
+def element_means(slabs: Slabs, profile: Floats, steepness: float) -> Floats:
+    """Mean σ (E,) S/m of each element, for one profile (4,)."""
+    return np.asarray(slabs.shares @ slab_means(profile, steepness, slabs.edges))
