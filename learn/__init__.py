@@ -1,0 +1,1 @@
+"""The learners: scaling, PCA, networks and their training, and the Bayesian estimator."""

@@ -1,0 +1,72 @@
+"""The Levenberg–Marquardt method, for any sum of squares |r(w)|²."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+from scipy.linalg import lapack
+
+from .arrays import Floats
+
+MAX_DAMPING = 1e16
+
+
+def damped_step(curvature: Floats, gradient: Floats, damping: Floats) -> Floats | None:
+    """δ (P,) with (J'J + diag(damping)) δ = -J'r, or None if round-off made that indefinite."""
+    matrix = curvature.copy()
+    matrix[np.diag_indices_from(matrix)] += damping
+    solve = lapack.get_lapack_funcs("posv", [matrix])
+    _, step, failed = solve(matrix.T, -gradient, lower=1, overwrite_a=1)
+    return None if failed else np.asarray(step, dtype=np.float64)
+
+
+def levenberg_marquardt(
+    cost: Callable[[Floats], float],
+    normal_equations: Callable[[Floats], tuple[Floats, Floats]],
+    start: Floats,
+    damping: float = 1e-3,
+    scaled: bool = True,
+) -> Iterator[Floats]:
+    """Yield each accepted w (P,), until no step lowers the cost. The caller decides when to stop.
+
+    cost(w) is |r|², and normal_equations(w) is (J'J, J'r), with J = dr/dw. The step solves
+    (J'J + λ D) δ = -J'r. If `scaled`, D is the largest diagonal of J'J so far, which frees the
+    method from the units of w (Marquardt); otherwise D = I (Levenberg). λ starts at `damping`
+    and follows the gain ρ, the actual over the predicted fall in cost (Nielsen's rule).
+    """
+    w, current = start, cost(start)
+    weights = np.full(len(start), 1e-300 if scaled else 1.0)
+    while True:
+        curvature, gradient = normal_equations(w)
+        if scaled:
+            weights = np.maximum(weights, np.diag(curvature))
+        growth = 2.0
+        while True:
+            step = damped_step(curvature, gradient, damping * weights)
+            if step is not None and (trial := cost(w + step)) < current:  # false for NaN
+                break
+            damping, growth = damping * growth, growth * 2
+            if damping > MAX_DAMPING:
+                return
+        gain = (current - trial) / (step @ (damping * weights * step - gradient))
+        damping = max(damping * max(1 / 3, 1 - (2 * min(gain, 1) - 1) ** 3), 1e-30)
+        w, current = w + step, trial
+        yield w
+
+
+def early_stopping(
+    iterates: Iterable[Floats], error: Callable[[Floats], float], patience: int, limit: int
+) -> tuple[Floats, float]:
+    """The iterate with the least validation error, and that error.
+
+    Stops after `limit` iterates, or `patience` in a row that gain less than 0.1 % on the best.
+    """
+    best, least, waited = np.empty(0), np.inf, 0
+    for w in islice(iterates, limit):
+        value = error(w)
+        waited = 0 if value < 0.999 * least else waited + 1
+        if value < least:
+            best, least = w, value
+        if waited == patience:
+            break
+    return best, least

@@ -1,0 +1,128 @@
+"""The multilayer perceptron y = W2 tanh(W1 x + b1) + b2, and its training.
+
+It has I inputs, H hidden neurons and O outputs. Samples are rows. Each bias is the last column of
+its layer's matrix, and the weight vector w holds the rows of `hidden`, then those of `output`.
+"""
+
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .arrays import Floats
+from .marquardt import early_stopping, levenberg_marquardt
+
+PATIENCE = 6
+ROWS = 512  # samples whose products are held at once, so that they stay in the cache
+
+
+@dataclass(frozen=True)
+class Network:
+    """hidden (H, I + 1) = [W1, b1]; output (O, H + 1) = [W2, b2]."""
+
+    hidden: Floats
+    output: Floats
+
+    def activations(self, x: Floats) -> Floats:
+        """(N, H) for inputs (N, I)."""
+        return np.asarray(np.tanh(x @ self.hidden[:, :-1].T + self.hidden[:, -1]))
+
+    def predict(self, x: Floats) -> Floats:
+        """(N, O) for inputs (N, I)."""
+        return np.asarray(self.activations(x) @ self.output[:, :-1].T + self.output[:, -1])
+
+    @property
+    def weights(self) -> Floats:
+        return np.concatenate([self.hidden.ravel(), self.output.ravel()])
+
+    def with_weights(self, w: Floats) -> "Network":
+        hidden, output = np.split(w, [self.hidden.size])
+        return Network(hidden.reshape(self.hidden.shape), output.reshape(self.output.shape))
+
+
+def mean_square_error(network: Network, x: Floats, y: Floats) -> float:
+    """The mean of (prediction - y)² over samples and outputs."""
+    return float(np.mean((network.predict(x) - y) ** 2))
+
+
+def _with_ones(x: Floats) -> Floats:
+    return np.column_stack([x, np.ones(len(x), x.dtype)])
+
+
+def jacobian(network: Network, x: Floats) -> Floats:
+    """dy/dw (N, O, P): the plain definition, which `normal_equations` must agree with.
+
+    dy_o / dhidden[h, i] = W2[o, h] (1 - a_h²) x_i, and dy_o / doutput[o, h] = a_h.
+    """
+    a, outputs = network.activations(x), len(network.output)
+    by_hidden = np.einsum("oh,nh,ni->nohi", network.output[:, :-1], 1 - a**2, _with_ones(x))
+    by_output = np.einsum("op,nh->noph", np.eye(outputs), _with_ones(a))
+    return np.concatenate([part.reshape(len(x), outputs, -1) for part in (by_hidden, by_output)], 2)
+
+
+def normal_equations(
+    network: Network, x: Floats, y: Floats, precision: DTypeLike = np.float32
+) -> tuple[Floats, Floats]:
+    """J'J (P, P) and J'r (P,) for r = prediction - y, without forming J.
+
+    With Z[n, (h, i)] = (1 - a_h²) x_i, the outputs differ only by the factors W2[o, h]. So one
+    symmetric product of [Z, a, 1] serves them all:
+
+        hidden, hidden:  (W2'W2)[h, k] (Z'Z)[(h, i), (k, j)]
+        hidden, output:  W2[o, h] (Z'a)[(h, i), k]
+        output, output:  δ[o, p] (a'a)[h, k]
+
+    J'J only steers the step, so single precision is enough. J'r stays in double.
+    """
+    a, w2 = network.activations(x), network.output[:, :-1]
+    residual = a @ w2.T + network.output[:, -1] - y
+    x1, a1, slope = _with_ones(x), _with_ones(a), 1 - a**2
+    gradient = np.concatenate([((residual @ w2 * slope).T @ x1).ravel(), (residual.T @ a1).ravel()])
+
+    size = network.hidden.size
+    slope_t, x_t, a_t = (np.array(part.T, precision, order="C") for part in (slope, x1, a1))
+    gram = np.zeros((size + len(a_t), size + len(a_t)), precision)
+    for start in range(0, len(x), ROWS):
+        rows = slice(start, start + ROWS)
+        z = np.vstack([(slope_t[:, None, rows] * x_t[:, rows]).reshape(size, -1), a_t[:, rows]])
+        gram += z @ z.T
+    factors = np.repeat(w2.T, x1.shape[1], axis=0).astype(precision)  # W2[o, h] at [(h, i), o]
+    curvature = np.empty((len(gradient), len(gradient)), precision)
+    curvature[:size, :size] = gram[:size, :size] * (factors @ factors.T)
+    curvature[:size, size:] = (factors[:, :, None] * gram[:size, None, size:]).reshape(size, -1)
+    curvature[size:, :size] = curvature[:size, size:].T
+    curvature[size:, size:] = np.kron(np.eye(len(w2), dtype=precision), gram[size:, size:])
+    return curvature, gradient
+
+
+def initial_network(inputs: int, hidden: int, outputs: int, rng: np.random.Generator) -> Network:
+    """Small random weights, so that standard inputs start in the nearly linear part of tanh."""
+    first = rng.normal(0, 0.3 / np.sqrt(inputs), (hidden, inputs))
+    return Network(
+        np.column_stack([first, rng.normal(0, 0.5, hidden)]),
+        rng.normal(0, 0.3 / np.sqrt(hidden), (outputs, hidden + 1)),
+    )
+
+
+Samples = tuple[Floats, Floats]  # standard inputs (N, I) and targets (N, O)
+
+
+def train(
+    start: Network, training: Samples, validation: Samples, epochs: int
+) -> tuple[Network, float]:
+    """Levenberg–Marquardt with early stopping. Returns the network and its validation error."""
+    steps = levenberg_marquardt(
+        lambda w: mean_square_error(start.with_weights(w), *training) * training[1].size,
+        lambda w: normal_equations(start.with_weights(w), *training),
+        start.weights,
+        damping=0.05 * len(training[0]),
+        scaled=False,
+    )
+    best, error = early_stopping(
+        chain([start.weights], steps),
+        lambda w: mean_square_error(start.with_weights(w), *validation),
+        PATIENCE,
+        epochs + 1,
+    )
+    return start.with_weights(best), error
