@@ -1,0 +1,1 @@
+"""Everything with a file, a terminal or a workflow in it."""

@@ -1,0 +1,51 @@
+"""bedlevel forward: a noiseless frame for each case."""
+
+from argparse import Namespace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...fem.arrays import Floats
+from ...fem.reduced import Discretisation, discretise
+from ..files.frames import read_cases
+from ..files.meshes import write_vtk
+from ..files.output import writing
+from ..files.probe_file import read_probe
+from ..files.rows import number_rows, text_row
+from ..files.tables import Source
+from ..probe.simulation import blocks, error_summary, plain_mesh, solve_cases
+from ..workers import Workers
+
+DIRECT_TASK = 16  # cases
+
+
+def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    probe = read_probe(args.probe, args.encoding, args.outputs)
+    headings, rows = read_cases(Source(args.cases, args.encoding, args.decimal), probe)
+    cases = rows.values
+    summary: dict[str, Any] = {"cases": len(cases), "channels": len(probe.channels)}
+    if args.direct or args.vtk:
+        mesh = plain_mesh(probe)
+        grid = discretise(mesh, probe.steepness)
+        summary |= {"nodes": len(mesh.nodes), "tetrahedra": len(mesh.elements)}
+    with writing(args.output) as stream:
+        if args.direct:
+            tasks = np.array_split(cases, -(-len(cases) // DIRECT_TASK))
+            parts = workers.doing("solving").map(partial(_solve_each, grid), tasks)
+            resistances = np.concatenate(list(parts))
+        else:
+            resistances, error = solve_cases(probe, cases, workers)
+            summary |= error_summary(error)
+        stream.write(text_row(headings + probe.channel_names))
+        for some in blocks(len(cases)):
+            stream.write(number_rows(probe.voltages(resistances[some]), 12, rows.cells[some]))
+        if args.vtk:
+            (a, b), fields = probe.injections[0], grid.solve(cases[0]).fields[: len(mesh.nodes)]
+            potential = probe.current * (fields[:, a] - fields[:, b])
+            write_vtk(args.vtk, mesh, potential, grid.conductivity(cases[0]), probe.numbers)
+    return summary
+
+
+def _solve_each(grid: Discretisation, cases: Floats) -> Floats:
+    return np.array([grid.solve(case).resistance for case in cases])

@@ -1,0 +1,33 @@
+"""How bad input is reported."""
+
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """Bad input. The message gives the place, the cause and the remedy."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put the name of a file in front of any InputError raised within."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    return next(iter(get_close_matches(word, sorted(choices), n=1)), None)
+
+
+def suggestion(word: str, choices: Collection[str]) -> str:
+    """A remedy that names the nearest choice, or all of them if none is near."""
+    near = nearest(word, choices)
+    return f"Did you mean {near}?" if near else f"Choose from {', '.join(choices)}."
+
+
+def warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Workflows for a conductivity probe."""

@@ -1,0 +1,177 @@
+"""A probe, its process and its instrument, as a probe file describes them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ...fem import patterns
+from ...fem.arrays import Floats, Ints
+from ...fem.converged import Problem
+from ...fem.imported import Imported
+from ...fem.mesh import Mesh
+from ...fem.patterns import Pair
+from ...fem.profile import PARAMETERS
+from ...learn.noise import Noise
+from ..errors import InputError, suggestion, warn
+from ..files.section import Section, lower_keys
+from . import geometry
+
+RANGES = (*PARAMETERS, "contact_impedance")
+MEASUREMENT = ("current", "noise", "noise_floor", "gain_error", "injections", "pairs", "driven")
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Pairs and channels count the built electrodes from 0; `numbers` holds what users call them.
+
+    document  the probe file's sections, with the defaults filled in
+    shape     None for an imported mesh that was not read, as in a model file
+    ranges    (5, 2)  the least and greatest σ0, σ1, D, T and z
+    """
+
+    document: dict[str, dict[str, Any]]
+    shape: geometry.AnyShape | None
+    numbers: list[int]
+    ranges: Floats
+    steepness: float
+    current: float
+    noise: Noise
+    injections: list[Pair]
+    pairs: list[Pair] | None
+    driven: bool
+
+    @cached_property
+    def channels(self) -> Ints:
+        electrodes = range(len(self.numbers))
+        return patterns.channels(self.injections, electrodes, self.pairs, self.driven)
+
+    @cached_property
+    def channel_names(self) -> list[str]:
+        shown = np.array(self.numbers)[self.channels[:, : 3 if self.pairs is None else 4]]
+        return ["v_" + "_".join(map(str, row)) for row in shown.tolist()]
+
+    @property
+    def case_names(self) -> list[str]:
+        return [*PARAMETERS, *(f"z_{number}" for number in self.numbers)]
+
+    @property
+    def problem(self) -> Problem:
+        assert self.shape is not None
+        return Problem(self.shape, self.steepness, self.channels)
+
+    @property
+    def scored_depths(self) -> tuple[float, float]:
+        """Where depth errors count: the file's range, for a tee no deeper than its crossbar."""
+        low, high = map(float, self.ranges[2])
+        bar = self.document["probe"].get("crossbar_depth", high)
+        return low, min(high, bar) if bar > low else high
+
+    def voltages(self, resistances: Floats) -> Floats:
+        """Noiseless frames (..., V) V from R (..., L, L) ohm."""
+        return self.current * patterns.transfer(resistances, self.channels)
+
+    def measure(self, resistances: Floats, rng: np.random.Generator) -> Floats:
+        """Frames (N, V) V with the instrument's noise."""
+        return self.noise.add(self.voltages(resistances), self.channels[:, 2], rng)
+
+
+def describe(document: dict[str, Any], load_mesh: Callable[[str], Mesh] | None = None) -> Probe:
+    """Check a probe file's content. `load_mesh` reads the file that a `mesh` shape names."""
+    document = lower_keys(document, ["tank", "probe", "process", "measurement"])
+    tank = Section(document, "tank", ["radius", "depth"])
+    every_key = [key for keys in geometry.KEYS.values() for key in keys]
+    kind = Section(document, "probe", ["shape", "electrodes", *every_key]).get("shape")
+    if (kind := str(kind).lower().strip()) not in geometry.KEYS:
+        raise InputError(f"probe.shape holds {kind!r}. {suggestion(kind, geometry.KEYS)}")
+    probe = Section(document, "probe", ["shape", "electrodes", *geometry.KEYS[kind]])
+    process = Section(document, "process", [*RANGES, "steepness"])
+    measurement = Section(document, "measurement", MEASUREMENT)
+
+    ranges = np.array(
+        [process.range(k, "zero or more" if k == "depth" else "positive") for k in RANGES]
+    )
+    if ranges[2, 1] > tank.number("depth"):
+        raise process.refuse("depth", "reaches below the tank's floor. Keep it within tank.depth.")
+    if not load_mesh and kind == "mesh":
+        shape, known = None, range(1, geometry.MAX_ELECTRODES + 1)
+    else:
+        shape = _shape(kind, tank, probe, load_mesh)
+        known = range(1, len(shape.depths) + 1)
+    listed = probe.numbers("electrodes") if "electrodes" in probe.values else known
+    numbers = sorted({probe.electrode("electrodes", number, known) for number in listed})
+    if len(numbers) < len(listed):
+        raise probe.refuse("electrodes", "names an electrode twice. List each once.")
+    geometry.check_count(len(numbers))
+
+    probe.values |= {"shape": kind, "electrodes": numbers}
+    measurement.values.setdefault("injections", default_injections(numbers))
+    injections = _built_pairs(measurement, "injections", known, numbers)
+    pairs = (
+        _built_pairs(measurement, "pairs", known, numbers)
+        if "pairs" in measurement.values
+        else None
+    )
+    if type(driven := measurement.get("driven", True)) is not bool:
+        raise measurement.refuse("driven", f"holds {driven!r}. Give true or false.")
+    noise = Noise(
+        measurement.number("noise", "zero or more"),
+        measurement.number("noise_floor", "zero or more", 0.0),
+        measurement.number("gain_error", "zero or more", 0.0),
+    )
+    for key, share in ("noise", noise.relative), ("gain_error", noise.gain):
+        if share > 0.3:
+            raise measurement.refuse(key, f"holds {share:g}. Give a share: 0.01 is 1 %.")
+    result = Probe(
+        {section.name: section.values for section in (tank, probe, process, measurement)},
+        shape and geometry.keep_electrodes(shape, [number - 1 for number in numbers]),
+        numbers,
+        ranges,
+        process.number("steepness", default=7.0),
+        measurement.number("current"),
+        noise,
+        injections,
+        pairs,
+        driven,
+    )
+    if not len(result.channels):
+        raise measurement.refuse(
+            "driven", "is false, and every voltage touches a driven electrode. List other pairs."
+        )
+    return result
+
+
+def _shape(
+    kind: str, tank: Section, probe: Section, load_mesh: Callable[[str], Mesh] | None
+) -> geometry.AnyShape:
+    if kind != "mesh" or not load_mesh:
+        return {"tee": geometry.tee, "rod": geometry.rod, "wall": geometry.wall}[kind](tank, probe)
+    shape = Imported(load_mesh(str(probe.get("file"))))
+    if not np.isclose(shape.depth, tank.number("depth"), rtol=1e-3, atol=0):
+        raise probe.refuse(
+            "file",
+            f"is {shape.depth:g} m high, but tank.depth is {tank.number('depth'):g} m."
+            " The mesh must be in metres, with z pointing up.",
+        )
+    return shape
+
+
+def default_injections(numbers: list[int]) -> list[list[int]]:
+    """Neighbours, then the far pairs among the first, the middle and the last electrode."""
+    first, middle, last = numbers[0], numbers[len(numbers) // 2], numbers[-1]
+    pairs = dict.fromkeys([*pairwise(numbers), (first, last), (first, middle), (middle, last)])
+    return [[a, b] for a, b in pairs if a != b]
+
+
+def _built_pairs(section: Section, key: str, known: range, numbers: list[int]) -> list[Pair]:
+    listed = section.pairs(key, known)
+    built = [[a, b] for a, b in listed if a in numbers and b in numbers]
+    if not built:
+        raise section.refuse(key, "has no pair whose electrodes are both built. Add one.")
+    if dropped := [list(pair) for pair in listed if list(pair) not in built]:
+        warn(f"{section.name}.{key}: dropped {dropped}, for electrodes that are not built.")
+    section.values[key] = built
+    return [(numbers.index(a), numbers.index(b)) for a, b in built]

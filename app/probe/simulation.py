@@ -1,0 +1,116 @@
+"""Resistance matrices for many cases, spread over the workers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ...fem import cases as case_tools
+from ...fem.arrays import Floats, Ints
+from ...fem.converged import Problem, layer_spacing, solve_converged, windows
+from ...fem.imported import Imported
+from ...fem.mesh import Mesh
+from ...fem.surrogate import Surrogate, build_surrogate
+from ..errors import warn
+from ..workers import Workers
+from .description import Probe
+
+TASK_CASES = 1250  # fixed, so that the results do not depend on the number of workers
+FEW_CASES = 4  # up to this many, solving each is quicker than building a surrogate
+PLAIN_LEVEL = 2
+
+
+@dataclass(frozen=True)
+class Solver:
+    """Surrogates for consecutive windows of the interface's depth."""
+
+    surrogates: list[Surrogate]
+    workers: Workers
+
+    @property
+    def error(self) -> float:
+        """The estimated worst relative error of a voltage."""
+        return float(np.max([np.hypot(s.mesh_error, s.basis_error) for s in self.surrogates]))
+
+    def resistances(self, cases: Floats) -> Floats:
+        """R (C, L, L) ohm for cases (C, 4 + L) within the ranges."""
+        window = _window_of([surrogate.ranges for surrogate in self.surrogates], cases)
+        tasks = [
+            (surrogate, rows[start : start + TASK_CASES])
+            for index, surrogate in enumerate(self.surrogates)
+            for rows in [np.flatnonzero(window == index)]
+            for start in range(0, len(rows), TASK_CASES)
+        ]
+        parts = self.workers.map(
+            Surrogate.resistances, [task[0] for task in tasks], [cases[task[1]] for task in tasks]
+        )
+        result = np.empty((len(cases), cases.shape[1] - 4, cases.shape[1] - 4))
+        for (_, rows), part in zip(tasks, parts, strict=True):
+            result[rows] = part
+        return result
+
+
+def _window_of(parts: list[Floats], cases: Floats) -> Ints:
+    return np.searchsorted([ranges[2, 1] for ranges in parts[:-1]], cases[:, 2])
+
+
+def build_solver(problem: Problem, ranges: Floats, workers: Workers) -> Solver:
+    return _solver(problem, windows(problem, ranges), workers)
+
+
+def _solver(problem: Problem, parts: list[Floats], workers: Workers) -> Solver:
+    workers.doing("meshing, and building the reduced bases")
+    surrogates = list(workers.map(partial(build_surrogate, problem), parts))
+    return Solver(surrogates, workers.doing("solving"))
+
+
+def solve_cases(probe: Probe, cases: Floats, workers: Workers) -> tuple[Floats, float]:
+    """R (C, L, L) ohm of any cases (C, 4 + L), and the estimated worst error of a voltage."""
+    problem, count = probe.problem, len(probe.numbers)
+    inside = case_tools.within(probe.ranges, cases)
+    groups = [(np.flatnonzero(inside), probe.ranges)]
+    if not inside.all():
+        groups.append((np.flatnonzero(~inside), case_tools.bounding_ranges(cases[~inside])))
+    result, errors, single = np.empty((len(cases), count, count)), [], []
+    for rows, ranges in groups:
+        parts = windows(problem, ranges)
+        window = _window_of(parts, cases[rows])
+        busy = np.bincount(window, minlength=len(parts)) > FEW_CASES
+        single += rows[~busy[window]].tolist()
+        if busy.any():
+            solver = _solver(problem, [parts[k] for k in np.flatnonzero(busy)], workers)
+            for some in np.array_split(rows[busy[window]], len(rows) // (16 * TASK_CASES) + 1):
+                result[some] = solver.resistances(cases[some])
+            errors.append(solver.error)
+    solved = workers.doing("solving").map(partial(solve_converged, problem), cases[single])
+    for row, (resistance, error) in zip(single, solved, strict=True):
+        result[row] = resistance
+        errors.append(error)
+    return result, float(np.max(errors))
+
+
+def plain_mesh(probe: Probe) -> Mesh:
+    """The mesh of `--direct` and `--vtk`: an imported one as it is, or else the second level."""
+    if isinstance(probe.shape, Imported):
+        return probe.shape.base
+    ranges = probe.ranges.copy()
+    ranges[3] = np.maximum(ranges[3], probe.problem.shape.depth / 20)
+    return probe.problem.shape.mesh(PLAIN_LEVEL, layer_spacing(probe.problem, ranges))
+
+
+def error_summary(error: float) -> dict[str, float]:
+    """The summary's entry for the estimated error, with a warning if that breaks the promise."""
+    if np.isnan(error):
+        warn("the mesh is too large to refine, so its error is neither removed nor estimated.")
+    elif error > 0.01:
+        warn(f"the smallest voltages may be {error:.1%} off: a finer mesh would pass the limit.")
+    return {"discretisation_error": error}
+
+
+def draw_cases(probe: Probe, count: int, rng: np.random.Generator) -> Floats:
+    return case_tools.draw(probe.ranges, len(probe.numbers), count, rng)
+
+
+def blocks(count: int) -> Iterator[slice]:
+    return (slice(start, start + TASK_CASES) for start in range(0, count, TASK_CASES))

@@ -1,0 +1,87 @@
+"""The executor that spreads tasks over the cores, and reports their progress."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from typing import Any, Self, TypeVar
+
+T = TypeVar("T")
+QUIET_SECONDS = 3.0  # between two lines of progress
+
+
+class Progress:
+    """Prints the share done and the time left to standard error, now and then."""
+
+    def __init__(self, label: str, total: float) -> None:
+        self.label, self.total = label, total
+        self.started = self.printed = time.monotonic()
+
+    def reached(self, done: float) -> None:
+        now = time.monotonic()
+        if now - self.printed > QUIET_SECONDS and 0 < done < self.total:
+            left = (now - self.started) * (self.total / done - 1)
+            share = done / self.total
+            print(f"{self.label}: {share:.0%}, about {left:.0f} s left", file=sys.stderr)
+            self.printed = now
+
+
+class Workers(Executor):
+    """Maps over `jobs` processes, or within this one if there is one job or one task."""
+
+    def __init__(self, jobs: int = 1) -> None:
+        self.jobs = jobs
+        self._label: str | None = None
+        self._pool: ProcessPoolExecutor | None = None
+
+    def doing(self, label: str | None) -> Self:
+        """Announce a stage, and report the progress of maps under its name. None is silence."""
+        if label and label != self._label:
+            print(f"{label}...", file=sys.stderr)
+        self._label = label
+        return self
+
+    def map(self, fn: Callable[..., T], *iterables: Iterable[Any], **_: Any) -> Iterator[T]:
+        tasks = list(zip(*iterables, strict=True))
+        parallel = self.jobs > 1 and len(tasks) > 1
+        results = self._spread(fn, tasks) if parallel else (fn(*task) for task in tasks)
+        progress = Progress(self._label or "", len(tasks) if self._label else 0)
+        for done, result in enumerate(results, 1):
+            progress.reached(done)
+            yield result
+
+    def _spread(self, fn: Callable[..., T], tasks: list[tuple[Any, ...]]) -> Iterator[T]:
+        """Results in order, with few enough tasks under way that they cannot pile up."""
+        if self._pool is None:
+            self._pool = ProcessPoolExecutor(self.jobs, multiprocessing.get_context("spawn"), _obey)
+        pending: deque[Future[T]] = deque()
+        for task in tasks:
+            pending.append(self._pool.submit(fn, *task))
+            if len(pending) > 4 * self.jobs:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if self._pool is not None:
+            if failure:
+                for child in multiprocessing.active_children():
+                    child.terminate()
+            self._pool.shutdown(cancel_futures=True)
+
+
+def _obey() -> None:
+    """In a worker: leave Ctrl-C to the parent, and end if the parent is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
