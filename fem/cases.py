@@ -23,7 +23,7 @@ def hard(ranges: Floats, electrodes: int, count: int) -> Floats:
     share = np.random.default_rng(0).beta(0.4, 0.4, (count, len(rows)))
     share[:, 3] **= 2  # sharp profiles are the hard ones
     cases: Floats = rows[:, 0] * (rows[:, 1] / rows[:, 0]) ** share
-    cases[:, 2] = np.linspace(*ranges[2], count)
+    cases[:, 2] = np.linspace(ranges[2, 0], ranges[2, 1], count)
     return cases
 
 

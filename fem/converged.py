@@ -87,7 +87,7 @@ def layer_spacing(problem: Problem, ranges: Floats) -> Spacing:
 
 def windows(problem: Problem, ranges: Floats) -> list[Floats]:
     """Split the range of D, so that the thin layers of each part make a mesh of modest size."""
-    depths, step = np.linspace(*ranges[2], 2001, retstep=True)
+    depths, step = np.linspace(ranges[2, 0], ranges[2, 1], 2001, retstep=True)
     layers = np.cumsum(step / layer_spacing(problem, ranges)(depths))
     count = int(layers[-1] / WINDOW_LAYERS) + 1
     cuts = np.interp(np.linspace(0, layers[-1], count + 1), layers, depths)

@@ -53,16 +53,16 @@ def graded_axis(
     a power law within `size` of an edge, and geometric beyond. `spacing` caps the cells.
     """
     edges = np.ravel(edges)
-    breaks = np.unique(np.concatenate([np.ravel(breaks), edges]))
-    breaks = breaks[np.append(True, np.diff(breaks) > 1e-7 * size)]
-    places = breaks[:-1, None] + np.diff(breaks)[:, None] * _SAMPLES
+    fixed = np.unique(np.concatenate([np.ravel(breaks), edges]))
+    fixed = fixed[np.append(True, np.diff(fixed) > 1e-7 * size)]
+    places = fixed[:-1, None] + np.diff(fixed)[:, None] * _SAMPLES
     middle = (places[:, 1:] + places[:, :-1]) / 2
     d = np.abs(middle[..., None] - edges).min(axis=-1, initial=1e30) + 1e-12 * size
     per_metre = np.hypot(density / (d * (1 + size / d) ** (1 / POWER)), 1 / spacing(middle))
     steps = np.cumsum(per_metre * np.diff(places), axis=1)
     cells = np.maximum(1, np.round(steps[:, -1:] + 0.2))
     steps = steps / steps[:, -1:] * cells + np.cumsum(cells)[:, None] - cells
-    steps, places = np.append(0, steps), np.append(breaks[0], places[:, 1:])
+    steps, places = np.append(0, steps), np.append(fixed[0], places[:, 1:])
     nodes = np.interp(np.arange(cells.sum() + 1), steps, places)
     holes = _holes(nodes)
     required = holes[1] - holes[0] > 1.5 * spacing(nodes)

@@ -102,7 +102,7 @@ class Tee:
 
 @dataclass(frozen=True)
 class Rod:
-    """A round rod on the tank's axis, with rings centred at `depths`. The mesh is one thin wedge."""
+    """A round rod on the tank's axis, with rings centred at `depths`. The mesh is a thin wedge."""
 
     radius: float
     depth: float

@@ -8,7 +8,7 @@ from .numbers import parse_number
 
 
 def text_cell(text: str) -> str:
-    """Quoted where CSV needs it, and marked with ' where a spreadsheet would take it for a formula."""
+    """Quoted where CSV needs it, and marked with ' where a spreadsheet would see a formula."""
     if text.lstrip()[:1] in tuple("=+-@") and math.isnan(parse_number(text, ".")):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if any(c in text for c in ',";\t\r\n') else text

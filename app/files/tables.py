@@ -241,9 +241,9 @@ def read_whole(table: Table, complete: bool) -> Block:
         if complete and len(bad := np.argwhere(np.isnan(block.values))):
             row, column = bad[0]
             text = block.cells[row][table.columns[column]].strip()
+            what = repr(text) if text else "empty"
             raise InputError(
-                f"line {block.lines[row]}: {table.names[column]} is {repr(text) if text else 'empty'}."
-                " Give a number."
+                f"line {block.lines[row]}: {table.names[column]} is {what}. Give a number."
             )
         lines += block.lines
         values.append(block.values)

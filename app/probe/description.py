@@ -148,7 +148,7 @@ def _shape(
     kind: str, tank: Section, probe: Section, load_mesh: Callable[[str], Mesh] | None
 ) -> geometry.AnyShape:
     if kind != "mesh" or not load_mesh:
-        return {"tee": geometry.tee, "rod": geometry.rod, "wall": geometry.wall}[kind](tank, probe)
+        return geometry.BUILDERS[kind](tank, probe)
     shape = Imported(load_mesh(str(probe.get("file"))))
     if not np.isclose(shape.depth, tank.number("depth"), rtol=1e-3, atol=0):
         raise probe.refuse(

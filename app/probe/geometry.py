@@ -1,6 +1,6 @@
 """From the [tank] and [probe] sections of a probe file to a checked shape."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -79,6 +79,9 @@ def wall(tank: Section, probe: Section) -> Wall:
     _check_row(probe, "rings", rings, length, (0, depth), "wall", stride=int(count))
     angles = np.tile((np.arange(count) + 0.5) * 2 * np.pi / count, len(rings))
     return Wall(radius, depth, width, length, angles, np.repeat(rings, int(count)))
+
+
+BUILDERS: dict[str, Callable[[Section, Section], AnyShape]] = {"tee": tee, "rod": rod, "wall": wall}
 
 
 def _check_row(
