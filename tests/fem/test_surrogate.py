@@ -1,0 +1,52 @@
+"""The fast path against direct solves of cases that it has not seen."""
+
+import numpy as np
+
+from bedlevel.fem import cases, patterns, reduced
+from bedlevel.fem.converged import Problem, solve_converged, windows
+from bedlevel.fem.shapes import Rod
+from bedlevel.fem.surrogate import build_surrogate
+from tests.fem import meshes
+
+ROD = Rod(0.3, 1, 0.06, 0.8, 0.05, np.array([0.2, 0.45, 0.7]))
+PROBLEM = Problem(ROD, 4, patterns.channels([(0, 1), (1, 2), (0, 2)], range(3)))
+MILD = np.array([[0.05, 0.1], [0.2, 0.4], [0.2, 0.8], [0.1, 0.4], [0.001, 0.1]])
+SHARP = np.array([[1, 3], [0.01, 0.03], [0.3, 0.6], [0.01, 0.03], [1e-5, 1]])
+
+
+def test_reduced_model_is_exact_on_its_snapshot_and_below_elsewhere():
+    mesh = meshes.crooked_box((3, 3, 4), 4, np.random.default_rng(4))
+    grid, height = reduced.discretise(mesh, 4), mesh.depths.max()
+    ranges = MILD * np.array([1, 1, height, height, 1])[:, None]
+    rows = cases.draw(ranges, 4, reduced.BATCH + 6, np.random.default_rng(5))
+    basis = grid.solve(rows[0]).fields[:, :-1]
+    estimates = reduced.reduce(grid, basis, rows[:, :4]).resistances(rows)
+    meshes.assert_close(estimates[0], grid.solve(rows[0]).resistance, 1e-4)
+    for row, estimate in zip(rows[1::17], estimates[1::17], strict=True):
+        exact, missed = reduced.galerkin_error(grid, basis, row)
+        meshes.assert_close(estimate + missed[-4:], exact, 1e-4)
+        assert np.linalg.eigvalsh(missed[-4:]).min() > -1e-10 * exact.max()
+
+
+def assert_matches_direct_solves(ranges, count):
+    surrogate = build_surrogate(PROBLEM, ranges)
+    assert surrogate.basis_error < 2e-3
+    rows = cases.draw(ranges, 3, count, np.random.default_rng(6))
+    assert cases.within(ranges, rows).all()
+    fast = patterns.transfer(surrogate.resistances(rows), PROBLEM.channels)
+    direct = np.array([solve_converged(PROBLEM, row)[0] for row in rows])
+    # Half of the 1 % that is allowed against the truth.
+    np.testing.assert_allclose(fast, patterns.transfer(direct, PROBLEM.channels), rtol=5e-3)
+
+
+def test_smooth_profiles_need_one_window():
+    assert len(windows(PROBLEM, MILD)) == 1
+    assert_matches_direct_solves(MILD, 12)
+
+
+def test_windows_tile_the_range_of_depths():
+    parts = np.array(windows(PROBLEM, SHARP))
+    assert len(parts) > 1
+    assert [parts[0, 2, 0], parts[-1, 2, 1]] == SHARP[2].tolist()
+    np.testing.assert_array_equal(parts[1:, 2, 0], parts[:-1, 2, 1])
+    assert (np.delete(parts - SHARP, 2, axis=1) == 0).all()
