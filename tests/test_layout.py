@@ -1,0 +1,56 @@
+"""The numerical packages stand alone, and leave input and output to app/."""
+
+import ast
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+PACKAGES = ["fem", "learn", "select"]
+SOURCES = sorted(path.relative_to(ROOT) for p in PACKAGES for path in (ROOT / p).rglob("*.py"))
+each_source = pytest.mark.parametrize("path", SOURCES, ids=Path.as_posix)
+
+IO_MODULES = {"argparse", "csv", "io", "json", "logging", "meshio", "os", "pathlib", "pickle"}
+IO_MODULES |= {"shutil", "socket", "subprocess", "sys", "tempfile", "tomllib", "warnings"}
+IO_CALLS = {"print", "open", "input", "load", "loadtxt", "genfromtxt", "fromfile", "tofile"}
+IO_CALLS |= {"save", "savez", "savez_compressed", "savetxt"}
+
+
+def syntax(path):
+    return ast.walk(ast.parse((ROOT / path).read_text(encoding="utf-8")))
+
+
+def imports(path):
+    """The absolute name of everything that a file imports, split at its dots."""
+    package = ".".join(["bedlevel", *path.parent.parts])
+    for node in syntax(path):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from ([*module.split("."), alias.name] for alias in node.names)
+
+
+def test_relative_imports_are_seen():
+    assert Path("fem/cem.py") in SOURCES
+    assert ["bedlevel", "fem", "mesh", "Mesh"] in imports(Path("fem/cem.py"))
+
+
+@each_source
+def test_imports_no_other_part_of_the_project(path):
+    for name in imports(path):
+        if name[0] in {"bedlevel", "app", *PACKAGES}:
+            assert name[:2] == ["bedlevel", path.parts[0]]
+
+
+@each_source
+def test_does_no_input_or_output(path):
+    assert not {name[0] for name in imports(path)} & IO_MODULES
+    called = [node.func for node in syntax(path) if isinstance(node, ast.Call)]
+    assert not {getattr(f, "id", None) or getattr(f, "attr", None) for f in called} & IO_CALLS
+
+
+def test_select_cannot_hide_the_standard_module():
+    """With an __init__.py, a checkout's select/ would be found before Python's own `select`."""
+    assert not (ROOT / "select" / "__init__.py").exists()
