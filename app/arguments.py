@@ -84,6 +84,12 @@ def build_parser() -> Parser:
 
     add = command("train", "build a model, and score it on unseen cases", "probe", makes="MODEL")
     add("--recipe", choices=["default", "paper"], default="default")
+    add("--data", type=Path, metavar="FILE", help="learn from these frames with known depths")
 
     add = command("estimate", "a bed level for each frame; - is standard input", "model", "frames")
+    add("--network-only", action="store_true", help="the networks alone: faster, and less exact")
+
+    text = "correct a model for an instrument's gains, from frames in uniform liquid"
+    add = command("calibrate", text, "model", "frames", makes="MODEL2")
+    add("--conductivity", type=_bounded(float, 1e-9), required=True, metavar="S", help="in S/m")
     return parser

@@ -39,3 +39,10 @@ def bounding_ranges(cases: Floats) -> Floats:
 def within(ranges: Floats, cases: Floats) -> Bools:
     low, high = ranges[np.minimum(np.arange(cases.shape[1]), 4)].T
     return np.asarray(((low <= cases) & (cases <= high)).all(axis=1))
+
+
+def flattened(cases: Floats) -> Floats:
+    """The cases with no interface: in turn, the upper and the lower liquid fills the tank."""
+    flat = cases.copy()
+    flat[::2, 1], flat[1::2, 0] = cases[::2, 0], cases[1::2, 1]
+    return flat

@@ -101,6 +101,8 @@ def solve(network: Network, conductivity: Floats, impedance: Floats) -> Solution
     Eliminating u leaves Y U = I, where the admittance Y is singular for constant U alone.
     R is its pseudo-inverse, which gives ΣU = 0.
     """
+    if not all(np.all((values > 0) & (values < np.inf)) for values in (conductivity, impedance)):
+        raise ValueError("conductivities and contact impedances must be positive and finite")
     g = network.conductances(conductivity, impedance)
     diagonal = np.bincount(network.edges.ravel(), np.tile(g, 2))
     admittance, factors = condense(network.fronts, np.concatenate([-g, diagonal]))

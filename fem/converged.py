@@ -15,7 +15,7 @@ from .reduced import Discretisation, discretise
 MAX_ELEMENTS = 2_000_000
 COMFORTABLE_ELEMENTS = 1_000_000  # a third level that is larger is made only when it is needed
 MESH_TOLERANCE = 7e-3  # an estimated error above this calls for a finer level
-WINDOW_LAYERS = 32  # of the thinnest level-1 layers, in one mesh
+WINDOW_LAYERS = 40  # of the thinnest level-1 layers, in one mesh
 
 
 class Shape(Protocol):

@@ -76,9 +76,11 @@ def check(mesh: Mesh) -> None:
 
     Elements and electrodes count from 1 in the messages.
     """
+    if not len(mesh.faces):
+        raise ValueError("the mesh has no electrodes")
     corners = mesh.nodes[mesh.elements]
-    size = np.ptp(corners, axis=1).prod(axis=1)
-    flat = np.flatnonzero(~(np.abs(signed_volumes(corners)) > 1e-12 * size))
+    size = np.ptp(corners, axis=1).max(axis=1) ** 3
+    flat = np.flatnonzero(~(np.abs(signed_volumes(corners)) > 1e-15 * size))
     if len(flat):
         raise ValueError(f"element {flat[0] + 1} has no volume")
 

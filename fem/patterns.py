@@ -39,6 +39,12 @@ def transfer(resistance: Floats, channels: Ints) -> Floats:
     return np.asarray(r[..., m, a] - r[..., m, b] - r[..., n, a] + r[..., n, b])
 
 
+def own_patterns(channels: Ints, electrodes: int) -> Floats:
+    """The transfer (L, V) that one ohm in series with each electrode adds."""
+    a, b, m, n = np.eye(electrodes)[:, channels.T].transpose(1, 0, 2)
+    return np.asarray((a - b) * (m - n))
+
+
 def relative_error(values: Floats, exact: Floats) -> Floats:
     """The worst relative error (...,) of each frame (..., V).
 

@@ -3,8 +3,9 @@
     σ(d) = σ0 + (σ1 - σ0) / (1 + exp(-a (d - D) / T))
 
 A profile is a row (σ0, σ1, D, T) in S/m, S/m, m, m; a is the steepness. P1 elements need only
-the mean of σ over each tetrahedron. It comes in two exact steps, so that it varies smoothly with
-D: the mean over thin horizontal slabs, and the share of each element that lies in each slab.
+the mean of σ over each tetrahedron. So that it varies smoothly with D, σ is replaced by its
+exact mean in each of many thin horizontal slabs, and the slabs are weighted by their exact shares
+of each element.
 """
 
 from dataclasses import dataclass

@@ -16,7 +16,8 @@ from .arrays import Floats
 from .converged import Problem, choose_levels, extrapolation
 from .reduced import ReducedModel, galerkin_error, reduce, worst_patterns
 
-SHARED_TOLERANCE = 2e-3  # of the formula above, if the rich level were exact
+SHARED_TOLERANCE = 2.5e-3  # of the formula above, if the rich level were exact
+CONFIRMATIONS = 3  # snapshots in a row must meet it, since one can by luck
 RICH_TOLERANCE = 1e-3  # of the rich level's basis
 CANDIDATES = 160  # hard cases, solved on the coarsest mesh to find the next snapshot
 MAX_SHARED = 24  # snapshots
@@ -65,14 +66,15 @@ def build_surrogate(problem: Problem, ranges: Floats) -> Surrogate:
         estimates = reduce(grids[0], bases[0], profiles).resistances(candidates)
         return np.asarray(candidates[problem.error(estimates, rough).argmax()])
 
-    mesh_errors = []
+    mesh_errors, slips = [], []
     for snapshot in range(MAX_SHARED):
         case = worst_case() if snapshot else cases.central(ranges, count)
         exact, missed = learn(case, len(levels))
         limit, mesh_error = problem.extrapolate(levels, exact)
         mesh_errors.append(mesh_error)
-        slip = problem.error(limit - np.tensordot(weights, missed, 1) + missed[rich], limit)
-        if snapshot and slip < SHARED_TOLERANCE:
+        slips.append(problem.error(limit - np.tensordot(weights, missed, 1) + missed[rich], limit))
+        slip = max(slips[-CONFIRMATIONS:])
+        if snapshot >= CONFIRMATIONS and slip < SHARED_TOLERANCE:
             break
     shared = bases[rich].shape[1]
     for _ in range(snapshot, MAX_SNAPSHOTS):

@@ -45,7 +45,8 @@ def fit_pca(x: Floats, components: int) -> Projection:
     """
     centred = x - x.mean(axis=0)
     variances, vectors = np.linalg.eigh(centred.T @ centred / len(x))
-    varying = np.flatnonzero(variances > 1e-12 * variances[-1])[::-1][:components]
+    round_off = max(1e-12 * variances[-1], 1e-26 * np.mean(x**2))
+    varying = np.flatnonzero(variances > round_off)[::-1][:components]
     vectors = vectors[:, varying]
     signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(varying))])
     return Projection(x.mean(axis=0), vectors * signs / np.sqrt(variances[varying]))

@@ -1,11 +1,11 @@
-"""Tables of cases, checked against a probe."""
-
-from dataclasses import replace
+"""Whole tables of cases and frames, checked against a probe."""
 
 import numpy as np
 
+from ...fem.arrays import Floats
 from ..errors import InputError
 from ..probe.description import Probe
+from ..probe.networks import Labelled
 from .tables import Block, Source, open_table, read_whole
 
 EXTREMES = 1e-12, 1e12  # of a conductivity, a width or a contact impedance
@@ -14,21 +14,41 @@ EXTREMES = 1e-12, 1e12  # of a conductivity, a width or a contact impedance
 def read_cases(source: Source, probe: Probe) -> tuple[list[str], Block]:
     """The headings of the columns that pass through, and the rows: cases (C, 4 + L) and text."""
     with open_table(source, probe.case_names) as table:
-        rows = read_whole(table, complete=True)
-        check_labels(rows, table.names)
-    passing = [
-        index for index, k in enumerate(table.others) if table.keys[k] not in probe.channel_names
-    ]
-    cells = [[row[index] for index in passing] for row in rows.cells]
-    return [table.header[table.others[k]].strip() for k in passing], replace(rows, cells=cells)
+        passing = table.passing(set(probe.channel_names))
+        rows = read_whole(table, complete=True, text=passing)
+        _check_cases(rows.values, probe.case_names, rows.lines)
+    return [table.header[k].strip() for k in passing], rows
 
 
-def check_labels(rows: Block, names: list[str]) -> None:
-    """All of a case's values but the depth must be positive. `names` heads the columns."""
-    for name, values in zip(names, rows.values.T, strict=True):
-        low = -EXTREMES[1] if name == "depth" or name.startswith("v_") else EXTREMES[0]
+def read_frames(source: Source, probe: Probe) -> Floats:
+    """Frames (N, V) V, with NaN for a cell that holds no number."""
+    with open_table(source, probe.channel_names) as table:
+        return read_whole(table, complete=False).values
+
+
+def read_labelled(source: Source, probe: Probe) -> Labelled:
+    """Frames with their depth, and with whichever other labels the file has."""
+    optional = [name for name in probe.case_names if name != "depth"]
+    with open_table(source, [*probe.channel_names, "depth"], optional) as table:
+        rows = read_whole(table, complete=False)
+        frames, labels = np.split(rows.values, [len(probe.channels)], axis=1)
+        cases = np.full((len(frames), len(probe.case_names)), np.nan)
+        cases[:, [probe.case_names.index(name) for name in table.names[frames.shape[1] :]]] = labels
+        _check_cases(cases, probe.case_names, rows.lines)
+        floor = probe.document["tank"]["depth"]
+        for row in np.flatnonzero((cases[:, 2] < 0) | (cases[:, 2] > floor)):
+            raise InputError(
+                f"line {rows.lines[row]}: depth is {cases[row, 2]:g}, outside the tank."
+                f" Give metres below the surface, up to {floor:g}."
+            )
+    return Labelled(np.where(np.abs(frames) < EXTREMES[1], frames, np.nan), cases)
+
+
+def _check_cases(cases: Floats, names: list[str], lines: list[int]) -> None:
+    for name, values in zip(names, cases.T, strict=True):
+        low = -EXTREMES[1] if name == "depth" else EXTREMES[0]
         for row in np.flatnonzero((values < low) | (values > EXTREMES[1])):
             raise InputError(
-                f"line {rows.lines[row]}: {name} is {values[row]:g}."
+                f"line {lines[row]}: {name} is {values[row]:g}."
                 f" Give a {'positive ' * (low > 0)}value in SI units."
             )

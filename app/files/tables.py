@@ -5,7 +5,7 @@ import io
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -68,7 +68,8 @@ class Table:
         self, lines: Iterable[str], source: Source, required: Sequence[str], optional: Sequence[str]
     ) -> None:
         self._source, self._mark = source, source.decimal
-        self._lines, self._line = iter(lines), 0
+        self._lines, self._line = self._counted(lines), 0
+        self.characters = 0  # read so far
         self.header, self._delimiter = self._find_header(required)
         if len(self.header) > MAX_COLUMNS:
             raise InputError(f"it has more than the limit of {MAX_COLUMNS:,} columns. Remove some.")
@@ -87,6 +88,11 @@ class Table:
             _check_unit(name, _split(self.header[position[name]])[1])
         self.columns = [position[name] for name in self.names]
         self.others = sorted({k for k, key in enumerate(self.keys) if key} - set(self.columns))
+
+    def _counted(self, lines: Iterable[str]) -> Iterator[str]:
+        for line in lines:
+            self.characters += len(line)
+            yield line
 
     def _find_header(self, required: Sequence[str]) -> tuple[list[str], str]:
         """The first line that holds most of the names, or else the one that holds the most."""
@@ -136,6 +142,10 @@ class Table:
                 _check_unit(name, unit)
             return any(cell.strip("-") for cell in wanted)
         return False
+
+    def passing(self, defined: Collection[str]) -> list[int]:
+        """The positions of the `others` whose names the output does not define itself."""
+        return [k for k in self.others if self.keys[k] not in defined]
 
     def blocks(self) -> Iterator[Block]:
         size = 1 if self._source.live else max(BLOCK_CELLS // len(self.header), 1)
@@ -232,22 +242,22 @@ def open_table(
             ) from None
 
 
-def read_whole(table: Table, complete: bool) -> Block:
-    """All rows, with only the `others` as cells. If `complete`, each value must be a number."""
+def read_whole(table: Table, complete: bool, text: Sequence[int] = ()) -> Block:
+    """All rows, with the cells at `text` alone. If `complete`, each value must be a number."""
     lines, values, cells = [], [], []
     for block in table.blocks():
         if fault := next(filter(None, block.faults), ""):
             raise InputError(f"{fault}. Mend or remove it.")
         if complete and len(bad := np.argwhere(np.isnan(block.values))):
             row, column = bad[0]
-            text = block.cells[row][table.columns[column]].strip()
-            what = repr(text) if text else "empty"
+            cell = block.cells[row][table.columns[column]].strip()
+            what = repr(cell) if cell else "empty"
             raise InputError(
                 f"line {block.lines[row]}: {table.names[column]} is {what}. Give a number."
             )
         lines += block.lines
         values.append(block.values)
-        cells += [[row[k] for k in table.others] for row in block.cells]
+        cells += [[row[k] for k in text] for row in block.cells]
         if len(lines) * len(table.header) > MAX_CELLS:
             raise InputError(f"it has more than the limit of {MAX_CELLS:,} cells. Split it.")
     return Block(lines, np.vstack(values), cells, [""] * len(lines))

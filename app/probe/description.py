@@ -50,6 +50,10 @@ class Probe:
         return patterns.channels(self.injections, electrodes, self.pairs, self.driven)
 
     @cached_property
+    def own_patterns(self) -> Floats:
+        return patterns.own_patterns(self.channels, len(self.numbers))
+
+    @cached_property
     def channel_names(self) -> list[str]:
         shown = np.array(self.numbers)[self.channels[:, : 3 if self.pairs is None else 4]]
         return ["v_" + "_".join(map(str, row)) for row in shown.tolist()]

@@ -1,0 +1,39 @@
+"""bedlevel estimate: a row of estimates for each frame, block by block."""
+
+from argparse import Namespace
+from collections import Counter
+from typing import Any
+
+from ..files.model_file import read_model
+from ..files.output import writing
+from ..files.rows import number_rows, text_row
+from ..files.tables import Source, open_table
+from ..probe.estimation import Estimator, value_names
+from ..workers import Progress, Workers
+
+
+def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    model = read_model(args.model)
+    estimator, source = (
+        Estimator(model, args.network_only),
+        Source(args.frames, args.encoding, args.decimal),
+    )
+    defined = [*value_names(model.probe), "status", "note"]
+    counts = Counter(dict.fromkeys(["ok", "degraded", "no_interface", "rejected"], 0))
+    with open_table(source, model.probe.channel_names) as table, writing(args.output) as stream:
+        passing = table.passing(defined)
+        header = text_row([table.header[k].strip() for k in passing] + defined)
+        progress = Progress("estimating", 0 if source.live else source.path.stat().st_size)
+        for block in table.blocks():
+            estimates = estimator.spread_over(block.values, workers)
+            notes = [
+                fault or note for fault, note in zip(block.faults, estimates.notes, strict=True)
+            ]
+            before = [[row[k].strip() for k in passing] for row in block.cells]
+            after = list(zip(estimates.status, notes, strict=True))
+            stream.write(header + number_rows(estimates.values, 6, before, after))
+            stream.flush()
+            header = ""
+            counts.update(estimates.status)
+            progress.reached(table.characters)
+    return {"frames": counts.total(), **counts}

@@ -1,0 +1,47 @@
+"""bedlevel, with no command: the whole job at a small size."""
+
+import tomllib
+from argparse import Namespace
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..probe.description import describe
+from ..probe.estimation import DEPTH, HIGH, LOW, Estimator
+from ..probe.networks import DEFAULT
+from ..probe.simulation import draw_cases, solve_cases
+from ..probe.training import train
+from ..workers import Workers
+from .example import example_text
+
+CASES = 2000
+SHOWN = 8
+
+
+def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    print(f"Smoke run at a small size: the example rod, trained on {CASES} cases.", flush=True)
+    probe = describe(tomllib.loads(example_text("rod")))
+    model, summary = train(probe, replace(DEFAULT, sizes=(8, 12), keep=2), 0, workers, CASES)
+
+    rng = np.random.default_rng(1)
+    cases = draw_cases(probe, SHOWN, rng)
+    cases = cases[np.argsort(cases[:, 2])]
+    estimates = Estimator(model)(probe.measure(solve_cases(probe, cases, workers)[0], rng))
+    rows = [
+        {
+            "true": f"{truth:.3f}",
+            "estimated": f"{values[DEPTH]:.3f}",
+            "error": f"{values[DEPTH] - truth:+.3f}",
+            "90 % interval": f"{values[LOW]:.3f} to {values[HIGH]:.3f}",
+            "status": status,
+        }
+        for truth, values, status in zip(
+            cases[:, 2], estimates.values, estimates.status, strict=True
+        )
+    ]
+    return {
+        "bed levels of unseen cases, m": rows,
+        f"depth RMSE over {summary['unseen_cases']} unseen cases, m": summary["depth_rmse"],
+        "the same for the networks alone, m": summary["network_depth_rmse"],
+    }

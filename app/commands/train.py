@@ -1,0 +1,25 @@
+"""bedlevel train: a model file, and its errors on unseen cases."""
+
+from argparse import Namespace
+from typing import Any
+
+from ..errors import located
+from ..files.frames import read_labelled
+from ..files.model_file import write_model
+from ..files.probe_file import read_probe
+from ..files.tables import Source
+from ..probe.networks import RECIPES
+from ..probe.training import train, train_on_data
+from ..workers import Workers
+
+
+def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    probe, recipe = read_probe(args.probe, args.encoding, args.outputs), RECIPES[args.recipe]
+    if args.data:
+        data = read_labelled(Source(args.data, args.encoding, args.decimal), probe)
+        with located(args.data):
+            model, summary = train_on_data(probe, recipe, data, args.seed, workers)
+    else:
+        model, summary = train(probe, recipe, args.seed, workers)
+    write_model(args.output, model)
+    return summary

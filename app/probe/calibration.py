@@ -1,0 +1,46 @@
+"""A model corrected for one instrument's gains."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...fem.arrays import Floats
+from ...learn.gains import fit_gains
+from ..errors import InputError
+from .model import Model
+from .table import deviation
+
+MOST_FRAMES = 1000  # more would not sharpen the gains beyond the forward model's own error
+POOR_FIT = 2.5  # a frame's mean square residual, in units of its noise
+LARGEST_GAIN = 1.5
+
+
+def calibrate(model: Model, frames: Floats, conductivity: float) -> tuple[Model, int]:
+    """From frames (N, V) V in uniform liquid. Returns the model, and how many frames it used."""
+    probe = model.probe
+    frames = frames[((np.abs(frames) < 1e12) & (frames != 0)).all(axis=1)][:MOST_FRAMES]
+    if not len(frames):
+        raise InputError("no frame has every voltage. Mend the instrument, and measure again.")
+    known = probe.voltages(model.uniform / conductivity)
+    noise = deviation(probe, frames, model.table.total_error(probe) if model.table else 1e-3)
+
+    def fit(rows: Floats, sd: Floats) -> tuple[Floats, Floats]:
+        return fit_gains(rows, sd, known, probe.own_patterns, probe.channels[:, 2])
+
+    misfit = fit(frames, noise)[1]
+    good = misfit < 2 * np.median(misfit) + 0.5  # a spike spoils one frame, not the calibration
+    gains, misfit = fit(frames[good], noise[good])
+    if np.median(misfit) > POOR_FIT or np.abs(np.log(gains)).max() > np.log(LARGEST_GAIN):
+        raise InputError(
+            f"no gains make these frames fit uniform liquid of {conductivity:g} S/m. Check that"
+            " the tank is mixed, that the conductivity is in S/m, and that the voltages are in V."
+        )
+    # What is left of each gain's error is that of a mean over its voltages.
+    left = probe.noise.relative / np.sqrt(good.sum() * len(known) / len(gains))
+    measurement = probe.document["measurement"] | {"gain_error": min(left, probe.noise.gain)}
+    probe = replace(
+        probe,
+        document=probe.document | {"measurement": measurement},
+        noise=replace(probe.noise, gain=measurement["gain_error"]),
+    )
+    return replace(model, probe=probe, gains=gains), int(good.sum())

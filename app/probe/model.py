@@ -1,0 +1,25 @@
+"""A trained probe model."""
+
+from dataclasses import dataclass
+
+from ...fem.arrays import Floats
+from .description import Probe
+from .networks import Networks
+from .table import Table
+
+
+@dataclass(frozen=True)
+class Model:
+    """All that `estimate` and `calibrate` need.
+
+    gains    (L,)        a voltage measured at electrode M is first divided by gains[M]
+    uniform  (L, L) 1/m  σR in uniform liquid
+    table    None where the networks are the estimator
+    """
+
+    probe: Probe
+    recipe: str
+    gains: Floats
+    uniform: Floats
+    networks: Networks
+    table: Table | None

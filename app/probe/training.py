@@ -1,0 +1,116 @@
+"""From a probe, and perhaps measured frames, to a model and its errors on unseen cases."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...fem import cases as case_tools
+from ...fem.arrays import Floats
+from ...fem.converged import solve_converged
+from ..errors import InputError
+from ..workers import Workers
+from .description import Probe
+from .estimation import DEPTH, Estimator
+from .model import Model
+from .networks import Labelled, Networks, Recipe, train_networks
+from .scoring import depth_rmse, score
+from .simulation import Solver, build_solver, draw_cases, error_summary
+from .table import Table, build_table, table_solver
+
+CASES = 10_000
+PAPER_SPLIT = 0.4, 0.7  # where the training cases end, and the validation cases
+DEFAULT_SPLIT = 0.75, 0.9
+REPEATS = 3  # the default's networks see each case with this many draws of the noise
+TABLE_CHECKS = 1000
+FEWEST_ROWS = 30
+RUNS = 20  # measured rows are split in this many runs of neighbours, which are much alike
+
+Trained = tuple[Model, dict[str, Any]]
+
+
+def train(probe: Probe, recipe: Recipe, seed: int, workers: Workers, count: int = CASES) -> Trained:
+    """Learn from `count` simulated cases."""
+    rng = np.random.default_rng(seed)
+    solver = (
+        build_solver(probe.problem, probe.ranges, workers)
+        if recipe.paper
+        else table_solver(probe, workers)
+    )
+    cases = draw_cases(probe, count, rng)
+    resistances = solver.resistances(cases)
+    cuts = [round(share * count) for share in (PAPER_SPLIT if recipe.paper else DEFAULT_SPLIT)]
+    repeats = 1 if recipe.paper else REPEATS
+    training, validation, test = (
+        Labelled(np.vstack([probe.measure(r, rng) for _ in range(n)]), np.tile(c, (n, 1)))
+        for r, c, n in zip(
+            np.split(resistances, cuts), np.split(cases, cuts), (repeats, repeats, 1), strict=True
+        )
+    )
+    table = uniform = None
+    if not recipe.paper:
+        checks = min(TABLE_CHECKS, cuts[0])
+        table = build_table(probe, solver, cases[:checks], resistances[:checks])
+        uniform = probe.measure(solver.resistances(case_tools.flattened(cases[: count // 8])), rng)
+    networks = train_networks(probe, recipe, training, validation, seed, workers, uniform)
+    model = _model(probe, recipe, networks, table, solver)
+    return model, {"cases": count} | error_summary(solver.error) | _report(model, test, workers)
+
+
+def train_on_data(
+    probe: Probe, recipe: Recipe, data: Labelled, seed: int, workers: Workers
+) -> Trained:
+    """Learn from frames with known levels. The default keeps the physics if that fits them better."""
+    whole = np.isfinite(data.frames).all(axis=1) & np.isfinite(data.cases[:, 2])
+    frames, cases = data.frames[whole], data.cases[whole]
+    if len(cases) < FEWEST_ROWS or np.ptp(cases[:, 2]) == 0 or not np.ptp(frames, axis=0).any():
+        raise InputError(
+            f"{len(cases)} rows have a depth and every voltage."
+            f" Give at least {FEWEST_ROWS}, taken at different levels."
+        )
+    cases[:, ~np.isfinite(cases).all(axis=0)] = np.nan
+    rng = np.random.default_rng(seed)
+    place = (rng.permutation(RUNS)[np.arange(len(cases)) * RUNS // len(cases)] + 0.5) / RUNS
+    part = np.searchsorted(PAPER_SPLIT if recipe.paper else (0.7, 0.85), place)
+    training, validation, test = (Labelled(frames[part == k], cases[part == k]) for k in range(3))
+    if not recipe.paper and len(training.cases) < 2000:  # few frames support only small networks
+        recipe = replace(recipe, sizes=(3, 4, 5, 6, 7, 8, 10, 12), keep=5)
+    networks = train_networks(probe, recipe, training, validation, seed, workers)
+    solver = None if recipe.paper else table_solver(probe, workers)
+    model = _model(probe, recipe, networks, None, solver)
+    if solver:
+        checks = draw_cases(probe, TABLE_CHECKS, rng)
+        physical = replace(
+            model, table=build_table(probe, solver, checks, solver.resistances(checks))
+        )
+        some = Labelled(validation.frames[:1000], validation.cases[:1000])
+        if _rmse(Estimator(physical), some, workers) < _rmse(Estimator(model), some, workers):
+            model = physical
+    summary = {"cases": len(cases), "incomplete_rows": int((~whole).sum())}
+    return model, summary | _report(model, test, workers)
+
+
+def _model(
+    probe: Probe, recipe: Recipe, networks: Networks, table: Table | None, solver: Solver | None
+) -> Model:
+    case: Floats = case_tools.flattened(case_tools.central(probe.ranges, len(probe.numbers))[None])
+    uniform = solver.resistances(case)[0] if solver else solve_converged(probe.problem, case[0])[0]
+    name = "paper" if recipe.paper else "default"
+    return Model(probe, name, np.ones(len(probe.numbers)), case[0, 0] * uniform, networks, table)
+
+
+def _rmse(estimator: Estimator, data: Labelled, workers: Workers) -> float:
+    depths = estimator.spread_over(data.frames, workers).values[:, DEPTH]
+    return depth_rmse(estimator.probe, depths, data.cases[:, 2])
+
+
+def _report(model: Model, test: Labelled, workers: Workers) -> dict[str, Any]:
+    estimates = Estimator(model).spread_over(test.frames, workers.doing("scoring on unseen cases"))
+    summary: dict[str, Any] = {
+        "recipe": model.recipe,
+        "estimator": "posterior" if model.table else "networks",
+        "unseen_cases": len(test.cases),
+    }
+    if model.table:
+        summary["network_depth_rmse"] = _rmse(Estimator(model, network_only=True), test, workers)
+    return summary | score(model.probe, estimates, test.cases)

@@ -1,0 +1,68 @@
+"""Each electrode's own resistance: the part of R that depends on its contact impedance.
+
+A contact impedance changes little but its own diagonal entry of R. By R(cσ, z / c) = R / c, that
+entry is g(σ z) / σ, where σ is the conductivity at the electrode and g is one rising curve for
+each electrode. So R = R_transfer(profile) + diag(g(σ z) / σ), nearly.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Floats
+from .cem import zero_sum_inverse
+from .profile import slab_means
+
+FAR = 1e6  # the curves continue as straight lines to ± this many times their largest σz
+
+
+@dataclass(frozen=True)
+class Contacts:
+    """spans (L, 2) m, the depths over which σ is averaged; g (L, K) 1/m at σz = lengths (K,) m."""
+
+    spans: Floats
+    lengths: Floats
+    curves: Floats
+
+    def conductivities(self, profiles: Floats, steepness: float) -> Floats:
+        """σ (C, L) S/m at each electrode, for profiles (C, 4)."""
+        return slab_means(profiles[:, None], steepness, self.spans)[..., 0]
+
+    def own_resistances(self, local: Floats, impedances: Floats) -> Floats:
+        """g(σ z) / σ (C, L) ohm, for σ (C, L) S/m and z (C, L) ohm m²."""
+        pairs = zip((local * impedances).T, self.curves, strict=True)
+        return np.column_stack([np.interp(x, self.lengths, g) for x, g in pairs]) / local
+
+    def impedances(self, local: Floats, own: Floats) -> Floats:
+        """The inverse of `own_resistances`; negative where the resistance is too small for any z."""
+        pairs = zip((local * own).T, self.curves, strict=True)
+        return np.column_stack([np.interp(y, g, self.lengths) for y, g in pairs]) / local
+
+
+def diagonal_part(resistances: Floats) -> Floats:
+    """The d (..., L) for which diag(d), less its means, is nearest to R (..., L, L)."""
+    centre = np.eye(resistances.shape[-1]) - 1 / resistances.shape[-1]
+    return np.asarray(np.einsum("...ii->...i", resistances) @ np.linalg.pinv(centre**2))
+
+
+def remove_diagonal(resistances: Floats, own: Floats) -> Floats:
+    """R (C, L, L) less diag(own) for own (C, L), with zero row and column means again."""
+    centre = np.eye(own.shape[1]) - 1 / own.shape[1]
+    return np.asarray(resistances - (centre * own[:, None]) @ centre)
+
+
+def fit_contacts(depths: Floats, length: float, lengths: Floats, uniform: Floats) -> Contacts:
+    """The curves from σR (K, L, L) 1/m in uniform liquid, with σz = `lengths` (K,) m, rising.
+
+    depths (L,) m are the electrodes' centres, and `length` m is their size.
+    """
+    to_all_others = 1 / np.diag(zero_sum_inverse(uniform[0]))
+    curves = (to_all_others + diagonal_part(uniform - uniform[0])).T
+    slopes = np.diff(curves) / np.diff(lengths)
+    first = curves[:, 0] - slopes[:, 0] * (lengths[0] + FAR * lengths[-1])
+    last = curves[:, -1] + slopes[:, -1] * lengths[-1] * (FAR - 1)
+    return Contacts(
+        depths[:, None] + np.array([-0.75, 0.75]) * length,
+        np.concatenate([[-FAR * lengths[-1]], lengths, [FAR * lengths[-1]]]),
+        np.column_stack([first, curves, last]),
+    )

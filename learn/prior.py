@@ -1,0 +1,78 @@
+"""The prior of the default estimator, in the coordinates of its table.
+
+A point is (ln(σ1 / σ0), D, ln T), and the scale is s = 1 / √(σ0 σ1). `ranges` (5, 2) holds the
+least and greatest σ0, σ1, D, T and z. Within them the profile is uniform and z is log-uniform.
+Nothing outside is impossible, only unlikely, so that evidence can overrule a probe file.
+"""
+
+import numpy as np
+
+from .arrays import Bools, Floats
+
+UNIFORM = 0.1  # the odds that the tank holds no interface
+OUTSIDE = 0.01  # the density outside a range of the profile, over that inside
+TAIL = 0.05  # of ln σ, over which it falls by a further factor e, down to a thousandth
+STRAY = 0.002  # the same for z, over the mean density of its own resistance
+MARGIN = 0.15  # the table reaches this share of the ranges of ln(σ1 / σ0) and D beyond them
+
+
+def to_points(profiles: Floats) -> tuple[Floats, Floats]:
+    """Points (N, 3) and scales (N,) ohm m of profiles (N, 4)."""
+    sigma0, sigma1, depth, width = profiles.T
+    return np.column_stack([np.log(sigma1 / sigma0), depth, np.log(width)]), (
+        sigma0 * sigma1
+    ) ** -0.5
+
+
+def to_profiles(points: Floats, scales: Floats | float) -> Floats:
+    root = np.exp(points[:, 0] / 2)
+    return np.column_stack([1 / (root * scales), root / scales, points[:, 1], np.exp(points[:, 2])])
+
+
+def widened(ranges: Floats) -> Floats:
+    """The ranges, none narrower than 2 % of its middle, so that each has a density."""
+    middle = ranges.mean(axis=1, keepdims=True)
+    half = np.maximum(np.diff(ranges) / 2, 0.01 * middle + 1e-12)
+    return np.where(np.diff(ranges) / 2 < half, middle + half * [-1, 1], ranges)
+
+
+def table_box(ranges: Floats, tank_depth: float) -> Floats:
+    """The least and greatest point (3, 2) of the table."""
+    box = np.array([np.log(ranges[1] / ranges[0, ::-1]), ranges[2], np.log(ranges[3])])
+    box[:2] += MARGIN * np.diff(box[:2]) * [-1, 1]
+    box[1] = box[1].clip(0, max(tank_depth, ranges[2, 1]))
+    return box
+
+
+def cell_log_mass(centres: Floats, widths: Floats, ranges: Floats) -> Floats:
+    """The prior mass (K,) of each cell in D and T, times its width in ln(σ1 / σ0).
+
+    The last cell is the uniform tank.
+    """
+    low, high = centres[:-1, 1] - widths[:-1, 1] / 2, centres[:-1, 1] + widths[:-1, 1] / 2
+    inside = np.maximum(np.minimum(high, ranges[2, 1]) - np.maximum(low, ranges[2, 0]), 0)
+    of_depth = (inside + OUTSIDE * widths[:-1, 1]) / np.ptp(ranges[2])
+    of_width = np.exp(centres[:-1, 2]) * widths[:-1, 2] / np.ptp(ranges[3])
+    return np.log(np.append(widths[:-1, 0] * of_depth * of_width, UNIFORM))
+
+
+def log_density(
+    profiles: Floats, uniform: Bools, z: Floats, z_blur: Floats, ranges: Floats
+) -> Floats:
+    """The rest of the prior (S,): of s and ln(σ1 / σ0), and of the own resistances.
+
+    |∂(σ0, σ1) / ∂(s, ln(σ1 / σ0))| = (σ0 σ1)^(3/2). A `uniform` (S,) tank holds either liquid or a
+    mixture, with |dσ / ds| = σ². Given the profile, the frame leaves each contact impedance in
+    z (S, L) ± z_blur (L,), which counts for the prior's mass in that interval.
+    """
+    sigma, (low, high) = profiles[:, :2], ranges[:2].T
+    excess = np.maximum(np.log(low / sigma), np.log(sigma / high))
+    each = np.where(excess > 0, OUTSIDE * (np.exp(-np.abs(excess) / TAIL) + 1e-3), 1) / (high - low)
+    between = (low.min() <= sigma[:, 0]) & (sigma[:, 0] <= high.max())
+    alone = (each.sum(axis=1) + between / (high.max() - low.min())) / 3 * sigma[:, 0] ** 2
+    density = np.where(uniform, alone, each.prod(axis=1) * sigma.prod(axis=1) ** 1.5)
+
+    least, most = ranges[4]
+    ratio = (z + z_blur).clip(least, most) / (z - z_blur).clip(least, most)
+    stray = STRAY * np.minimum(2 * z_blur / (most - least), 1)
+    return np.asarray(np.log(density) + np.log(np.log(ratio) / np.log(most / least) + stray).sum(1))
