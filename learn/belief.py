@@ -11,7 +11,8 @@ from .arrays import Bools, Floats
 class Belief:
     """weights (S,) sum to one; profiles (S, 4); `uniform` (S,) marks a tank with no interface.
 
-    The frame alone puts the contact impedances at z ± z_blur (L,) ohm m².
+    The frame alone puts the contact impedances at z ± z_blur (L,) ohm m², and gives the
+    probability `credit` to values that the process can have.
     `ranges` (5, 2) holds the least and greatest σ0, σ1, D, T and z.
     """
 
@@ -20,6 +21,7 @@ class Belief:
     uniform: Bools
     z: Floats
     z_blur: Floats
+    credit: float
 
     @property
     def layered(self) -> Floats:

@@ -87,14 +87,15 @@ def fit_cells(pieces: Floats, gram: Floats) -> Mixture:
 
 def importance_sample(
     mixture: Mixture, log_mass: Floats, log_prior: Callable[[Ints, Floats], Floats]
-) -> tuple[Ints, Floats, Floats]:
+) -> tuple[Ints, Floats, Floats, Floats]:
     """Weighted draws from mixture × the cells' prior mass × a prior that is not Gaussian.
 
     log_mass (K,); log_prior maps cells (S,) and their c (S, 4) to (S,). Each round draws where the
     one before found weight: from the cells that did well, and about the mean offset within them.
     The draws are evenly spread and always the same, so a frame has one answer.
 
-    Returns the last round's cells (S,), c (S, 4), and weights (S,) that sum to one.
+    Returns the last round's cells (S,), c (S, 4), and two sets of weights (S,) that sum to one:
+    with `log_prior`, and without it.
     """
     share = _normalised(mixture.evidence + log_mass)
     proposal, shift = share, np.zeros((4, 1))
@@ -108,7 +109,7 @@ def importance_sample(
         found = np.sqrt(np.bincount(cells, weights, len(share)) * proposal)
         proposal = (1 - DEFENCE) * found / found.sum() + DEFENCE * share
         shift = shift + 0.7 * (normals @ weights)[:, None]
-    return cells, c, weights
+    return cells, c, weights, _normalised(correction)
 
 
 def _normalised(logarithms: Floats) -> Floats:

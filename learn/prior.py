@@ -11,6 +11,7 @@ from .arrays import Bools, Floats
 
 UNIFORM = 0.1  # the odds that the tank holds no interface
 OUTSIDE = 0.01  # the density outside a range of the profile, over that inside
+SLACK = 1.2  # a conductivity within this factor of its range is still believed
 TAIL = 0.05  # of ln σ, over which it falls by a further factor e, down to a thousandth
 STRAY = 0.002  # the same for z, over the mean density of its own resistance
 MARGIN = 0.15  # the table reaches this share of the ranges of ln(σ1 / σ0) and D beyond them
@@ -72,7 +73,23 @@ def log_density(
     alone = (each.sum(axis=1) + between / (high.max() - low.min())) / 3 * sigma[:, 0] ** 2
     density = np.where(uniform, alone, each.prod(axis=1) * sigma.prod(axis=1) ** 1.5)
 
+    density[~uniform & ((profiles[:, 3] < ranges[3, 0]) | (profiles[:, 3] > ranges[3, 1]))] *= (
+        OUTSIDE
+    )
+
     least, most = ranges[4]
     ratio = (z + z_blur).clip(least, most) / (z - z_blur).clip(least, most)
     stray = STRAY * np.minimum(2 * z_blur / (most - least), 1)
     return np.asarray(np.log(density) + np.log(np.log(ratio) / np.log(most / least) + stray).sum(1))
+
+
+def believable(
+    profiles: Floats, uniform: Bools, z: Floats, z_blur: Floats, ranges: Floats
+) -> Bools:
+    """The samples (S,) with no negative contact impedance, and conductivities near their ranges.
+
+    A uniform tank may hold any liquid.
+    """
+    sigma, (low, high) = profiles[:, :2], ranges[:2].T
+    near = ((low / SLACK < sigma) & (sigma < high * SLACK)).all(axis=1)
+    return np.asarray((near | uniform) & (z > -2 * z_blur).all(axis=1))

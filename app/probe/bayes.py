@@ -90,7 +90,10 @@ class Bayes:
             z = contacts.impedances(local, own)
             return prior.log_density(profiles, cells == last, z, z_blur, self.ranges)
 
-        cells, c, weights = posterior.importance_sample(fit.mixture, self.log_mass, log_prior)
+        cells, c, weights, unbiased = posterior.importance_sample(
+            fit.mixture, self.log_mass, log_prior
+        )
         profiles, local, own = physical(cells, c)
-        z = contacts.impedances(weights[None] @ local, weights[None] @ own)[0]
-        return Belief(weights, profiles, cells == last, z, z_blur)
+        z = contacts.impedances(local, own)
+        credit = unbiased @ prior.believable(profiles, cells == last, z, z_blur, self.ranges)
+        return Belief(weights, profiles, cells == last, weights @ z, z_blur, float(credit))

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...fem.arrays import Bools, Floats
+from ...learn.belief import Belief
 from .bayes import Bayes, Fit
 
 SPIKE = 5.5  # standard deviations from what the other voltages predict
 MISFIT = 5.0  # standard deviations of χ² above its mean
+FOREIGN_SCALE = 8.0  # conductivities this far outside their ranges mean a wrong unit
+LEAST_CREDIT = 5e-4
 LEAST_SHARE = 0.3  # of the voltages, for an estimate
 
 
@@ -37,22 +40,34 @@ def diagnose(bayes: Bayes, frame: Floats) -> Diagnosis:
     if _explain(bayes, -frame, live):
         raise Rejected("every voltage has the wrong sign: the leads are swapped")
 
-    suspects = _suspects(bayes, frame, live)
-    for electrode in suspects[:2]:
-        if found := _explain(bayes, frame, live & ~touching(bayes, electrode)):
-            return found
-    for a, b, rewired in _rewirings(bayes, frame, live, suspects[:2]):
+    suspects = _suspects(bayes, frame, live)[:2]
+    for a, b, rewired in _rewirings(bayes, frame, live, suspects):
         if _explain(rewired, frame, live):
             first, second = sorted(bayes.probe.numbers[k] for k in (a, b))
             raise Rejected(f"the leads of electrodes {first} and {second} seem to be swapped")
-    rest = live & ~touching(bayes, suspects[0])
-    for electrode in _suspects(bayes, frame, rest)[:1]:
-        if found := _explain(bayes, frame, rest & ~touching(bayes, electrode)):
+    for electrode in suspects:
+        if found := _explain(bayes, frame, live & ~touching(bayes, electrode)):
             return found
     raise Rejected(
         "no profile fits: the frame may be from the wrong probe or have swapped leads,"
         " or the instrument needs calibrate or is noisier than the probe file says"
     )
+
+
+def check_belief(belief: Belief, ranges: Floats) -> None:
+    """A wrong unit or probe can fit perfectly, but with values that the process cannot have."""
+    level = np.exp(belief.weights @ np.log(belief.profiles[:, :2]).mean(axis=1))
+    if not ranges[:2].min() / FOREIGN_SCALE < level < ranges[:2].max() * FOREIGN_SCALE:
+        factor = np.prod(ranges[:2]) ** 0.25 / level
+        how = f"{factor:.0f} times too large" if factor > 1 else f"{1 / factor:.0f} times too small"
+        raise Rejected(
+            f"the voltages are about {how}: check their unit (millivolts for volts?) and the current"
+        )
+    if belief.credit < LEAST_CREDIT:
+        raise Rejected(
+            "it fits only conductivities outside the probe file's ranges, or impossible contact"
+            " impedances: the frame may be from the wrong probe, or the process has changed"
+        )
 
 
 def touching(bayes: Bayes, electrode: int) -> Bools:
@@ -92,7 +107,7 @@ def _suspects(bayes: Bayes, frame: Floats, used: Bools) -> list[int]:
         rest = used & ~touching(bayes, electrode)
         if rest.any() and (rest != used).any():
             scores[electrode] = _excess(bayes.residuals(frame, rest)[0], int(rest.sum()))
-    return sorted(scores, key=scores.__getitem__) or [0]
+    return sorted(scores, key=scores.__getitem__)
 
 
 def _rewirings(

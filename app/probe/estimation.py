@@ -6,17 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...fem.arrays import Bools, Floats
-from ...learn.belief import Belief
 from ..workers import Workers
 from .bayes import Bayes
 from .description import Probe
-from .diagnosis import Rejected, diagnose, touching
+from .diagnosis import Rejected, check_belief, diagnose, touching
 from .model import Model
 
 DEPTH, LOW, HIGH, WIDTH, SIGMA0, SIGMA1, Z = range(7)  # the columns of `Estimates.values`
 CASE_ORDER = [SIGMA0, SIGMA1, DEPTH, WIDTH]
 TASK_FRAMES = 125
-FOREIGN_SCALE = 8.0  # conductivities this far outside their ranges mean a wrong unit
 REACH_MARGIN = 0.03  # of the range of depth: an interface just outside it is still reported
 
 
@@ -96,7 +94,7 @@ def _by_posterior(bayes: Bayes, frame: Floats) -> tuple[Floats, float, str, str]
     try:
         diagnosis = diagnose(bayes, frame)
         belief = bayes.belief(diagnosis.fit)
-        _check_scale(belief, bayes.ranges)
+        check_belief(belief, bayes.ranges)
     except Rejected as cause:
         return values, np.nan, "rejected", str(cause)
     values[Z:], dirty = belief.contact_impedances(bayes.ranges[4])
@@ -119,17 +117,6 @@ def _by_posterior(bayes: Bayes, frame: Floats) -> tuple[Floats, float, str, str]
     ends = belief.depth_quantiles([0.05, 0.95])
     values[[LOW, HIGH]] = min(ends[0], mean[2]), max(ends[1], mean[2])
     return values, spread, status, "; ".join(notes)
-
-
-def _check_scale(belief: Belief, ranges: Floats) -> None:
-    """A wrong unit fits perfectly, but with conductivities that the process cannot have."""
-    level = np.exp(belief.weights @ np.log(belief.profiles[:, :2]).mean(axis=1))
-    if not ranges[:2].min() / FOREIGN_SCALE < level < ranges[:2].max() * FOREIGN_SCALE:
-        factor = np.prod(ranges[:2]) ** 0.25 / level
-        how = f"{factor:.0f} times too large" if factor > 1 else f"{1 / factor:.0f} times too small"
-        raise Rejected(
-            f"the voltages are about {how}: check their unit (millivolts for volts?) and the current"
-        )
 
 
 def _left_out(bayes: Bayes, used: Bools) -> list[str]:
