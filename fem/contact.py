@@ -34,7 +34,7 @@ class Contacts:
         return np.column_stack([np.interp(x, self.lengths, g) for x, g in pairs]) / local
 
     def impedances(self, local: Floats, own: Floats) -> Floats:
-        """The inverse of `own_resistances`; negative where the resistance is too small for any z."""
+        """The inverse of `own_resistances`; negative where no z gives so small a resistance."""
         pairs = zip((local * own).T, self.curves, strict=True)
         return np.column_stack([np.interp(y, g, self.lengths) for y, g in pairs]) / local
 

@@ -124,7 +124,7 @@ class Table:
                 (number, _cells(line, self._delimiter)) for number, line in enumerate(lines, 1)
             )
         else:
-            rows = _records(lines, self._delimiter, self._line)
+            rows = _records(lines, self._delimiter, len(self.header), self._line)
         first = self.columns[0]
         for number, cells in rows:
             lead = cells[first].strip() if first < len(cells) else ""
@@ -134,9 +134,10 @@ class Table:
     def _is_filler(self, cells: list[str]) -> bool:
         if not "".join(cells).strip() or (cells[0].startswith("#") and len(cells) <= 3):
             return True
-        wanted = [cells[k].strip(" []()") for k in self.columns if k < len(cells)]
+        wanted = [cells[k] for k in self.columns if k < len(cells)]
         if list(map(_key, wanted)) == self.names:
             return True
+        wanted = [cell.strip(" []()") for cell in wanted]
         if all(_SI_UNIT.fullmatch(cell) or _OTHER_UNIT.fullmatch(cell) for cell in wanted):
             for name, unit in zip(self.names, wanted, strict=False):
                 _check_unit(name, unit)
@@ -186,12 +187,16 @@ class Table:
         return [parse_number(cell, self._mark) for cell in cells]
 
 
-def _records(lines: Iterable[str], delimiter: str, before: int) -> Iterator[tuple[int, list[str]]]:
+def _records(
+    lines: Iterable[str], delimiter: str, width: int, before: int
+) -> Iterator[tuple[int, list[str]]]:
     reader, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
     try:
         for cells in reader:
-            if reader.line_num > start and any(cell.count(delimiter) > 20 for cell in cells):
-                raise csv.Error  # whole rows are inside one cell
+            if reader.line_num > start:
+                inside = (line for cell in cells for line in cell.splitlines()[1:])
+                if any(line.count(delimiter) >= width - 1 for line in inside):
+                    raise csv.Error  # one cell has swallowed whole rows
             yield start, cells
             start = reader.line_num + 1
     except csv.Error:

@@ -61,7 +61,7 @@ def check_belief(belief: Belief, ranges: Floats) -> None:
         factor = np.prod(ranges[:2]) ** 0.25 / level
         how = f"{factor:.0f} times too large" if factor > 1 else f"{1 / factor:.0f} times too small"
         raise Rejected(
-            f"the voltages are about {how}: check their unit (millivolts for volts?) and the current"
+            f"the voltages are about {how}: check the unit (millivolts for volts?) and the current"
         )
     if belief.credit < LEAST_CREDIT:
         raise Rejected(

@@ -60,7 +60,7 @@ def train(probe: Probe, recipe: Recipe, seed: int, workers: Workers, count: int 
 def train_on_data(
     probe: Probe, recipe: Recipe, data: Labelled, seed: int, workers: Workers
 ) -> Trained:
-    """Learn from frames with known levels. The default keeps the physics if that fits them better."""
+    """Learn from frames with known levels. The default keeps the physics if that does better."""
     whole = np.isfinite(data.frames).all(axis=1) & np.isfinite(data.cases[:, 2])
     frames, cases = data.frames[whole], data.cases[whole]
     if len(cases) < FEWEST_ROWS or np.ptp(cases[:, 2]) == 0 or not np.ptp(frames, axis=0).any():

@@ -1,0 +1,33 @@
+import pytest
+
+from tests.app.program import SMALL_ROD, columns, succeed
+
+
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("rod")
+
+
+@pytest.fixture(scope="session")
+def probe(folder):
+    (folder / "probe.toml").write_text(SMALL_ROD)
+    return folder / "probe.toml"
+
+
+@pytest.fixture(scope="session")
+def model(folder, probe):
+    succeed("train", probe, "-o", folder / "model.json")
+    return folder / "model.json"
+
+
+@pytest.fixture(scope="session")
+def simulated(folder, probe):
+    """A file of 400 cases with their frames, which the model has not seen."""
+    succeed("simulate", probe, "-n", 400, "--seed", 1, "-o", folder / "simulated.csv")
+    return folder / "simulated.csv"
+
+
+@pytest.fixture
+def known(simulated):
+    """The first 100 of them, as columns."""
+    return {name: values[:100] for name, values in columns(simulated.read_text()).items()}

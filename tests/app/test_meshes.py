@@ -1,0 +1,93 @@
+"""The mesh shape, on meshes that Gmsh makes."""
+
+import numpy as np
+import pytest
+
+from tests.app.program import columns, refusal, succeed, summary
+
+PROBE = """
+[tank]
+radius = 0.1
+depth = 0.1
+[probe]
+shape = "mesh"
+file = "body.msh"
+[process]
+sigma0 = [0.5, 1.5]
+sigma1 = [0.5, 1.5]
+depth = [0.02, 0.08]
+width = [0.05, 0.1]
+contact_impedance = [0.005, 0.02]
+[measurement]
+current = 1
+noise = 0.01
+"""
+
+
+@pytest.fixture
+def cube(tmp_path):
+    """The cube of 0.1 m with electrodes on half of two opposite faces, which has 19.35 ohm."""
+    gmsh = pytest.importorskip("gmsh")
+    pytest.importorskip("meshio")
+
+    def make(version=4.1, order=1, names=("electrode_1", "Electrode_2"), loose=False):
+        gmsh.initialize(interruptible=False)
+        gmsh.option.setNumber("General.Terminal", 0)
+        solids = gmsh.model.occ
+        halves = [(3, solids.addBox(0, y, 0, 0.1, 0.05, 0.1)) for y in (0, 0.05)]
+        if not loose:
+            solids.fragment(halves[:1], halves[1:])
+        solids.synchronize()
+        for name, x, y in zip(names, (0, 0.1), (0, 0.05), strict=True):
+            box = np.array([x, y, 0, x, y + 0.05, 0.1]) + np.repeat([-1e-4, 1e-4], 3)
+            faces = gmsh.model.getEntitiesInBoundingBox(*box, 2)
+            gmsh.model.addPhysicalGroup(2, [tag for _, tag in faces], name=name)
+        gmsh.model.addPhysicalGroup(3, [tag for _, tag in gmsh.model.getEntities(3)], name="liquid")
+        gmsh.option.setNumber("Mesh.MeshSizeMin", 0.03)
+        gmsh.option.setNumber("Mesh.ElementOrder", order)
+        gmsh.option.setNumber("Mesh.MshFileVersion", version)
+        gmsh.model.mesh.generate(3)
+        gmsh.write(str(tmp_path / "body.msh"))
+        gmsh.finalize()
+        (tmp_path / "probe.toml").write_text(PROBE)
+        (tmp_path / "c.csv").write_text("sigma0,sigma1,depth,width,z_1,z_2\n1,1,0.05,0.1,0.01,0.01")
+        return tmp_path / "probe.toml", tmp_path / "c.csv"
+
+    return make
+
+
+@pytest.mark.parametrize(("version", "order"), [(4.1, 1), (2.2, 2)])
+def test_coarse_gmsh_cube_converges(cube, version, order):
+    inputs = cube(version, order)
+    assert columns(succeed("forward", *inputs))["v_1_2_1"] == pytest.approx(19.35, rel=0.003)
+    assert columns(succeed("forward", *inputs, "--direct"))["v_1_2_1"] < 19
+
+
+def test_model_needs_its_mesh_no_more(cube, tmp_path):
+    probe, _ = cube()
+    succeed("simulate", probe, "-n", 60, "-o", tmp_path / "d.csv")
+    succeed("train", probe, "--recipe", "paper", "--data", tmp_path / "d.csv", "-o", tmp_path / "m")
+    (tmp_path / "body.msh").unlink()
+    assert summary("estimate", tmp_path / "m", tmp_path / "d.csv", "-o", tmp_path / "e")["ok"] > 55
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"loose": True}, "2 loose parts"),
+        ({"names": ("electrode_1", "electrode_3")}, "electrode_2 is empty"),
+        ({"names": ("anode", "cathode")}, "electrode_1, electrode_2"),
+    ],
+)
+def test_bad_mesh_is_refused(cube, options, words):
+    assert words in refusal("forward", *cube(**options))
+
+
+def test_wrong_height_damage_and_overwriting_are_refused(cube, tmp_path):
+    probe, cases = cube()
+    mesh = tmp_path / "body.msh"
+    assert "also an input" in refusal("forward", probe, cases, "-o", mesh)
+    probe.write_text(PROBE.replace("depth = 0.1\n", "depth = 100\n"))
+    assert "is 0.1 m high" in refusal("forward", probe, cases)
+    mesh.write_bytes(mesh.read_bytes()[:3000])
+    assert "not a whole Gmsh mesh" in refusal("forward", probe, cases)

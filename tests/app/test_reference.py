@@ -1,0 +1,106 @@
+"""The commands against another solver's answers for the reference tee and rod."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from tests.app.program import columns, depth_error, frames_from, save, stack, succeed, summary
+
+SCORED = {"tee": (0.5, 3.0), "rod": (0.3, 1.9)}
+CURRENT = {"tee": 0.001, "rod": 0.002}
+
+
+@pytest.fixture(scope="module")
+def reference(shared):
+    return shared / "reference"
+
+
+@pytest.fixture(scope="module")
+def trained(reference, tmp_path_factory):
+    @cache
+    def train(shape, recipe="default"):
+        model = tmp_path_factory.mktemp(shape) / "model.json"
+        probe = reference / f"{shape}.toml"
+        return model, summary("train", probe, "--recipe", recipe, "-o", model, "--jobs", 2)
+
+    return train
+
+
+def cases_of(reference, shape):
+    return columns((reference / f"{shape}-cases.csv").read_text())
+
+
+@pytest.mark.parametrize("shape", ["rod", "tee"])
+def test_forward_is_within_one_per_cent_and_knows_its_error(reference, shape, tmp_path):
+    inputs = reference / f"{shape}.toml", reference / f"{shape}-cases.csv"
+    printed = summary("forward", *inputs, "-o", tmp_path / "v.csv")["discretisation_error"]
+    ours = columns((tmp_path / "v.csv").read_text())
+    exact = frames_from(np.load(reference / f"{shape}-resistance.npy"), ours, CURRENT[shape])
+    errors = np.abs(stack(ours, "v_") / stack(exact, "v_") - 1)
+    assert errors.max() < 0.01
+    assert np.median(errors) < 0.004
+    assert errors.max() / 3 < printed < errors.max() * 3
+
+
+def test_paper_recipe_on_the_tee(reference, trained):
+    model, own = trained("tee", "paper")
+    cases = cases_of(reference, "tee")
+    estimates = columns(succeed("estimate", model, reference / "tee-frames.csv"))
+    assert own["unseen_cases"] == 3000
+    assert own["log_z_correlation"] >= 0.9
+    assert depth_error(estimates, cases["depth"], *SCORED["tee"]) <= 0.21
+    logarithms = [np.log(stack(table, "z_")).ravel() for table in (estimates, cases)]
+    assert np.corrcoef(logarithms)[0, 1] >= 0.9
+
+
+@pytest.mark.parametrize(("shape", "bound"), [("rod", 0.045), ("tee", 0.08)])
+def test_default_estimator_is_exact_and_honest(reference, trained, shape, bound):
+    model, truth = trained(shape)[0], cases_of(reference, shape)["depth"]
+    estimates = columns(succeed("estimate", model, reference / f"{shape}-frames.csv"))
+    assert depth_error(estimates, truth, *SCORED[shape]) <= bound
+    held = (estimates["depth_low"] <= truth) & (truth <= estimates["depth_high"])
+    assert 0.86 <= held[truth <= SCORED[shape][1]].mean() <= 0.95
+    assert np.mean(estimates["status"] != "ok") <= 0.02
+    assert model.stat().st_size < 10e6
+
+
+def test_default_halves_the_papers_error_and_its_networks_beat_it(reference, trained):
+    def error(recipe, *options):
+        text = succeed(
+            "estimate", trained("tee", recipe)[0], reference / "tee-frames.csv", *options
+        )
+        return depth_error(columns(text), cases_of(reference, "tee")["depth"], *SCORED["tee"])
+
+    assert error("default") <= error("paper") / 2
+    assert error("default", "--network-only") <= 0.15
+
+
+@pytest.mark.parametrize("electrode", [1, 5, 10, 14])
+def test_tee_survives_a_dead_electrode(reference, trained, electrode, tmp_path):
+    frames = columns((reference / "tee-frames.csv").read_text())
+    truth = cases_of(reference, "tee")["depth"]
+    rows = np.flatnonzero(truth <= 3)[:200]
+    dead = {
+        name: values[rows] * (str(electrode) not in name.split("_"))
+        for name, values in frames.items()
+    }
+    estimates = columns(succeed("estimate", trained("tee")[0], save(tmp_path / "f.csv", dead)))
+    given = np.isfinite(estimates["depth"])
+    assert given.mean() >= 0.9
+    assert np.sqrt(np.mean((estimates["depth"] - truth[rows])[given] ** 2)) <= 0.15
+    assert all(f"without electrode {electrode}" in note for note in estimates["note"][given])
+
+
+def test_rod_measured_between_undriven_neighbours(reference, tmp_path):
+    probe, pairs = tmp_path / "probe.toml", [[k, k + 1] for k in range(1, 10)]
+    probe.write_text((reference / "rod.toml").read_text() + f"pairs = {pairs}\ndriven = false\n")
+    succeed("train", probe, "-o", tmp_path / "model.json")
+    injections = [*pairs, [1, 10], [1, 6], [5, 10]]
+    names = [f"v_{a}_{b}_{m}_{n}" for a, b in injections for m, n in pairs if not {a, b} & {m, n}]
+    frames = frames_from(np.load(reference / "rod-resistance.npy"), names, 0.002, noise=0.005)
+    estimates = columns(
+        succeed("estimate", tmp_path / "model.json", save(tmp_path / "f.csv", frames))
+    )
+    assert depth_error(estimates, cases_of(reference, "rod")["depth"], 0.3, 1.9) <= 0.045
+    assert np.mean(estimates["status"] != "ok") <= 0.02

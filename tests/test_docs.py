@@ -1,0 +1,29 @@
+"""The manual's examples run as they are written."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def examples(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return "\n".join(re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL))
+
+
+def test_solver_page():
+    names = {}
+    exec(examples("solver.md", "python"), names)  # it holds its own assertions
+    assert names["by_profile"].shape == (4, 3, 3)
+
+
+@pytest.mark.skipif(not os.environ.get("CI"), reason="takes a minute; set CI=true to run it")
+def test_probe_page(tmp_path):
+    program = f'bedlevel() {{ "{sys.executable}" "{ROOT / "bedlevel.py"}" "$@"; }}\n'
+    subprocess.run(["bash", "-ec", program + examples("probe.md", "sh")], cwd=tmp_path, check=True)
+    assert (tmp_path / "levels.csv").read_text().count(",ok,") >= 95
