@@ -19,7 +19,7 @@ from .report import figure, heading
 from .timing import run_command
 from .truth import true_resistance
 
-ROD_CASES = 12
+ROD_CASES = 48
 SOLID_CASES = 3
 PARAMETERS = ["sigma0", "sigma1", "depth", "width"]
 

@@ -33,8 +33,7 @@ def simulated_samples() -> tuple[Samples, Samples]:
     summary = run_command("simulate", probe, "-n", TRAINING + VALIDATION, "-o", path).summary
     table = np.loadtxt(path, delimiter=",", skiprows=1)
     x, y = table[:, -summary["channels"] :], table[:, :OUTPUTS]
-    x, y = (fit_scaler(part[:TRAINING]).apply(part) for part in (x, y))
-    x = fit_pca(x[:TRAINING], INPUTS).apply(x)
+    x, y = fit_pca(x[:TRAINING], INPUTS).apply(x), fit_scaler(y[:TRAINING]).apply(y)
     return (x[:TRAINING], y[:TRAINING]), (x[TRAINING:], y[TRAINING:])
 
 
