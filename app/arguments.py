@@ -19,7 +19,7 @@ class Parser(argparse.ArgumentParser):
 
     def _check_value(self, action: argparse.Action, value: Any) -> None:
         if action.choices is not None and value not in action.choices:
-            remedy = suggestion(value, list(action.choices))
+            remedy = suggestion(str(value), list(map(str, action.choices)))
             raise InputError(f"{value} is not a known {action.dest}. {remedy}")
 
 
@@ -41,6 +41,10 @@ def encoding(name: str) -> str:
     except LookupError:
         raise ValueError(name) from None
     return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+
+
+def electrodes(text: str) -> list[int]:
+    return sorted({int(number) for number in text.replace(",", " ").split()})
 
 
 def _cores() -> int:
@@ -92,4 +96,15 @@ def build_parser() -> Parser:
     text = "correct a model for an instrument's gains, from frames in uniform liquid"
     add = command("calibrate", text, "model", "frames", makes="MODEL2")
     add("--conductivity", type=_bounded(float, 1e-9), required=True, metavar="S", help="in S/m")
+
+    add = command("select", "the best electrodes for each size of probe", "probe", makes="DIR")
+    add("--search", choices=["sbs", "sbfs", "exhaustive"], help="default: sbfs; paper: sbs")
+    add("--recipe", choices=["default", "paper"], default="default")
+    add("--size", type=_bounded(int, 2), metavar="K", help="the size wanted; none smaller is listed")
+    add("--tolerance", type=_bounded(float, 1e-9), metavar="M", help="the depth error to meet, m")
+    add("--spare", type=int, choices=[0, 1], default=0, help="1: with any one electrode lost")
+    add("--keep", type=electrodes, default=[], metavar="1,10", help="electrodes to force in")
+    add("--network-only", action="store_true", help="judge the networks, not the posterior")
+    add("--folds", type=_bounded(int, 1, 20), default=1, help="paper: cross-validate; 1 holds out")
+    add("--no-somol", action="store_true", help="SBFS as first published, without Somol's fix")
     return parser

@@ -34,13 +34,14 @@ class Progress:
 class Workers(Executor):
     """Maps over `jobs` processes, or within this one if there is one job or one task."""
 
-    def __init__(self, jobs: int = 1) -> None:
-        self.jobs = jobs
+    def __init__(self, jobs: int = 1, quiet: bool = False) -> None:
+        self.jobs, self.quiet = jobs, quiet
         self._label: str | None = None
         self._pool: ProcessPoolExecutor | None = None
 
     def doing(self, label: str | None) -> Self:
         """Announce a stage, and report the progress of maps under its name. None is silence."""
+        label = None if self.quiet else label
         if label and label != self._label:
             print(f"{label}...", file=sys.stderr)
         self._label = label

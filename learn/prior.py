@@ -93,3 +93,9 @@ def believable(
     sigma, (low, high) = profiles[:, :2], ranges[:2].T
     near = ((low / SLACK < sigma) & (sigma < high * SLACK)).all(axis=1)
     return np.asarray((near | uniform) & (z > -2 * z_blur).all(axis=1))
+
+
+def deviations(ranges: Floats) -> Floats:
+    """The prior's standard deviations (5,) of σ0, σ1, D, T and ln z."""
+    ranges = widened(ranges)
+    return np.asarray(np.ptp(np.vstack([ranges[:4], np.log(ranges[4])]), axis=1) / np.sqrt(12))

@@ -10,13 +10,16 @@ import numpy as np
 from ..probe.description import describe
 from ..probe.estimation import DEPTH, HIGH, LOW, Estimator
 from ..probe.networks import DEFAULT
+from ..probe.selection import Request, select_electrodes
 from ..probe.simulation import draw_cases, solve_cases
+from ..probe.study import default_study
 from ..probe.training import train
 from ..workers import Workers
 from .example import example_text
 
 CASES = 2000
 SHOWN = 8
+TRIALS = 100
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
@@ -40,8 +43,12 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
             cases[:, 2], estimates.values, estimates.status, strict=True
         )
     ]
+    study = default_study(probe, False, 0, workers, TRIALS)
+    curve = select_electrodes(probe, study, Request("sbs", size=4), workers, None).values()
+    shown = ("size", "electrodes", "depth_rmse", "even_depth_rmse")
     return {
         "bed levels of unseen cases, m": rows,
         f"depth RMSE over {summary['unseen_cases']} unseen cases, m": summary["depth_rmse"],
         "the same for the networks alone, m": summary["network_depth_rmse"],
+        "fewer electrodes, chosen or evenly spaced": [{k: row[k] for k in shown} for row in curve],
     }

@@ -45,7 +45,7 @@ class Estimator:
         if not self.bayes:
             return self._by_networks(frames)
         values, spread, status, notes = zip(
-            *(_by_posterior(self.bayes, v) for v in frames), strict=True
+            *(by_posterior(self.bayes, v) for v in frames), strict=True
         )
         return Estimates(np.array(values), np.array(spread), list(status), list(notes))
 
@@ -89,7 +89,8 @@ class Estimator:
         return Estimates(values, np.full(len(frames), np.nan), status, notes)
 
 
-def _by_posterior(bayes: Bayes, frame: Floats) -> tuple[Floats, float, str, str]:
+def by_posterior(bayes: Bayes, frame: Floats) -> tuple[Floats, float, str, str]:
+    """One frame's values, the spread of its depth, its status and its note."""
     values = np.full(Z + len(bayes.own), np.nan)
     try:
         diagnosis = diagnose(bayes, frame)

@@ -13,6 +13,7 @@ from ...learn.cells import Cells, tabulate
 from ...learn.compress import leading_combinations, rounded
 from ..workers import Workers
 from .description import Probe
+from .designs import Design
 from .simulation import Solver, build_solver
 
 CELLS = 1200
@@ -45,6 +46,18 @@ class Table:
     def strengths(self) -> Floats:
         """The typical size (R,) of each a_r."""
         return _rms(self.cells.pieces[:, 0])
+
+    def restricted(self, design: Design) -> "Table":
+        """The table for a subset of its electrodes, and their new channels."""
+        kept = list(design.subset)
+        return Table(
+            self.cells,
+            design.restrict(self.basis),
+            Contacts(self.contacts.spans[kept], self.contacts.lengths, self.contacts.curves[kept]),
+            design.restrict(self.error_modes),
+            np.full(len(design.channels), _rms(self.error_rest)),
+            self.own_error[kept],
+        )
 
     def total_error(self, probe: Probe) -> Floats:
         """`error_rest` (V,), with the modes counted as independent too."""

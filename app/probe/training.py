@@ -39,22 +39,27 @@ def train(probe: Probe, recipe: Recipe, seed: int, workers: Workers, count: int 
     )
     cases = draw_cases(probe, count, rng)
     resistances = solver.resistances(cases)
-    cuts = [round(share * count) for share in (PAPER_SPLIT if recipe.paper else DEFAULT_SPLIT)]
-    repeats = 1 if recipe.paper else REPEATS
-    training, validation, test = (
-        Labelled(np.vstack([probe.measure(r, rng) for _ in range(n)]), np.tile(c, (n, 1)))
-        for r, c, n in zip(
-            np.split(resistances, cuts), np.split(cases, cuts), (repeats, repeats, 1), strict=True
-        )
-    )
+    training, validation, test = measured_parts(probe, recipe, cases, resistances, rng)
     table = uniform = None
     if not recipe.paper:
-        checks = min(TABLE_CHECKS, cuts[0])
+        checks = min(TABLE_CHECKS, count // 2)
         table = build_table(probe, solver, cases[:checks], resistances[:checks])
         uniform = probe.measure(solver.resistances(case_tools.flattened(cases[: count // 8])), rng)
     networks = train_networks(probe, recipe, training, validation, seed, workers, uniform)
     model = _model(probe, recipe, networks, table, solver)
     return model, {"cases": count} | error_summary(solver.error) | _report(model, test, workers)
+
+
+def measured_parts(
+    probe: Probe, recipe: Recipe, cases: Floats, resistances: Floats, rng: np.random.Generator
+) -> list[Labelled]:
+    """Noisy frames of solved cases, split for training, validation and testing."""
+    cuts = [round(share * len(cases)) for share in (PAPER_SPLIT if recipe.paper else DEFAULT_SPLIT)]
+    repeats = (1, 1, 1) if recipe.paper else (REPEATS, REPEATS, 1)
+    return [
+        Labelled(np.vstack([probe.measure(r, rng) for _ in range(n)]), np.tile(c, (n, 1)))
+        for r, c, n in zip(np.split(resistances, cuts), np.split(cases, cuts), repeats, strict=True)
+    ]
 
 
 def train_on_data(

@@ -1,0 +1,89 @@
+"""bedlevel select: a curve of errors against size, and a probe file for each size."""
+
+import hashlib
+import os
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, warn
+from ..files.checkpoint import Checkpoint
+from ..files.output import check_outputs, writing
+from ..files.probe_file import probe_text, read_probe
+from ..files.rows import text_row
+from ..probe.description import Probe
+from ..probe.selection import Request, select_electrodes
+from ..probe.simulation import error_summary
+from ..probe.study import default_study, paper_study
+from ..workers import Workers
+
+
+def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    probe, folder = read_probe(args.probe, args.encoding), args.output
+    request = _request(args, probe)
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder for the results.")
+    folder.mkdir(exist_ok=True)
+    files = {k: folder / f"probe-{k:02}.toml" for k in request.sizes(len(probe.numbers))}
+    curve, journal = folder / "curve.csv", folder / "checkpoint.jsonl"
+    check_outputs([curve, journal, *files.values()], [args.probe])
+    mesh = probe.document["probe"].get("file") and args.probe.parent / probe.document["probe"]["file"]
+    options = [args.recipe, args.network_only, args.folds, args.seed, asdict(request)]
+    checkpoint = Checkpoint(journal, [probe.document, options, _digest([mesh] if mesh else [])])
+
+    if args.recipe == "paper":
+        study = paper_study(probe, args.folds, args.seed, workers)
+    else:
+        study = default_study(probe, args.network_only, args.seed, workers)
+    rows = select_electrodes(probe, study, request, workers, checkpoint)
+
+    usable = []
+    for subset, row in rows.items():
+        if not len(study.design(subset).channels):
+            warn(f"{len(subset)} electrodes measure no voltage, so that size gets no probe file.")
+            continue
+        document = study.design(subset).probe(probe).document
+        if mesh:
+            document["probe"]["file"] = os.path.relpath(mesh.resolve(), folder.resolve())
+        with writing(files[len(subset)]) as stream:
+            stream.write(probe_text(document))
+        usable.append(row)
+    with writing(curve) as stream:
+        stream.write(text_row(next(iter(rows.values()))))
+        stream.writelines(text_row(map(_cell, row.values())) for row in rows.values())
+    summary = error_summary(study.discretisation_error) | {"curve": list(rows.values())}
+    return summary | (_verdict(usable, args.tolerance, files) if args.tolerance else {})
+
+
+def _request(args: Namespace, probe: Probe) -> Request:
+    if absent := [number for number in args.keep if number not in probe.numbers]:
+        raise InputError(f"--keep names electrode {absent[0]}, which {args.probe} does not build.")
+    if args.folds > 1 and args.recipe != "paper":
+        raise InputError("--folds belongs to the paper's wrapper. Add --recipe paper.")
+    kind = args.search or ("sbs" if args.recipe == "paper" else "sbfs")
+    keep = tuple(map(probe.numbers.index, args.keep))
+    request = Request(kind, args.size, keep, bool(args.spare), not args.no_somol)
+    request.check(len(probe.numbers))
+    return request
+
+
+def _digest(inputs: list[Path]) -> str:
+    """Of these files and of the program's source, since either can change the scores."""
+    root = Path(__file__).resolve().parents[2]
+    source = [p for part in ("fem", "learn", "select", "app") for p in (root / part).rglob("*.py")]
+    return hashlib.sha256(b"".join(p.read_bytes() for p in inputs + sorted(source))).hexdigest()
+
+
+def _cell(value: Any) -> str:
+    return " ".join(map(str, value)) if isinstance(value, list) else f"{value:.6g}"
+
+
+def _verdict(rows: list[dict[str, Any]], tolerance: float, files: dict[int, Path]) -> dict[str, Any]:
+    errors = {row["size"]: max(row["depth_rmse"], row.get("spare_depth_rmse", 0)) for row in rows}
+    size = min((size for size, error in errors.items() if error <= tolerance), default=None)
+    if size is None:
+        least = f"; the least error is {min(errors.values()):.3g} m" if errors else ""
+        return {"smallest_size": None, "verdict": f"none of these probes meets {tolerance:g} m{least}"}
+    verdict = f"{files[size]} is the smallest probe that meets {tolerance:g} m"
+    return {"smallest_size": size, "verdict": f"{verdict}: {size} electrodes, {errors[size]:.3g} m"}

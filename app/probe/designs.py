@@ -1,0 +1,68 @@
+"""What is driven and measured once a probe keeps only some of its electrodes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from ...fem import patterns
+from ...fem.arrays import Floats, Ints
+from ...fem.patterns import Pair
+from ...select.pairing import spread_pairs
+from ...select.scores import Subset
+from .description import Probe, describe
+
+
+@dataclass(frozen=True)
+class Design:
+    """A subset of a probe's electrodes with its pairs, all counted as in the whole probe."""
+
+    subset: Subset
+    injections: list[Pair]
+    pairs: list[Pair] | None
+    driven: bool
+
+    @cached_property
+    def channels(self) -> Ints:
+        return patterns.channels(self.injections, self.subset, self.pairs, self.driven)
+
+    def keeping(self, subset: Subset) -> "Design":
+        """The same, less every pair that uses another electrode."""
+
+        def kept(pairs: list[Pair]) -> list[Pair]:
+            return [(a, b) for a, b in pairs if a in subset and b in subset]
+
+        return Design(subset, kept(self.injections), self.pairs and kept(self.pairs), self.driven)
+
+    def losses(self) -> list["Design"]:
+        """What is left when each electrode in turn is lost."""
+        return [self.keeping(tuple(k for k in self.subset if k != lost)) for lost in self.subset]
+
+    def probe(self, whole: Probe) -> Probe:
+        """The probe that a file for this design describes. There must be a channel."""
+        numbers, document = np.array(whole.numbers), whole.document
+        measurement = {"injections": numbers[self.injections].tolist()}
+        if self.pairs:
+            measurement["pairs"] = numbers[self.pairs].tolist()
+        changed = {
+            "probe": document["probe"] | {"electrodes": numbers[list(self.subset)].tolist()},
+            "measurement": document["measurement"] | measurement,
+        }
+        return describe(document | changed)
+
+    def restrict(self, resistances: Floats) -> Floats:
+        """The subset's rows and columns of R (..., L, L). The others float and carry no current."""
+        return resistances[..., list(self.subset), :][..., list(self.subset)]
+
+
+def as_listed(probe: Probe, subset: Subset) -> Design:
+    """The paper's rule: the listed injections and voltages that use only the subset."""
+    whole = Design(tuple(range(len(probe.numbers))), probe.injections, probe.pairs, probe.driven)
+    return whole.keeping(subset)
+
+
+def redesigned(probe: Probe, subset: Subset) -> Design:
+    """New injections, and neighbours as any measuring pairs; no more of either than are listed."""
+    pairs = probe.pairs and list(pairwise(subset))[: len(probe.pairs)]
+    return Design(subset, spread_pairs(subset, len(probe.injections)), pairs, probe.driven)

@@ -1,0 +1,75 @@
+"""The simulations behind an electrode selection: two criteria, and a trial of the estimator."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ...fem.arrays import Floats
+from ...select.scores import Subset
+from ..workers import Workers
+from .criteria import Wrapper, linearise
+from .description import Probe
+from .designs import Design, as_listed, redesigned
+from .networks import DEFAULT, PAPER, Labelled
+from .simulation import build_solver, draw_cases
+from .table import build_table, table_solver
+from .training import CASES, PAPER_SPLIT, TABLE_CHECKS
+from .trials import Trial
+
+LINEARISED_CASES = 200
+TRIAL_CASES = 600
+
+Judge = Callable[[Design], float]
+
+
+@dataclass(frozen=True)
+class Study:
+    """`guide` steers the search, and `fresh` is the same criterion on cases that it never saw."""
+
+    design: Callable[[Subset], Design]
+    guide: Judge
+    fresh: Judge
+    trial: Judge
+    discretisation_error: float
+
+
+def default_study(
+    probe: Probe, network_only: bool, seed: int, workers: Workers, cases: int = TRIAL_CASES
+) -> Study:
+    # The table must serve any subset, so it is judged on every electrode, driven or not.
+    survey = replace(probe, injections=[(k - 1, k) for k in range(1, len(probe.numbers))], driven=True)
+    solver, rng = table_solver(survey, workers), np.random.default_rng(seed)
+    checks = draw_cases(probe, TABLE_CHECKS, rng)
+    table = build_table(survey, solver, checks, solver.resistances(checks))
+
+    def spread_in_depth(count: int) -> Floats:
+        rows = draw_cases(probe, count, rng)
+        low, high = probe.scored_depths
+        rows[:, 2] = low + (high - low) * (np.arange(count) + rng.random(count)) / count
+        return rng.permutation(rows)
+
+    guide, fresh = (
+        linearise(probe, solver, table.contacts, spread_in_depth(LINEARISED_CASES)) for _ in range(2)
+    )
+    rows = draw_cases(probe, CASES, rng) if network_only else spread_in_depth(cases)
+    trial = Trial(probe, DEFAULT, None if network_only else table, rows, solver.resistances(rows), seed)
+    return Study(partial(redesigned, probe), guide, fresh, trial, solver.error)
+
+
+def paper_study(probe: Probe, folds: int, seed: int, workers: Workers) -> Study:
+    solver, rng = build_solver(probe.problem, probe.ranges, workers), np.random.default_rng(seed)
+    cases = draw_cases(probe, CASES, rng)
+    resistances = solver.resistances(cases)
+    frames = probe.measure(resistances, rng)
+    training, validation, test = np.split(np.arange(CASES), [round(s * CASES) for s in PAPER_SPLIT])
+    seen = len(training) + len(validation)
+    splits = [(training, validation, validation)]
+    if folds > 1:
+        parts = np.array_split(np.arange(seen), folds)
+        splits = [(np.delete(np.arange(seen), part), part, part) for part in parts]
+    guide = Wrapper(probe, Labelled(frames[:seen], cases[:seen]), splits, seed)
+    fresh = Wrapper(probe, Labelled(frames, cases), [(a, b, test) for a, b, _ in splits], seed)
+    trial = Trial(probe, PAPER, None, cases, resistances, seed)
+    return Study(partial(as_listed, probe), guide, fresh, trial, solver.error)

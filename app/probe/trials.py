@@ -1,0 +1,48 @@
+"""The depth error that a design really reaches: its estimator, tried on fresh cases."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...fem.arrays import Floats
+from ..workers import Workers
+from .bayes import Bayes
+from .description import Probe
+from .designs import Design
+from .estimation import DEPTH, by_posterior
+from .networks import Recipe, train_networks
+from .scoring import depth_rmse
+from .table import Table
+from .training import measured_parts
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The posterior, if there is a `table`; else networks that `recipe` trains on the cases.
+
+    cases (N, 4 + L) and resistances (N, L, L) ohm are the whole probe's.
+    """
+
+    probe: Probe
+    recipe: Recipe
+    table: Table | None
+    cases: Floats
+    resistances: Floats
+    seed: int
+
+    def __call__(self, design: Design) -> float:
+        if not len(design.channels):  # nothing is measured, so the estimate is the middle
+            return depth_rmse(self.probe, np.full(len(self.cases), np.nan), self.cases[:, 2])
+        probe, resistances = design.probe(self.probe), design.restrict(self.resistances)
+        rng = np.random.default_rng([self.seed, 1])
+        if self.table:
+            bayes = Bayes(probe, self.table.restricted(design))
+            depths = [by_posterior(bayes, v)[0][DEPTH] for v in probe.measure(resistances, rng)]
+            return depth_rmse(probe, np.array(depths), self.cases[:, 2])
+        labels = self.cases[:, :4].copy()
+        if not self.recipe.paper:  # the default's depth has networks of its own
+            labels[:, [0, 1, 3]] = np.nan
+        training, validation, test = measured_parts(probe, self.recipe, labels, resistances, rng)
+        networks = train_networks(probe, self.recipe, training, validation, self.seed, Workers(quiet=True))
+        estimates = networks.predict(test.frames, 0)[:, 2].clip(0, probe.document["tank"]["depth"])
+        return depth_rmse(probe, estimates, test.cases[:, 2])
