@@ -100,7 +100,9 @@ def build_parser() -> Parser:
     add = command("select", "the best electrodes for each size of probe", "probe", makes="DIR")
     add("--search", choices=["sbs", "sbfs", "exhaustive"], help="default: sbfs; paper: sbs")
     add("--recipe", choices=["default", "paper"], default="default")
-    add("--size", type=_bounded(int, 2), metavar="K", help="the size wanted; none smaller is listed")
+    add(
+        "--size", type=_bounded(int, 2), metavar="K", help="the size wanted; none smaller is listed"
+    )
     add("--tolerance", type=_bounded(float, 1e-9), metavar="M", help="the depth error to meet, m")
     add("--spare", type=int, choices=[0, 1], default=0, help="1: with any one electrode lost")
     add("--keep", type=electrodes, default=[], metavar="1,10", help="electrodes to force in")

@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-NAMES = ["direct", "simulate", "training", "accuracy"]
+NAMES = ["direct", "simulate", "training", "estimate", "selection", "accuracy"]
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"No benchmark is called {', '.join(sorted(unknown))}. Choose from {NAMES}.")

@@ -46,7 +46,7 @@ def sklearn_lbfgs(start: Network, training: Samples, observe: Observer) -> None:
         max_iter=LBFGS_STEPS,
     )
     with catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.fit(*training)
+        model.fit(training[0], training[1].squeeze())
 
 
 def torch_marquardt(start: Network, training: Samples, observe: Observer) -> None:

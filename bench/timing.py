@@ -32,9 +32,9 @@ class Run:
     summary: dict[str, Any]
 
 
-def run_command(*arguments: object) -> Run:
-    """`bedlevel ARGUMENTS --jobs 1 --json` as a process. The arguments must include `-o`."""
-    command = [sys.executable, str(PROGRAM), *map(str, arguments), "--jobs", "1", "--json"]
+def run_command(*arguments: object, jobs: int = 1) -> Run:
+    """`bedlevel ARGUMENTS --jobs JOBS --json` as a process. The arguments must include `-o`."""
+    command = [sys.executable, str(PROGRAM), *map(str, arguments), "--jobs", str(jobs), "--json"]
     done = subprocess.run([sys.executable, "-c", METER, *command], capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr}")

@@ -17,11 +17,16 @@ def draw(ranges: Floats, electrodes: int, count: int, rng: np.random.Generator) 
     return cases
 
 
-def hard(ranges: Floats, electrodes: int, count: int) -> Floats:
-    """Fixed cases, evenly spread in D, whose other logarithms favour the ends of their ranges."""
+def hard(ranges: Floats, electrodes: int, count: int, seed: int = 0) -> Floats:
+    """Cases evenly spread in D, whose other logarithms favour the ends of their ranges.
+
+    Every second one is as sharp as the ranges allow, and most of those have the greatest contrast.
+    """
     rows = np.vstack([ranges[[0, 1, 3, 3]], np.tile(ranges[4], (electrodes, 1))])
-    share = np.random.default_rng(0).beta(0.4, 0.4, (count, len(rows)))
-    share[:, 3] **= 2  # sharp profiles are the hard ones
+    share = np.random.default_rng(seed).beta(0.4, 0.4, (count, len(rows)))
+    falling = np.log(ranges[0, 1] / ranges[1, 0]) > np.log(ranges[1, 1] / ranges[0, 0])
+    share[::2, :4] = falling, not falling, 0, 0
+    share[::8, :2] = not falling, falling
     cases: Floats = rows[:, 0] * (rows[:, 1] / rows[:, 0]) ** share
     cases[:, 2] = np.linspace(ranges[2, 0], ranges[2, 1], count)
     return cases
@@ -46,3 +51,8 @@ def flattened(cases: Floats) -> Floats:
     flat = cases.copy()
     flat[::2, 1], flat[1::2, 0] = cases[::2, 0], cases[1::2, 1]
     return flat
+
+
+def contrast(ranges: Floats) -> float:
+    """The greatest |ln(σ1 / σ0)|."""
+    return float(np.log(max(ranges[0, 1] / ranges[1, 0], ranges[1, 1] / ranges[0, 0])))

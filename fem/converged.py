@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from .arrays import Floats, Ints
-from .cases import bounding_ranges
+from .cases import bounding_ranges, contrast
 from .grading import Spacing
 from .mesh import Mesh
 from .patterns import relative_error, transfer
@@ -19,7 +19,7 @@ WINDOW_LAYERS = 40  # of the thinnest level-1 layers, in one mesh
 
 
 class Shape(Protocol):
-    """A tank with electrodes. `depths` (L,) m holds their centres."""
+    """A tank with electrodes. `depths` (L,) m holds their centres; see `extrapolation`."""
 
     @property
     def depth(self) -> float: ...
@@ -27,6 +27,8 @@ class Shape(Protocol):
     def depths(self) -> Floats: ...
     @property
     def electrode_length(self) -> float: ...
+    @property
+    def orders(self) -> tuple[float, float]: ...
     def mesh(self, level: int, spacing: Spacing) -> Mesh: ...
 
 
@@ -43,23 +45,22 @@ class Problem:
 
     def extrapolate(self, levels: list[int], resistances: Floats) -> tuple[Floats, float]:
         """The limit (L, L) of the levels' R (K, L, L), and its estimated relative error."""
-        limit, spread = np.tensordot(extrapolation(levels), resistances, 1)
+        limit, spread = np.tensordot(extrapolation(levels, self.shape.orders), resistances, 1)
         return limit, float(self.error(limit + spread, limit))
 
 
-def extrapolation(levels: list[int]) -> Floats:
+def extrapolation(levels: list[int], orders: tuple[float, float]) -> Floats:
     """Weights (2, K) of the levels' solutions: those of the limit, and those of its error.
 
-    With h = 1 / level, R(h) = R + a h² + b h^p + ... The smooth part of the field gives p = 4;
-    the electrodes' edges and the mesh's lack of symmetry give about p = 3. The limit is the mean
-    of the two extrapolations, and half their difference estimates its error. Two levels can fit
-    only one term, whose order lies between 1.4 and 2. One level gives no estimate.
+    With h = 1 / level, R(h) = R + a h² + b h^p + ..., where p lies between the two `orders`.
+    The limit is the mean of those two extrapolations, and half their difference estimates its
+    error. Two levels fit one term, of an order between 1.4 and 2. One level gives no estimate.
     """
     if len(levels) == 1:
         return np.array([[1], [np.nan]])
-    orders = [[0, 2, 3], [0, 2, 4]] if len(levels) == 3 else [[0, 1.4], [0, 2]]
+    powers = [[0, 2, p] for p in orders] if len(levels) == 3 else [[0, 1.4], [0, 2]]
     h = 1 / np.array(levels)
-    low, high = np.linalg.inv(h ** np.array(orders)[..., None])[..., 0]
+    low, high = np.linalg.inv(h ** np.array(powers)[..., None])[..., 0]
     return np.array([low + high, low - high]) / 2
 
 
@@ -69,8 +70,7 @@ def layer_spacing(problem: Problem, ranges: Floats) -> Spacing:
     σ changes by up to a factor e within T / a, for as many such steps as the contrast has factors
     e. Even a jump needs no layer thinner than a small part of its distance from the electrodes.
     """
-    shape, (sigma0, sigma1, depth, width, _) = problem.shape, ranges
-    steps = np.log(max(sigma0[1] / sigma1[0], sigma1[1] / sigma0[0]))
+    shape, (depth, width), steps = problem.shape, ranges[2:4], contrast(ranges)
     scale = width[0] / problem.steepness
     low, high = depth[0] - scale * steps, depth[1] + scale * steps
     smooth = scale * (1.2 + 4.5 / (steps + 1e-9))

@@ -10,9 +10,9 @@ from .arrays import Floats, Ints
 from .grading import POWER, Spacing
 from .mesh import Mesh, areas, group_rows
 
-RIM_CELL = 0.5  # level-1 edges at an electrode's rim, as a share of its width
-GROWTH = 0.8  # and how much longer they may be for each metre away from it
-RIM_LAYERS = 2  # times that the edges which leave a rim are halved after that
+RIM_CELL = 0.6  # level-1 edges at an electrode's rim, as a share of its width
+GROWTH = 0.6  # and how much longer they may be for each metre away from it
+RIM_LAYERS = 3  # times that the edges which leave a rim are halved after that
 LAYERED_ELEMENTS = 30_000  # beyond this, edges are no longer split to resolve the profile
 
 
@@ -21,6 +21,7 @@ class Imported:
     """A checked mesh, as a shape: level 1 is graded towards the electrodes' rims by bisection."""
 
     base: Mesh
+    orders = 2.1, 3.0  # bisection grades less smoothly than the built-in shapes' maps
 
     @property
     def depth(self) -> float:

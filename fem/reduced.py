@@ -5,7 +5,8 @@ A is linear in the slabs' conductivities and in 1 / z, so V'AV is a short sum of
 A case is a row (σ0, σ1, D, T, z_1 .. z_L).
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -18,6 +19,7 @@ from .mesh import Mesh
 from .profile import Slabs, element_means, slab_means, slice_mesh
 
 BATCH = 64  # cases, or slabs, whose reduced matrices are held at once
+ROWS = 8192
 WEAKEST = 0.03  # a solve adds the error fields with at least this share of the worst one's power,
 ALWAYS = 1e-3  # and all that miss this share of the resistance
 
@@ -47,7 +49,7 @@ class ReducedModel:
 
     edges  (Q + 1,)       m  of the slabs
     modes  (K, Q)            orthonormal rows that span the profiles' slab means
-    terms  (K + L, n, n)
+    terms  (K + L, n (n + 1) / 2)  each one's upper triangle, row after row
     ports  (n, L)            B'
     scales (n,)              the weight of each field's part of R; ones give plain Galerkin
     """
@@ -59,42 +61,43 @@ class ReducedModel:
     ports: Floats
     scales: Floats
 
-    def resistances(self, cases: Floats) -> Floats:
-        """R (C, L, L) ohm for cases (C, 4 + L): with V'AV = G'G and W = inv(G') B', R = W'W.
+    def leading(self, size: int) -> "ReducedModel":
+        """The model of the first `size` fields."""
+        terms = self.terms[:, np.triu_indices(len(self.ports))[1] < size]
+        return replace(self, terms=terms, ports=self.ports[:size], scales=self.scales[:size])
 
-        G is triangular, so the first m rows of W give the R of the first m fields alone.
+    def factors(self, cases: Floats) -> Iterator[Floats]:
+        """W (L, n) for each case (C, 4 + L): with V'AV = G G' and W = B inv(G'), R = W W'.
+
+        G is triangular, so the first m columns of W give the R of the first m fields alone.
         """
-        n, count = self.ports.shape
-        result = np.empty((len(cases), count, count))
         for start in range(0, len(cases), BATCH):
             batch = cases[start : start + BATCH]
             weights = slab_means(batch[:, :4], self.steepness, self.edges) @ self.modes.T
-            matrices = np.hstack([weights, 1 / batch[:, 4:]]) @ self.terms.reshape(-1, n * n)
-            for index, matrix in enumerate(matrices.reshape(-1, n, n), start):
-                g, failed = lapack.dpotrf(matrix.T, lower=1, clean=0, overwrite_a=1)
+            for matrix in np.hstack([weights, 1 / batch[:, 4:]]) @ self.terms:
+                unpacked = lapack.dtpttr(len(self.ports), matrix, uplo="L")[0]
+                g, failed = lapack.dpotrf(unpacked, lower=1, clean=0, overwrite_a=1)
                 if failed:
                     raise ValueError("the reduced system is not positive definite")
-                w = blas.dtrsm(1.0, g, self.ports.T, side=1, lower=1, trans_a=1)
-                result[index] = (w * self.scales) @ w.T
-        return result
+                yield blas.dtrsm(1.0, g, self.ports.T, side=1, lower=1, trans_a=1)
+
+    def resistances(self, cases: Floats) -> Floats:
+        """R (C, L, L) ohm for cases (C, 4 + L)."""
+        return np.array([(w * self.scales) @ w.T for w in self.factors(cases)])
 
 
-def galerkin_error(grid: Discretisation, basis: Floats, case: Floats) -> tuple[Floats, Floats]:
-    """Solve a case directly: R (L, L), and the fields E (N + L, L) that the basis misses.
-
-    By Galerkin orthogonality E'AE = R - R_reduced, which is also E's last L rows.
-    """
-    solution = grid.solve(case)
+def galerkin(grid: Discretisation, basis: Floats, case: Floats) -> Floats:
+    """inv(V'AV) B' (n, L), for which V times it is nearest in power to the case's fields."""
     conductances = grid.network.conductances(grid.conductivity(case), case[4:])
     matrix = _project(grid.network.edges, conductances, basis)
-    weights = np.linalg.solve(matrix, basis[4 - len(case) :].T)
-    return solution.resistance, solution.fields - basis @ weights
+    return np.asarray(np.linalg.solve(matrix, basis[4 - len(case) :].T))
 
 
 def worst_patterns(resistance: Floats, missed: Floats) -> Floats:
     """Current patterns (L, k) for which R - R_reduced, `missed`, is largest relative to R.
 
-    They are scaled so that each error field has unit power.
+    By Galerkin orthogonality, `missed` is also E'AE for the error fields E. The patterns are
+    scaled so that each error field has unit power.
     """
     # R is singular for constant currents. Adding a constant leaves the other patterns alone.
     shares, patterns = linalg.eigh(missed, resistance + np.trace(resistance) / resistance.size)
@@ -102,33 +105,44 @@ def worst_patterns(resistance: Floats, missed: Floats) -> Floats:
     return np.asarray(patterns[:, worst] / np.sqrt(shares[worst]))
 
 
-def reduce(grid: Discretisation, basis: Floats, profiles: Floats) -> ReducedModel:
-    """Project the system on the basis, for profiles like the samples `profiles` (P, 4)."""
-    network, n = grid.network, basis.shape[1]
+def profile_modes(grid: Discretisation, profiles: Floats) -> Floats:
+    """Orthonormal rows (K, Q) that span the slab means of profiles like these (P, 4)."""
     samples = slab_means(profiles, grid.steepness, grid.slabs.edges)
     samples /= samples.min(axis=1, keepdims=True)  # so that errors are relative to the lower σ
     values, vectors = np.linalg.eigh(samples.T @ samples / len(samples))
-    modes = vectors[:, values > max(1e-6, 1e-15 * values[-1])].T
+    return np.asarray(vectors[:, values > max(2e-5, 1e-15 * values[-1])].T)
+
+
+def reduce(grid: Discretisation, basis: Floats, modes: Floats) -> ReducedModel:
+    """Project the system on the basis (N + L, n), for each of the profile's modes and each z."""
+    network, n = grid.network, basis.shape[1]
+    triangle = np.tri(n, dtype=bool).T
 
     def projections(weights: sparse.csc_array) -> Floats:
         """V'AV for each column of weights (M, k), which holds few edges."""
-        matrices = np.empty((weights.shape[1], n, n))
+        matrices = np.empty((weights.shape[1], triangle.sum()))
         for k, (start, stop) in enumerate(pairwise(weights.indptr)):
             ends = network.edges[:, weights.indices[start:stop]]
             nodes, edges = np.unique(ends, return_inverse=True)
-            matrices[k] = _project(edges.reshape(2, -1), weights.data[start:stop], basis[nodes])
+            matrices[k] = _project(edges.reshape(2, -1), weights.data[start:stop], basis[nodes])[
+                triangle
+            ]
         return matrices
 
     by_slab = (network.bulk @ grid.slabs.shares).tocsc()
-    terms = np.zeros((len(modes), n, n))
+    terms = np.zeros((len(modes), triangle.sum()))
     for start in range(0, by_slab.shape[1], BATCH):
         some = slice(start, start + BATCH)
-        terms += np.tensordot(modes[:, some], projections(by_slab[:, some]), 1)
+        terms += modes[:, some] @ projections(by_slab[:, some])
     terms = np.concatenate([terms, projections(network.contact.tocsc())])
     ports = basis[-network.contact.shape[1] :].T.copy()
     return ReducedModel(grid.steepness, grid.slabs.edges, modes, terms, ports, np.ones(n))
 
 
 def _project(edges: Ints, conductances: Floats, basis: Floats) -> Floats:
-    half = basis.T @ (cem.half_matrix(edges, conductances, len(basis)) @ basis)
-    return np.asarray(half + half.T)
+    """V'AV, from a few rows of A at a time."""
+    matrix, half = cem.half_matrix(edges, conductances, len(basis)), 0.0
+    for start in range(0, len(basis), ROWS):
+        rows = matrix[start : start + ROWS] if len(basis) > ROWS else matrix
+        half += basis[start : start + ROWS].T @ (rows @ basis)
+    return np.asarray(half + np.transpose(half))

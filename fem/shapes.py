@@ -20,6 +20,10 @@ WALL = 0.5
 RADIAL = 0.65  # from the wall inwards
 ROD = 1.2  # in effect a plane problem, so it can afford more
 
+# Of the error's second term. The smooth part of the field gives 4; the electrodes' edges and the
+# meshes' lack of symmetry give about 3.
+ORDERS = 3.0, 4.0
+
 NEAR = 3.0  # lines within this many half-widths of an electrode keep all their nodes
 COARSEN = 1.5  # beyond that, a level-1 cell may be this many times its distance from them
 WEDGES = 256  # the rod's tank is meshed as one of this many wedges
@@ -53,6 +57,7 @@ class Tee:
     crossbar_length: float
     offsets: Floats
     depths: Floats
+    orders = ORDERS
 
     def mesh(self, level: int, spacing: Spacing) -> Mesh:
         """Mesh a box in (arc, depth, x), and bend it into the cylinder: y = r sin(arc / r)."""
@@ -110,6 +115,7 @@ class Rod:
     length: float
     electrode_length: float
     depths: Floats
+    orders = ORDERS
 
     def mesh(self, level: int, spacing: Spacing) -> Mesh:
         """Mesh a box in (radius, depth, angle), one cell wide in angle."""
@@ -148,6 +154,7 @@ class Wall:
     electrode_length: float
     angles: Floats
     depths: Floats
+    orders = ORDERS
 
     def mesh(self, level: int, spacing: Spacing) -> Mesh:
         """Mesh a box in (radius, arc along the wall, depth), and join its two sides."""

@@ -1,10 +1,13 @@
 """The fast path: `solve_converged` for many cases, from reduced bases that check themselves.
 
-Solves on the finest mesh are dear, but what a basis misses is nearly the same on every level. So
-all levels share only the first few snapshots, and one cheaper level, the rich one, supplies the
-rest:
+Solves on the finest mesh are dear, but each field of a basis adds nearly the same to R on every
+level. So the levels share only the first few snapshots, which are extrapolated as usual, and the
+second finest level, the rich one, supplies the rest:
 
-    R = Σ_k w_k R_k(shared) + [R_rich(all) - R_rich(shared)]
+    R = Σ_levels weight Σ_{i shared} w_i w_i' + Σ_{i not shared} boost_i w_i w_i'
+
+Here w_i is column i of `ReducedModel.factors`, and boost_i, near 1, extrapolates field i's part
+from the two coarser levels once for all cases.
 """
 
 from dataclasses import dataclass, replace
@@ -14,14 +17,10 @@ import numpy as np
 from . import cases
 from .arrays import Floats
 from .converged import Problem, choose_levels, extrapolation
-from .reduced import ReducedModel, galerkin_error, reduce, worst_patterns
+from .greedy import Snapshot, candidate_count, grow, replay
+from .reduced import ReducedModel, profile_modes, reduce
 
-SHARED_TOLERANCE = 2.5e-3  # of the formula above, if the rich level were exact
-CONFIRMATIONS = 3  # snapshots in a row must meet it, since one can by luck
-RICH_TOLERANCE = 1e-3  # of the rich level's basis
-CANDIDATES = 160  # hard cases, solved on the coarsest mesh to find the next snapshot
-MAX_SHARED = 24  # snapshots
-MAX_SNAPSHOTS = 80
+TOLERANCES = 7e-4, 2.2e-3  # of a voltage: the bases need be no more exact than the mesh
 PROFILES = 2000  # samples that the profile's modes must span
 
 
@@ -29,8 +28,8 @@ PROFILES = 2000  # samples that the profile's modes must span
 class Surrogate:
     """Reduced models whose sum is R, and two relative errors of the voltages.
 
-    mesh_error   the largest estimate of the extrapolation's error, over the shared snapshots
-    basis_error  measured against direct solves of the hardest cases, before the bases saw them
+    mesh_error   the estimated error of the extrapolation, on hard cases
+    basis_error  measured against direct solves of hard cases that the bases had not seen
     """
 
     ranges: Floats
@@ -44,48 +43,62 @@ class Surrogate:
 
 
 def build_surrogate(problem: Problem, ranges: Floats) -> Surrogate:
-    """Solve the case that the bases serve worst, add what they missed, and repeat."""
+    """For cases within `ranges`, which should be one of `converged.windows`."""
     count = len(problem.shape.depths)
-    candidates, profiles = cases.hard(ranges, count, CANDIDATES), cases.hard(ranges, 0, PROFILES)
-    levels, grids, _ = choose_levels(problem, ranges, candidates[CANDIDATES // 2])
-    weights, rich = extrapolation(levels)[0], max(len(levels) - 2, 0)
-    rough = np.array([grids[0].solve(case).resistance for case in candidates])
-    bases = [np.empty((grid.network.unknowns, 0)) for grid in grids]
+    trial = cases.hard(ranges, count, 2 * candidate_count(problem, ranges), seed=100)
+    levels, grids, solved = choose_levels(problem, ranges, trial[len(trial) // 4 * 2])
+    first_error = problem.extrapolate(levels, solved)[1]
+    tolerance = float(np.clip(np.nan_to_num(first_error, nan=1), *TOLERANCES))
+    modes = [profile_modes(grid, cases.hard(ranges, 0, PROFILES)) for grid in grids]
+    snapshots, bases = grow(problem, ranges, grids[:-1] or grids, modes[0], tolerance)
+    models = [reduce(grids[k], bases.pop(0), modes[k]) for k in range(len(bases))]
 
-    def learn(case: Floats, depth: int) -> tuple[Floats, Floats]:
-        """Enrich the first `depth` levels. Returns their R, and the part that each missed."""
-        exact, errors = zip(
-            *(galerkin_error(grids[k], bases[k], case) for k in range(depth)), strict=True
+    shared, boost, case = _share(problem, levels, snapshots, models, trial, tolerance)
+    size = sum(snapshot.patterns.shape[1] for snapshot in shared)
+    models[:-1] = [model.leading(size) for model in models[:-1]]
+    if len(levels) > 1:
+        models.append(reduce(grids[-1], replay(grids[-1], shared, size), modes[-1]))
+    models = [
+        replace(model, scales=np.append(np.full(size, weight), boost[size : len(model.ports)]))
+        for model, weight in zip(
+            models, extrapolation(levels, problem.shape.orders)[0], strict=True
         )
-        patterns = worst_patterns(exact[rich], errors[rich][-count:])
-        for k, error in enumerate(errors):
-            bases[k] = np.hstack([bases[k], error @ patterns])
-        return np.array(exact), np.array([error[-count:] for error in errors])
+    ]
 
-    def worst_case() -> Floats:
-        estimates = reduce(grids[0], bases[0], profiles).resistances(candidates)
-        return np.asarray(candidates[problem.error(estimates, rough).argmax()])
+    limit, error = problem.extrapolate(levels, np.array([g.solve(case).resistance for g in grids]))
+    surrogate = Surrogate(ranges, models, max(error, first_error), 0)
+    measured = float(problem.error(surrogate.resistances(case[None])[0], limit))
+    return replace(surrogate, basis_error=max(measured, snapshots[-1].error))
 
-    mesh_errors, slips = [], []
-    for snapshot in range(MAX_SHARED):
-        case = worst_case() if snapshot else cases.central(ranges, count)
-        exact, missed = learn(case, len(levels))
-        limit, mesh_error = problem.extrapolate(levels, exact)
-        mesh_errors.append(mesh_error)
-        slips.append(problem.error(limit - np.tensordot(weights, missed, 1) + missed[rich], limit))
-        slip = max(slips[-CONFIRMATIONS:])
-        if snapshot >= CONFIRMATIONS and slip < SHARED_TOLERANCE:
+
+def _share(
+    problem: Problem,
+    levels: list[int],
+    snapshots: list[Snapshot],
+    models: list[ReducedModel],
+    trial: Floats,
+    tolerance: float,
+) -> tuple[list[Snapshot], Floats, Floats]:
+    """The fewest snapshots to share, the boosts (n,), and the `trial` case that they serve worst.
+
+    Richardson's rule predicts a part's limit as rich + reach (rich - coarse). Each boost is the
+    least-squares fit of that over the trial cases, and what it misses is the error of not sharing.
+    With no coarser level to tell, a part is taken to be as much as a tenth off.
+    """
+    rich = np.array(list(models[-1].factors(trial)))
+    coarse = np.array(list(models[0].factors(trial)))
+    whole = rich @ rich.mT
+    fine_part, coarse_part = (
+        (w**2).sum(axis=1) / np.einsum("cii->c", whole)[:, None] for w in (rich, coarse)
+    )
+    reach, doubt = (1 / ((levels[1] / levels[0]) ** 2 - 1), 0) if len(models) == 2 else (0, 0.1)
+    boost = 1 + reach * (1 - (fine_part * coarse_part).sum(axis=0) / (fine_part**2).sum(axis=0))
+    size = 0
+    for shared, snapshot in enumerate(snapshots, 1):  # noqa: B007
+        size += snapshot.patterns.shape[1]
+        r, c = rich[..., size:], coarse[..., size:]
+        missed = (r * (1 + reach + doubt - boost[size:])) @ r.mT - reach * c @ c.mT
+        errors = problem.error(whole + missed, whole)
+        if errors.max() < tolerance:
             break
-    shared = bases[rich].shape[1]
-    for _ in range(snapshot, MAX_SNAPSHOTS):
-        exact, missed = learn(worst_case(), rich + 1)
-        rich_error = problem.error(exact[rich] - missed[rich], exact[rich])
-        if rich_error < RICH_TOLERANCE:
-            break
-
-    models = []
-    for k, (grid, basis) in enumerate(zip(grids, bases, strict=True)):
-        model = reduce(grid, basis if k == rich else basis[:, :shared], profiles)
-        scales = np.where(np.arange(len(model.scales)) < shared, weights[k], 1.0)
-        models.append(replace(model, scales=scales))
-    return Surrogate(ranges, models, float(np.max(mesh_errors)), float(max(slip, rich_error)))
+    return snapshots[:shared], boost, trial[errors.argmax()]

@@ -37,7 +37,8 @@ class Belief:
     def depth_quantiles(self, shares: list[float]) -> Floats:
         order = np.argsort(self.profiles[:, 2])
         weights = self.layered[order]
-        return np.interp(shares, np.cumsum(weights) - weights / 2, self.profiles[order, 2])
+        below = np.cumsum(weights) - weights / 2
+        return np.asarray(np.interp(shares, below, self.profiles[order, 2]))
 
     def beyond(self, ranges: Floats, margin: float) -> tuple[float, float, float]:
         """The probabilities of an interface above the range of D, below it, and on neither side.

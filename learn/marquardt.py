@@ -48,7 +48,7 @@ def levenberg_marquardt(
             damping, growth = damping * growth, growth * 2
             if damping > MAX_DAMPING:
                 return
-        gain = (current - trial) / (step @ (damping * weights * step - gradient))
+        gain = (current - trial) / float(step @ (damping * weights * step - gradient))
         damping = max(damping * max(1 / 3, 1 - (2 * min(gain, 1) - 1) ** 3), 1e-30)
         w, current = w + step, trial
         yield w

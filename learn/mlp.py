@@ -14,6 +14,7 @@ from .arrays import Floats
 from .marquardt import early_stopping, levenberg_marquardt
 
 PATIENCE = 6
+RESIDUALS_PER_WEIGHT = 8  # enough to estimate J'J
 ROWS = 512  # samples whose products are held at once, so that they stay in the cache
 
 
@@ -62,7 +63,7 @@ def jacobian(network: Network, x: Floats) -> Floats:
 
 
 def normal_equations(
-    network: Network, x: Floats, y: Floats, precision: DTypeLike = np.float32
+    network: Network, x: Floats, y: Floats, precision: DTypeLike = np.float32, stride: int = 1
 ) -> tuple[Floats, Floats]:
     """J'J (P, P) and J'r (P,) for r = prediction - y, without forming J.
 
@@ -73,20 +74,26 @@ def normal_equations(
         hidden, output:  W2[o, h] (Z'a)[(h, i), k]
         output, output:  δ[o, p] (a'a)[h, k]
 
-    J'J only steers the step, so single precision is enough. J'r stays in double.
+    J'J only steers the step, so single precision is enough, and so is every `stride`-th sample,
+    scaled up. J'r, which decides where the steps lead, takes all samples in double precision.
     """
     a, w2 = network.activations(x), network.output[:, :-1]
     residual = a @ w2.T + network.output[:, -1] - y
-    x1, a1, slope = _with_ones(x), _with_ones(a), 1 - a**2
-    gradient = np.concatenate([((residual @ w2 * slope).T @ x1).ravel(), (residual.T @ a1).ravel()])
+    slope = 1 - a**2
+    layers = (residual @ w2 * slope, x), (residual, a)  # each one's errors and inputs
+    gradient = np.concatenate(
+        [np.column_stack([e.T @ u, e.sum(axis=0)]).ravel() for e, u in layers]
+    )
+    x1, a1, slope = _with_ones(x[::stride]), _with_ones(a[::stride]), slope[::stride]
 
     size = network.hidden.size
     slope_t, x_t, a_t = (np.array(part.T, precision, order="C") for part in (slope, x1, a1))
     gram = np.zeros((size + len(a_t), size + len(a_t)), precision)
-    for start in range(0, len(x), ROWS):
+    for start in range(0, len(x1), ROWS):
         rows = slice(start, start + ROWS)
         z = np.vstack([(slope_t[:, None, rows] * x_t[:, rows]).reshape(size, -1), a_t[:, rows]])
         gram += z @ z.T
+    gram *= len(x) / len(x1)
     factors = np.repeat(w2.T, x1.shape[1], axis=0).astype(precision)  # W2[o, h] at [(h, i), o]
     curvature = np.empty((len(gradient), len(gradient)), precision)
     curvature[:size, :size] = gram[:size, :size] * (factors @ factors.T)
@@ -112,11 +119,12 @@ def train(
     start: Network, training: Samples, validation: Samples, epochs: int
 ) -> tuple[Network, float]:
     """Levenberg–Marquardt with early stopping. Returns the network and its validation error."""
+    stride = max(training[1].size // (RESIDUALS_PER_WEIGHT * len(start.weights)), 1)
     steps = levenberg_marquardt(
         lambda w: mean_square_error(start.with_weights(w), *training) * training[1].size,
-        lambda w: normal_equations(start.with_weights(w), *training),
+        lambda w: normal_equations(start.with_weights(w), *training, stride=stride),
         start.weights,
-        damping=0.05 * len(training[0]),
+        damping=0.25 * len(training[0]),
         scaled=False,
     )
     best, error = early_stopping(

@@ -66,13 +66,19 @@ class Mixture:
         return np.asarray(c.T)
 
 
-def fit_cells(pieces: Floats, gram: Floats) -> Mixture:
-    """Solve every cell's small least-squares problem at once; pieces is (K, 4, R)."""
+def fit_cells(pieces: Floats, gram: Floats, usual: float, leeway: float) -> Mixture:
+    """Solve every cell's small least-squares problem at once; pieces is (K, 4, R).
+
+    If the frame fixes s less closely than `leeway`, as with three electrodes, s gets a normal
+    prior of that spread about the `usual` value.
+    """
     count, size, rank = pieces.shape
     weighted = (pieces.reshape(-1, rank) @ gram[:-1]).reshape(count, size, rank + 1)
     g = np.ascontiguousarray((weighted[..., :-1] @ pieces.transpose(0, 2, 1)).transpose(1, 2, 0))
     y = weighted[..., -1].T.copy()
-    g[0, 0] += 1e-300
+    pull = leeway**-2 if np.median(g[0, 0]) < leeway**-2 else 1e-300
+    g[0, 0] += pull
+    y[0] += pull * usual
     # sε has the spread of s, which is taken from the cell's centre alone.
     scale = np.maximum(y[0] / g[0, 0], 1 / np.sqrt(g[0, 0]))
     for i in range(size):  # Cholesky's method and the forward substitution, across all cells
@@ -80,7 +86,7 @@ def fit_cells(pieces: Floats, gram: Floats) -> Mixture:
         g[i:, i] -= (g[i:, :i] * g[i, :i]).sum(axis=1)
         g[i:, i] /= np.sqrt(np.maximum(g[i, i], 1e-300))
         y[i] = (y[i] - (g[i, :i] * y[:i]).sum(axis=0)) / g[i, i]
-    misfit = gram[-1, -1] - np.where(y[0] > 0, (y**2).sum(axis=0), 0)
+    misfit = gram[-1, -1] + pull * usual**2 - np.where(y[0] > 0, (y**2).sum(axis=0), 0)
     volume = np.log(np.einsum("iik->ik", g)).sum(axis=0) + (size - 1) * np.log(scale)
     return Mixture(g, y, misfit, -misfit / 2 - volume)
 

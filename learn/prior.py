@@ -54,7 +54,7 @@ def cell_log_mass(centres: Floats, widths: Floats, ranges: Floats) -> Floats:
     inside = np.maximum(np.minimum(high, ranges[2, 1]) - np.maximum(low, ranges[2, 0]), 0)
     of_depth = (inside + OUTSIDE * widths[:-1, 1]) / np.ptp(ranges[2])
     of_width = np.exp(centres[:-1, 2]) * widths[:-1, 2] / np.ptp(ranges[3])
-    return np.log(np.append(widths[:-1, 0] * of_depth * of_width, UNIFORM))
+    return np.asarray(np.log(np.append(widths[:-1, 0] * of_depth * of_width, UNIFORM)))
 
 
 def log_density(
@@ -99,3 +99,9 @@ def deviations(ranges: Floats) -> Floats:
     """The prior's standard deviations (5,) of σ0, σ1, D, T and ln z."""
     ranges = widened(ranges)
     return np.asarray(np.ptp(np.vstack([ranges[:4], np.log(ranges[4])]), axis=1) / np.sqrt(12))
+
+
+def usual_scale(ranges: Floats) -> tuple[float, float]:
+    """The middle of the range of s, ohm m, and a spread that covers the range."""
+    most, least = ranges[:2].prod(axis=0) ** -0.5
+    return (most + least) / 2, most / 1.5 - least / 2

@@ -34,7 +34,7 @@ class Screen:
 
     def familiar(self, frames: Floats) -> Bools:
         size, stray = self.measure(frames)
-        return (self.sizes[0] <= size) & (size <= self.sizes[1]) & (stray <= self.stray)
+        return np.asarray((self.sizes[0] <= size) & (size <= self.sizes[1]) & (stray <= self.stray))
 
 
 def fit_screen(frames: Floats, unseen: Floats, count: int) -> Screen:

@@ -51,6 +51,12 @@ def test_does_no_input_or_output(path):
     assert not {getattr(f, "id", None) or getattr(f, "attr", None) for f in called} & IO_CALLS
 
 
+def test_app_imports_the_rest_relatively():
+    """A bare `import fem` works in a checkout, and fails once installed."""
+    for path in (ROOT / "app").rglob("*.py"):
+        assert not {name[0] for name in imports(path.relative_to(ROOT))} & {"app", *PACKAGES}
+
+
 def test_select_cannot_hide_the_standard_module():
     """With an __init__.py, a checkout's select/ would be found before Python's own `select`."""
     assert not (ROOT / "select" / "__init__.py").exists()

@@ -28,7 +28,9 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     files = {k: folder / f"probe-{k:02}.toml" for k in request.sizes(len(probe.numbers))}
     curve, journal = folder / "curve.csv", folder / "checkpoint.jsonl"
     check_outputs([curve, journal, *files.values()], [args.probe])
-    mesh = probe.document["probe"].get("file") and args.probe.parent / probe.document["probe"]["file"]
+    mesh = (
+        probe.document["probe"].get("file") and args.probe.parent / probe.document["probe"]["file"]
+    )
     options = [args.recipe, args.network_only, args.folds, args.seed, asdict(request)]
     checkpoint = Checkpoint(journal, [probe.document, options, _digest([mesh] if mesh else [])])
 
@@ -79,11 +81,16 @@ def _cell(value: Any) -> str:
     return " ".join(map(str, value)) if isinstance(value, list) else f"{value:.6g}"
 
 
-def _verdict(rows: list[dict[str, Any]], tolerance: float, files: dict[int, Path]) -> dict[str, Any]:
+def _verdict(
+    rows: list[dict[str, Any]], tolerance: float, files: dict[int, Path]
+) -> dict[str, Any]:
     errors = {row["size"]: max(row["depth_rmse"], row.get("spare_depth_rmse", 0)) for row in rows}
     size = min((size for size, error in errors.items() if error <= tolerance), default=None)
     if size is None:
         least = f"; the least error is {min(errors.values()):.3g} m" if errors else ""
-        return {"smallest_size": None, "verdict": f"none of these probes meets {tolerance:g} m{least}"}
+        return {
+            "smallest_size": None,
+            "verdict": f"none of these probes meets {tolerance:g} m{least}",
+        }
     verdict = f"{files[size]} is the smallest probe that meets {tolerance:g} m"
     return {"smallest_size": size, "verdict": f"{verdict}: {size} electrodes, {errors[size]:.3g} m"}

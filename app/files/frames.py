@@ -8,7 +8,7 @@ from ..probe.description import Probe
 from ..probe.networks import Labelled
 from .tables import Block, Source, open_table, read_whole
 
-EXTREMES = 1e-12, 1e12  # of a conductivity, a width or a contact impedance
+SMALLEST = 1e-12  # of a conductivity, a width or a contact impedance
 
 
 def read_cases(source: Source, probe: Probe) -> tuple[list[str], Block]:
@@ -41,14 +41,10 @@ def read_labelled(source: Source, probe: Probe) -> Labelled:
                 f"line {rows.lines[row]}: depth is {cases[row, 2]:g}, outside the tank."
                 f" Give metres below the surface, up to {floor:g}."
             )
-    return Labelled(np.where(np.abs(frames) < EXTREMES[1], frames, np.nan), cases)
+    return Labelled(frames, cases)
 
 
 def _check_cases(cases: Floats, names: list[str], lines: list[int]) -> None:
     for name, values in zip(names, cases.T, strict=True):
-        low = -EXTREMES[1] if name == "depth" else EXTREMES[0]
-        for row in np.flatnonzero((values < low) | (values > EXTREMES[1])):
-            raise InputError(
-                f"line {lines[row]}: {name} is {values[row]:g}."
-                f" Give a {'positive ' * (low > 0)}value in SI units."
-            )
+        for row in np.flatnonzero((values < SMALLEST) & (name != "depth")):
+            raise InputError(f"line {lines[row]}: {name} is {values[row]:g}. It must be positive.")

@@ -20,6 +20,7 @@ from .numbers import decimal_mark, parse_number
 DELIMITERS = ",;\t| "
 TITLE_LINES = 100  # the header is looked for in this many lines
 BLOCK_CELLS = 200_000
+OVERFLOW = 1e15  # instruments write such values, as 9.9e37, for no reading
 MAX_COLUMNS = 10_000
 MAX_CELLS = 100_000_000
 
@@ -46,7 +47,7 @@ class Block:
     """Consecutive rows.
 
     lines   each row's line in the file
-    values  (N, K)  the wanted columns; NaN where a cell holds no finite number
+    values  (N, K)  the wanted columns; NaN where a cell holds no number
     cells   each row's text, under the header
     faults  for each row, why it could not be read at all, or ""
     """
@@ -171,7 +172,7 @@ class Table:
                 continue
             with located(f"line {lines[index]}"):
                 values[index] = self._numbers([row[k] for k in self.columns])
-        values[~np.isfinite(values)] = np.nan
+        values[~(np.abs(values) < OVERFLOW)] = np.nan
         return Block(lines, values, rows, faults)
 
     def _numbers(self, cells: list[str]) -> Sequence[float]:

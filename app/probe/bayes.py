@@ -55,7 +55,9 @@ class Bayes:
         """Fit every cell to the `used` (V,) voltages of a frame (V,) V."""
         basis, nuisances, v, unit = self._whitened(frame, used)
         reduced = posterior.integrate_nuisances(basis, nuisances, v)
-        mixture = posterior.fit_cells(self.table.cells.pieces, reduced.gram)
+        mixture = posterior.fit_cells(
+            self.table.cells.pieces, reduced.gram, *prior.usual_scale(self.ranges)
+        )
         free = np.count_nonzero(reduced.spread[: len(self.own)] < 0.5)
         return Fit(reduced, mixture, unit, len(v) - int(free) - 1)
 
@@ -79,7 +81,7 @@ class Bayes:
             own = gain[:, -1] - (c[:, None] @ by_piece[cells])[:, 0]
             return profiles, contacts.conductivities(profiles, self.probe.steepness), own
 
-        best = fit.mixture.evidence.argmax(keepdims=True)
+        best = np.array([fit.mixture.evidence.argmax()])
         usual = physical(best, fit.mixture.coefficients(best))[1]
         blur = BLUR * np.hypot(fit.unit * fit.reduced.spread[:count], table.own_error / usual[0])
         ends = contacts.own_resistances(usual.repeat(2, 0), self.ranges[4, :, None])

@@ -18,7 +18,7 @@ LARGEST_GAIN = 1.5
 def calibrate(model: Model, frames: Floats, conductivity: float) -> tuple[Model, int]:
     """From frames (N, V) V in uniform liquid. Returns the model, and how many frames it used."""
     probe = model.probe
-    frames = frames[((np.abs(frames) < 1e12) & (frames != 0)).all(axis=1)][:MOST_FRAMES]
+    frames = frames[(np.isfinite(frames) & (frames != 0)).all(axis=1)][:MOST_FRAMES]
     if not len(frames):
         raise InputError("no frame has every voltage. Mend the instrument, and measure again.")
     known = probe.voltages(model.uniform / conductivity)

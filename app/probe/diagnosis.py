@@ -30,7 +30,7 @@ class Diagnosis:
 
 def diagnose(bayes: Bayes, frame: Floats) -> Diagnosis:
     """The fit that leaves out the least, for a frame (V,) V in which NaN is an empty cell."""
-    present = np.abs(frame) < 1e12  # false for NaN, and for a logger's overflow value
+    present = np.isfinite(frame)
     live = present & (frame != 0)
     if not _enough(live):
         raise Rejected(f"only {live.sum()} of the {len(frame)} voltages have a value")

@@ -20,10 +20,15 @@ REACH_MARGIN = 0.03  # of the range of depth: an interface just outside it is st
 
 @dataclass(frozen=True)
 class Estimates:
-    """values (N, 6 + L), NaN where the frame does not support one; spread (N,) m of the depth."""
+    """values (N, 6 + L), NaN where the frame does not support one.
+
+    The posterior also gives the spread (N,) m of the depth, and the probability `hidden` (N,) that
+    no interface lies within reach.
+    """
 
     values: Floats
     spread: Floats
+    hidden: Floats
     status: list[str]
     notes: list[str]
 
@@ -36,7 +41,7 @@ class Estimator:
     """Maps frames (N, V) V, with NaN for an empty cell, to their estimates."""
 
     def __init__(self, model: Model, network_only: bool = False) -> None:
-        self.probe, self.networks = model.probe, model.networks
+        self.probe, self.networks, self.threshold = model.probe, model.networks, model.threshold
         self.gains = model.gains[model.probe.channels[:, 2]]
         self.bayes = Bayes(model.probe, model.table) if model.table and not network_only else None
 
@@ -44,10 +49,7 @@ class Estimator:
         frames = frames / self.gains
         if not self.bayes:
             return self._by_networks(frames)
-        values, spread, status, notes = zip(
-            *(by_posterior(self.bayes, v) for v in frames), strict=True
-        )
-        return Estimates(np.array(values), np.array(spread), list(status), list(notes))
+        return by_posterior(self.bayes, self.threshold, frames)
 
     def spread_over(self, frames: Floats, workers: Workers) -> Estimates:
         if not self.bayes:  # too quick to be worth sending anywhere
@@ -57,13 +59,14 @@ class Estimator:
         return Estimates(
             np.vstack([part.values for part in parts]),
             np.concatenate([part.spread for part in parts]),
+            np.concatenate([part.hidden for part in parts]),
             [status for part in parts for status in part.status],
             [note for part in parts for note in part.notes],
         )
 
     def _by_networks(self, frames: Floats) -> Estimates:
         networks, count = self.networks, len(self.probe.numbers)
-        whole = (np.abs(frames) < 1e12).all(axis=1)
+        whole = np.asarray(np.isfinite(frames).all(axis=1))
         frames = np.where(whole[:, None], frames, 0)
         familiar = networks.screen.familiar(frames)
         cases = networks.predict(frames, count)
@@ -86,18 +89,28 @@ class Estimator:
                 if whole[row]
                 else "the networks need every voltage"
             )
-        return Estimates(values, np.full(len(frames), np.nan), status, notes)
+        unknown = np.full(len(frames), np.nan)
+        return Estimates(values, unknown, unknown, status, notes)
 
 
-def by_posterior(bayes: Bayes, frame: Floats) -> tuple[Floats, float, str, str]:
-    """One frame's values, the spread of its depth, its status and its note."""
+def by_posterior(bayes: Bayes, threshold: float, frames: Floats) -> Estimates:
+    rows = (_one_frame(bayes, threshold, frame) for frame in frames)
+    values, spread, hidden, status, notes = zip(*rows, strict=True)
+    return Estimates(
+        np.array(values), np.array(spread), np.array(hidden), list(status), list(notes)
+    )
+
+
+def _one_frame(
+    bayes: Bayes, threshold: float, frame: Floats
+) -> tuple[Floats, float, float, str, str]:
     values = np.full(Z + len(bayes.own), np.nan)
     try:
         diagnosis = diagnose(bayes, frame)
         belief = bayes.belief(diagnosis.fit)
         check_belief(belief, bayes.ranges)
     except Rejected as cause:
-        return values, np.nan, "rejected", str(cause)
+        return values, np.nan, np.nan, "rejected", str(cause)
     values[Z:], dirty = belief.contact_impedances(bayes.ranges[4])
     notes = _left_out(bayes, diagnosis.used)
     status = "degraded" if notes else "ok"
@@ -106,18 +119,17 @@ def by_posterior(bayes: Bayes, frame: Floats) -> tuple[Floats, float, str, str]:
     above, below, unknown = belief.beyond(bayes.ranges, REACH_MARGIN)
     hidden = above + below + unknown
     mean, spread = belief.moments()
-    # A frame that fits a uniform tank, and an interface almost anywhere, locates none.
-    if hidden > 0.5 or (hidden > 0.1 and spread > np.ptp(bayes.ranges[2]) / 8):
+    if hidden > threshold:
         sides = {"above reach": above, "below reach": below}
         side = next((name for name, share in sides.items() if share > 0.8 * hidden), "unknown")
         if side != "unknown":
             column = int(side == "above reach")
             values[SIGMA0 + column] = belief.weights @ belief.profiles[:, column]
-        return values, np.nan, "no_interface", "; ".join([side, *notes])
+        return values, np.nan, hidden, "no_interface", "; ".join([side, *notes])
     values[CASE_ORDER] = mean
     ends = belief.depth_quantiles([0.05, 0.95])
     values[[LOW, HIGH]] = min(ends[0], mean[2]), max(ends[1], mean[2])
-    return values, spread, status, "; ".join(notes)
+    return values, spread, hidden, status, "; ".join(notes)
 
 
 def _left_out(bayes: Bayes, used: Bools) -> list[str]:

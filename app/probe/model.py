@@ -15,6 +15,7 @@ class Model:
     gains    (L,)        a voltage measured at electrode M is first divided by gains[M]
     uniform  (L, L) 1/m  σR in uniform liquid
     table    None where the networks are the estimator
+    threshold  the posterior reports no interface when that is more probable than this
     """
 
     probe: Probe
@@ -23,3 +24,4 @@ class Model:
     uniform: Floats
     networks: Networks
     table: Table | None
+    threshold: float

@@ -36,7 +36,9 @@ class Request:
 
     def sizes(self, count: int) -> range:
         smallest = self.size or max(2 + self.spare, len(self.keep))
-        return range(smallest, (self.size if self.size and self.search == "exhaustive" else count) + 1)
+        return range(
+            smallest, (self.size if self.size and self.search == "exhaustive" else count) + 1
+        )
 
     def subsets(self, count: int) -> int:
         """How many will be scored; for SBFS, roughly."""
@@ -61,7 +63,7 @@ class Request:
             )
 
 
-def _judged(design: Callable[[Subset], Design], judge: Judge, spare: bool, subset: Subset) -> float:
+def judged(design: Callable[[Subset], Design], judge: Judge, spare: bool, subset: Subset) -> float:
     """The subset's score; with a spare, that of its worst loss."""
     return max(map(judge, design(subset).losses())) if spare else judge(design(subset))
 
@@ -92,7 +94,7 @@ def select_electrodes(
         return Scores(criterion, workers.doing(None), workers.jobs, size, known, record)
 
     workers.doing("searching")
-    guide = partial(_judged, study.design, study.guide, request.spare)
+    guide = partial(judged, study.design, study.guide, request.spare)
     guided = scores("search_error", guide, request.subsets(count), 250)
     sizes = request.sizes(count)
     if request.search == "exhaustive":
@@ -106,8 +108,10 @@ def select_electrodes(
     even = [evenly_spaced(order, k) for k in sizes]
 
     workers.doing("trying each size on fresh cases")
-    fresh = scores("fresh_error", partial(_judged, study.design, study.fresh, request.spare), 0, 250)
-    tried = scores("depth_rmse", partial(_judged, study.design, study.trial, False), 2 * len(even), 2)
+    fresh = scores("fresh_error", partial(judged, study.design, study.fresh, request.spare), 0, 250)
+    tried = scores(
+        "depth_rmse", partial(judged, study.design, study.trial, False), 2 * len(even), 2
+    )
     columns = {"search_error": guided, "fresh_error": fresh, "depth_rmse": tried}
     tried.best(chosen + even)
     spared = scores("spare_depth_rmse", partial(_after_loss, study), len(chosen), 1)

@@ -31,7 +31,7 @@ class Solver:
     @property
     def error(self) -> float:
         """The estimated worst relative error of a voltage."""
-        return float(np.max([np.hypot(s.mesh_error, s.basis_error) for s in self.surrogates]))
+        return float(np.max([s.mesh_error + s.basis_error for s in self.surrogates]))
 
     def resistances(self, cases: Floats) -> Floats:
         """R (C, L, L) ohm for cases (C, 4 + L) within the ranges."""

@@ -39,7 +39,9 @@ def default_study(
     probe: Probe, network_only: bool, seed: int, workers: Workers, cases: int = TRIAL_CASES
 ) -> Study:
     # The table must serve any subset, so it is judged on every electrode, driven or not.
-    survey = replace(probe, injections=[(k - 1, k) for k in range(1, len(probe.numbers))], driven=True)
+    survey = replace(
+        probe, injections=[(k - 1, k) for k in range(1, len(probe.numbers))], driven=True
+    )
     solver, rng = table_solver(survey, workers), np.random.default_rng(seed)
     checks = draw_cases(probe, TABLE_CHECKS, rng)
     table = build_table(survey, solver, checks, solver.resistances(checks))
@@ -51,10 +53,13 @@ def default_study(
         return rng.permutation(rows)
 
     guide, fresh = (
-        linearise(probe, solver, table.contacts, spread_in_depth(LINEARISED_CASES)) for _ in range(2)
+        linearise(probe, solver, table.contacts, spread_in_depth(LINEARISED_CASES))
+        for _ in range(2)
     )
     rows = draw_cases(probe, CASES, rng) if network_only else spread_in_depth(cases)
-    trial = Trial(probe, DEFAULT, None if network_only else table, rows, solver.resistances(rows), seed)
+    trial = Trial(
+        probe, DEFAULT, None if network_only else table, rows, solver.resistances(rows), seed
+    )
     return Study(partial(redesigned, probe), guide, fresh, trial, solver.error)
 
 

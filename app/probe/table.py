@@ -61,7 +61,7 @@ class Table:
 
     def total_error(self, probe: Probe) -> Floats:
         """`error_rest` (V,), with the modes counted as independent too."""
-        return np.sqrt(self.error_rest**2 + (probe.voltages(self.error_modes) ** 2).sum(axis=0))
+        return np.hypot(self.error_rest, np.linalg.norm(probe.voltages(self.error_modes), axis=0))
 
 
 def table_solver(probe: Probe, workers: Workers) -> Solver:
@@ -120,7 +120,7 @@ def build_table(probe: Probe, solver: Solver, cases: Floats, resistances: Floats
     box = prior.table_box(ranges, shape.depth)
     depth_cells = np.clip(np.ptp(box[1]) / np.sqrt(ranges[3].prod()) * 4, 8, 60)
     counts = np.ceil([np.ptp(box[0]) / 0.7, depth_cells, np.ptp(box[2]) / 0.8]).astype(int)
-    edges = [np.linspace(*ends, n + 1) for ends, n in zip(box, counts, strict=True)]
+    edges = [np.linspace(low, high, n + 1) for (low, high), n in zip(box, counts, strict=True)]
     cells = tabulate(transfer_part, misfit, edges, CURVATURE, CELLS)
     flat_point = np.array([[0, *box[1:].mean(axis=1)]])
     flat_piece = np.vstack([transfer_part(flat_point), np.zeros((3, count**2))])

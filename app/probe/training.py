@@ -13,16 +13,17 @@ from ..workers import Workers
 from .description import Probe
 from .estimation import DEPTH, Estimator
 from .model import Model
-from .networks import Labelled, Networks, Recipe, train_networks
-from .scoring import depth_rmse, score
+from .networks import FALSE_ALARMS, Labelled, Networks, Recipe, train_networks
+from .scoring import depth_rmse, score, scored
 from .simulation import Solver, build_solver, draw_cases, error_summary
-from .table import Table, build_table, table_solver
+from .table import build_table, table_solver
 
 CASES = 10_000
 PAPER_SPLIT = 0.4, 0.7  # where the training cases end, and the validation cases
 DEFAULT_SPLIT = 0.75, 0.9
 REPEATS = 3  # the default's networks see each case with this many draws of the noise
 TABLE_CHECKS = 1000
+THRESHOLDS = 0.35, 0.95  # the least and the greatest probability that no_interface needs
 FEWEST_ROWS = 30
 RUNS = 20  # measured rows are split in this many runs of neighbours, which are much alike
 
@@ -40,13 +41,15 @@ def train(probe: Probe, recipe: Recipe, seed: int, workers: Workers, count: int 
     cases = draw_cases(probe, count, rng)
     resistances = solver.resistances(cases)
     training, validation, test = measured_parts(probe, recipe, cases, resistances, rng)
-    table = uniform = None
+    uniform = None
     if not recipe.paper:
-        checks = min(TABLE_CHECKS, count // 2)
-        table = build_table(probe, solver, cases[:checks], resistances[:checks])
         uniform = probe.measure(solver.resistances(case_tools.flattened(cases[: count // 8])), rng)
     networks = train_networks(probe, recipe, training, validation, seed, workers, uniform)
-    model = _model(probe, recipe, networks, table, solver)
+    model = _model(probe, recipe, networks, solver)
+    if not recipe.paper:
+        model = _with_table(
+            model, solver, cases[: count // 8], resistances[: count // 8], rng, workers
+        )
     return model, {"cases": count} | error_summary(solver.error) | _report(model, test, workers)
 
 
@@ -82,12 +85,10 @@ def train_on_data(
         recipe = replace(recipe, sizes=(3, 4, 5, 6, 7, 8, 10, 12), keep=5)
     networks = train_networks(probe, recipe, training, validation, seed, workers)
     solver = None if recipe.paper else table_solver(probe, workers)
-    model = _model(probe, recipe, networks, None, solver)
+    model = _model(probe, recipe, networks, solver)
     if solver:
         checks = draw_cases(probe, TABLE_CHECKS, rng)
-        physical = replace(
-            model, table=build_table(probe, solver, checks, solver.resistances(checks))
-        )
+        physical = _with_table(model, solver, checks, solver.resistances(checks), rng, workers)
         some = Labelled(validation.frames[:1000], validation.cases[:1000])
         if _rmse(Estimator(physical), some, workers) < _rmse(Estimator(model), some, workers):
             model = physical
@@ -95,13 +96,29 @@ def train_on_data(
     return model, summary | _report(model, test, workers)
 
 
-def _model(
-    probe: Probe, recipe: Recipe, networks: Networks, table: Table | None, solver: Solver | None
-) -> Model:
+def _model(probe: Probe, recipe: Recipe, networks: Networks, solver: Solver | None) -> Model:
     case: Floats = case_tools.flattened(case_tools.central(probe.ranges, len(probe.numbers))[None])
     uniform = solver.resistances(case)[0] if solver else solve_converged(probe.problem, case[0])[0]
     name = "paper" if recipe.paper else "default"
-    return Model(probe, name, np.ones(len(probe.numbers)), case[0, 0] * uniform, networks, table)
+    return Model(
+        probe, name, np.ones(len(probe.numbers)), case[0, 0] * uniform, networks, None, 0.5
+    )
+
+
+def _with_table(
+    model: Model,
+    solver: Solver,
+    cases: Floats,
+    resistances: Floats,
+    rng: np.random.Generator,
+    workers: Workers,
+) -> Model:
+    """Add the posterior, with a threshold that few of these interfaces pass for none."""
+    model = replace(model, table=build_table(model.probe, solver, cases, resistances))
+    frames = model.probe.measure(resistances[scored(model.probe, cases[:, 2])], rng)
+    hidden = Estimator(model).spread_over(frames, workers.doing("setting the alarm")).hidden
+    threshold = np.quantile(np.nan_to_num(hidden), 1 - FALSE_ALARMS)
+    return replace(model, threshold=float(np.clip(threshold, *THRESHOLDS)))
 
 
 def _rmse(estimator: Estimator, data: Labelled, workers: Workers) -> float:

@@ -13,7 +13,7 @@ from .estimation import DEPTH, by_posterior
 from .networks import Recipe, train_networks
 from .scoring import depth_rmse
 from .table import Table
-from .training import measured_parts
+from .training import THRESHOLDS, measured_parts
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,15 @@ class Trial:
         rng = np.random.default_rng([self.seed, 1])
         if self.table:
             bayes = Bayes(probe, self.table.restricted(design))
-            depths = [by_posterior(bayes, v)[0][DEPTH] for v in probe.measure(resistances, rng)]
-            return depth_rmse(probe, np.array(depths), self.cases[:, 2])
+            # Training would lower the threshold, but only as far as costs no scored frame.
+            values = by_posterior(bayes, THRESHOLDS[1], probe.measure(resistances, rng)).values
+            return depth_rmse(probe, values[:, DEPTH], self.cases[:, 2])
         labels = self.cases[:, :4].copy()
         if not self.recipe.paper:  # the default's depth has networks of its own
             labels[:, [0, 1, 3]] = np.nan
         training, validation, test = measured_parts(probe, self.recipe, labels, resistances, rng)
-        networks = train_networks(probe, self.recipe, training, validation, self.seed, Workers(quiet=True))
+        networks = train_networks(
+            probe, self.recipe, training, validation, self.seed, Workers(quiet=True)
+        )
         estimates = networks.predict(test.frames, 0)[:, 2].clip(0, probe.document["tank"]["depth"])
         return depth_rmse(probe, estimates, test.cases[:, 2])

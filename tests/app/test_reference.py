@@ -1,10 +1,12 @@
 """The commands against another solver's answers for the reference tee and rod."""
 
+import os
 from functools import cache
 
 import numpy as np
 import pytest
 
+from bedlevel.app.files.probe_file import read_probe
 from tests.app.program import columns, depth_error, frames_from, save, stack, succeed, summary
 
 SCORED = {"tee": (0.5, 3.0), "rod": (0.3, 1.9)}
@@ -104,3 +106,16 @@ def test_rod_measured_between_undriven_neighbours(reference, tmp_path):
     )
     assert depth_error(estimates, cases_of(reference, "rod")["depth"], 0.3, 1.9) <= 0.045
     assert np.mean(estimates["status"] != "ok") <= 0.02
+
+
+@pytest.mark.skipif(not os.environ.get("CI"), reason="takes a minute; set CI=true to run it")
+def test_six_selected_electrodes_beat_the_papers_eighteen(reference, tmp_path):
+    options = "-o", tmp_path, "--search", "exhaustive", "--size", 6, "--jobs", 2
+    promised = summary("select", reference / "tee.toml", *options)["curve"][0]["depth_rmse"]
+    succeed("train", tmp_path / "probe-06.toml", "-o", tmp_path / "m.json", "--jobs", 2)
+    names = read_probe(tmp_path / "probe-06.toml").channel_names
+    frames = frames_from(np.load(reference / "tee-resistance.npy"), names, 0.001, noise=0.01)
+    estimates = columns(succeed("estimate", tmp_path / "m.json", save(tmp_path / "f.csv", frames)))
+    error = depth_error(estimates, cases_of(reference, "tee")["depth"], *SCORED["tee"])
+    assert error <= 0.17
+    assert promised == pytest.approx(error, rel=0.25)

@@ -44,7 +44,7 @@ def test_many_fronts(build):
 
 def test_singular_systems_are_refused():
     mesh = meshes.cube(2)
-    with pytest.raises(ValueError, match="singular"):
+    with pytest.raises(ValueError, match="positive and finite"):
         meshes.resistance(mesh, 0.0, 0.01)
     with pytest.raises(ValueError, match="singular"):
         meshes.resistance(replace(mesh, nodes=np.vstack([mesh.nodes, [1, 1, 1]])), 1.0, 0.01)

@@ -18,7 +18,7 @@ ONE_CHANNEL = np.array([[0, 1, 0, 1]])
 def test_extrapolation_brackets_the_limit(levels):
     h = 1 / np.array(levels)
     values = 5 - h**2 - 0.3 * h**3.5 if len(levels) == 3 else 5 - h**1.7
-    limit, spread = converged.extrapolation(levels) @ values
+    limit, spread = converged.extrapolation(levels, (3, 4)) @ values
     assert abs(limit - 5) < abs(spread) < 5 - values[-1]
 
 

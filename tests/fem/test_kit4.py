@@ -24,7 +24,11 @@ def test_one_conductivity_and_one_contact_impedance_fit_the_empty_tank(shared):
         """The residual and the best σ for one σ z, which fixes the voltages up to a factor."""
         case = np.r_[1, 1, 0.03, 0.02, np.full(16, 10**log_product)]
         solved = [grid.solve(case).resistance for grid in grids]
-        unit = currents @ np.tensordot(converged.extrapolation(levels)[0], solved, 1) @ pairs.T
+        unit = (
+            currents
+            @ np.tensordot(converged.extrapolation(levels, Wall.orders)[0], solved, 1)
+            @ pairs.T
+        )
         sigma = (unit**2).sum() / (unit * measured).sum()
         return np.linalg.norm(unit / sigma - measured) / np.linalg.norm(measured), sigma
 

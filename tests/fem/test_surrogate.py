@@ -20,10 +20,14 @@ def test_reduced_model_is_exact_on_its_snapshot_and_below_elsewhere():
     ranges = MILD * np.array([1, 1, height, height, 1])[:, None]
     rows = cases.draw(ranges, 4, reduced.BATCH + 6, np.random.default_rng(5))
     basis = grid.solve(rows[0]).fields[:, :-1]
-    estimates = reduced.reduce(grid, basis, rows[:, :4]).resistances(rows)
+    estimates = reduced.reduce(grid, basis, reduced.profile_modes(grid, rows[:, :4])).resistances(
+        rows
+    )
     meshes.assert_close(estimates[0], grid.solve(rows[0]).resistance, 1e-4)
     for row, estimate in zip(rows[1::17], estimates[1::17], strict=True):
-        exact, missed = reduced.galerkin_error(grid, basis, row)
+        solution = grid.solve(row)
+        exact = solution.resistance
+        missed = solution.fields - basis @ reduced.galerkin(grid, basis, row)
         meshes.assert_close(estimate + missed[-4:], exact, 1e-4)
         assert np.linalg.eigvalsh(missed[-4:]).min() > -1e-10 * exact.max()
 

@@ -1,0 +1,83 @@
+"""Growing a reduced basis: solve the case that it serves worst, add what it missed, and repeat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import cases
+from .arrays import Floats
+from .converged import Problem
+from .reduced import Discretisation, galerkin, reduce, worst_patterns
+
+CANDIDATES = 80, 640  # the least and the most hard cases in one round
+ROUNDS = 4
+MAX_SNAPSHOTS = 120
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A solved case adds (its fields - V weights) patterns to the basis V of the n fields so far.
+
+    weights (n, L); patterns (L, k); `error` is the relative error that V left in its voltages.
+    """
+
+    case: Floats
+    weights: Floats
+    patterns: Floats
+    error: float
+
+    def new_fields(self, fields: Floats, basis: Floats) -> Floats:
+        return np.asarray(fields @ self.patterns - basis @ (self.weights @ self.patterns))
+
+
+def candidate_count(problem: Problem, ranges: Floats) -> int:
+    """Enough hard cases not to step over a depth at which the field changes abruptly."""
+    steps = np.ptp(ranges[2]) * problem.steepness / ranges[3, 0] * (1 + cases.contrast(ranges) / 4)
+    return int(np.clip(steps, *CANDIDATES))
+
+
+def grow(
+    problem: Problem, ranges: Floats, grids: list[Discretisation], modes: Floats, tolerance: float
+) -> tuple[list[Snapshot], list[Floats]]:
+    """The snapshots, and the basis that they give on each of the meshes, coarsest first.
+
+    The coarsest mesh, whose profiles have these `modes`, finds the worst of many candidates. The
+    finest decides what to add, and stops at a relative error within `tolerance`.
+    Then fresh candidates test the basis, until a
+    whole round of them finds little to add.
+    """
+    count = len(problem.shape.depths)
+    bases = [np.empty((grid.network.unknowns, 0)) for grid in grids]
+    snapshots: list[Snapshot] = []
+
+    def learn(case: Floats) -> None:
+        solutions = [grid.solve(case) for grid in grids]
+        exact, weights = solutions[-1].resistance, galerkin(grids[-1], bases[-1], case)
+        estimate = bases[-1][-count:] @ weights
+        patterns = worst_patterns(exact, exact - estimate)
+        snapshots.append(Snapshot(case, weights, patterns, float(problem.error(estimate, exact))))
+        for k, solution in enumerate(solutions):
+            bases[k] = np.hstack([bases[k], snapshots[-1].new_fields(solution.fields, bases[k])])
+
+    learn(cases.central(ranges, count))
+    for seed in range(ROUNDS):
+        candidates = cases.hard(ranges, count, candidate_count(problem, ranges) + seed, seed)
+        rough = np.array([grids[0].solve(candidate).resistance for candidate in candidates])
+        first = len(snapshots)
+        while len(snapshots) < MAX_SNAPSHOTS:
+            errors = problem.error(reduce(grids[0], bases[0], modes).resistances(candidates), rough)
+            learn(candidates[errors.argmax()])
+            if snapshots[-1].error < tolerance * (1.5 if seed else 1):
+                break
+        if all(snapshot.error < 2 * tolerance for snapshot in snapshots[first:]):
+            break
+    return snapshots, bases
+
+
+def replay(grid: Discretisation, snapshots: list[Snapshot], size: int) -> Floats:
+    """The basis (N + L, size) that the same snapshots give on another mesh."""
+    basis = np.empty((grid.network.unknowns, size))
+    for snapshot in snapshots:
+        n, new = len(snapshot.weights), snapshot.patterns.shape[1]
+        basis[:, n : n + new] = snapshot.new_fields(grid.solve(snapshot.case).fields, basis[:, :n])
+    return basis
