@@ -11,24 +11,30 @@ import numpy as np
 
 from .arrays import Floats
 from .cem import zero_sum_inverse
+from .converged import Shape
+from .mesh import areas
 from .profile import slab_means
 
-FAR = 1e6  # the curves continue as straight lines to ± this many times their largest σz
+FAR = 1e6  # m; the curves continue as straight lines to this σz, and to its negative
 
 
 @dataclass(frozen=True)
 class Contacts:
-    """spans (L, 2) m, the depths over which σ is averaged; g (L, K) 1/m at σz = lengths (K,) m."""
+    """`curves` (L, K) 1/m holds g at σz = `lengths` (K,) m. σ is the mean over `spans` (L, 2) m."""
 
     spans: Floats
+    areas: Floats
     lengths: Floats
     curves: Floats
+
+    def subset(self, kept: list[int]) -> "Contacts":
+        return Contacts(self.spans[kept], self.areas[kept], self.lengths, self.curves[kept])
 
     def conductivities(self, profiles: Floats, steepness: float) -> Floats:
         """σ (C, L) S/m at each electrode, for profiles (C, 4)."""
         return slab_means(profiles[:, None], steepness, self.spans)[..., 0]
 
-    def own_resistances(self, local: Floats, impedances: Floats) -> Floats:
+    def own_resistances(self, local: Floats, impedances: Floats | float) -> Floats:
         """g(σ z) / σ (C, L) ohm, for σ (C, L) S/m and z (C, L) ohm m²."""
         pairs = zip((local * impedances).T, self.curves, strict=True)
         return np.column_stack([np.interp(x, self.lengths, g) for x, g in pairs]) / local
@@ -51,18 +57,17 @@ def remove_diagonal(resistances: Floats, own: Floats) -> Floats:
     return np.asarray(resistances - (centre * own[:, None]) @ centre)
 
 
-def fit_contacts(depths: Floats, length: float, lengths: Floats, uniform: Floats) -> Contacts:
+def fit_contacts(shape: Shape, lengths: Floats, uniform: Floats) -> Contacts:
     """The curves from σR (K, L, L) 1/m in uniform liquid, with σz = `lengths` (K,) m, rising.
 
-    depths (L,) m are the electrodes' centres, and `length` m is their size.
+    g(x) - x / area never falls, since a larger z evens out the current. That is enforced, so that
+    round-off cannot spoil the inverse, and beyond the lengths it is taken as constant.
     """
+    mesh = shape.mesh(2, lambda _: shape.depth)
+    area = mesh.copies * np.bincount(mesh.owner, areas(mesh.nodes[mesh.faces]))
     to_all_others = 1 / np.diag(zero_sum_inverse(uniform[0]))
-    curves = (to_all_others + diagonal_part(uniform - uniform[0])).T
-    slopes = np.diff(curves) / np.diff(lengths)
-    first = curves[:, 0] - slopes[:, 0] * (lengths[0] + FAR * lengths[-1])
-    last = curves[:, -1] + slopes[:, -1] * lengths[-1] * (FAR - 1)
-    return Contacts(
-        depths[:, None] + np.array([-0.75, 0.75]) * length,
-        np.concatenate([[-FAR * lengths[-1]], lengths, [FAR * lengths[-1]]]),
-        np.column_stack([first, curves, last]),
-    )
+    rest = to_all_others + diagonal_part(uniform - uniform[0]) - lengths[:, None] / area
+    rest = np.pad(np.maximum.accumulate(rest), [(1, 1), (0, 0)], "edge")
+    lengths = np.concatenate([[-FAR], lengths, [FAR]])
+    spans = shape.depths[:, None] + np.array([-0.75, 0.75]) * shape.electrode_length
+    return Contacts(spans, area, lengths, (rest + lengths[:, None] / area).T)

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from .arrays import Floats, Ints
-from .cases import bounding_ranges, contrast
+from .cases import bounding_ranges, contrast, flattened, hard
 from .grading import Spacing
 from .mesh import Mesh
 from .patterns import relative_error, transfer
@@ -39,9 +39,16 @@ class Problem:
     shape: Shape
     steepness: float
     channels: Ints
+    uniform: bool = False  # whether a tank full of either liquid must be served too
 
     def error(self, resistance: Floats, exact: Floats) -> Floats:
         return relative_error(transfer(resistance, self.channels), transfer(exact, self.channels))
+
+    def hard_cases(self, ranges: Floats, count: int, seed: int) -> Floats:
+        cases = hard(ranges, len(self.shape.depths), count, seed)
+        if self.uniform:
+            cases[1::10] = flattened(cases[1::10])
+        return cases
 
     def extrapolate(self, levels: list[int], resistances: Floats) -> tuple[Floats, float]:
         """The limit (L, L) of the levels' R (K, L, L), and its estimated relative error."""

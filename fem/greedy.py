@@ -61,7 +61,7 @@ def grow(
 
     learn(cases.central(ranges, count))
     for seed in range(ROUNDS):
-        candidates = cases.hard(ranges, count, candidate_count(problem, ranges) + seed, seed)
+        candidates = problem.hard_cases(ranges, candidate_count(problem, ranges) + seed, seed)
         rough = np.array([grids[0].solve(candidate).resistance for candidate in candidates])
         first = len(snapshots)
         while len(snapshots) < MAX_SNAPSHOTS:

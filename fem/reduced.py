@@ -19,7 +19,8 @@ from .mesh import Mesh
 from .profile import Slabs, element_means, slab_means, slice_mesh
 
 BATCH = 64  # cases, or slabs, whose reduced matrices are held at once
-ROWS = 8192
+ROWS = 8192  # of A, whose products with the basis are held at once
+FAINTEST = 4e-3  # a mode's typical size, as a norm over all slabs
 WEAKEST = 0.03  # a solve adds the error fields with at least this share of the worst one's power,
 ALWAYS = 1e-3  # and all that miss this share of the resistance
 
@@ -109,8 +110,8 @@ def profile_modes(grid: Discretisation, profiles: Floats) -> Floats:
     """Orthonormal rows (K, Q) that span the slab means of profiles like these (P, 4)."""
     samples = slab_means(profiles, grid.steepness, grid.slabs.edges)
     samples /= samples.min(axis=1, keepdims=True)  # so that errors are relative to the lower σ
-    values, vectors = np.linalg.eigh(samples.T @ samples / len(samples))
-    return np.asarray(vectors[:, values > max(2e-5, 1e-15 * values[-1])].T)
+    _, sizes, modes = np.linalg.svd(np.linalg.qr(samples, mode="r"), full_matrices=False)
+    return np.asarray(modes[sizes > FAINTEST * np.sqrt(len(samples))])
 
 
 def reduce(grid: Discretisation, basis: Floats, modes: Floats) -> ReducedModel:

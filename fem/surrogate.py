@@ -14,7 +14,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from . import cases
 from .arrays import Floats
 from .converged import Problem, choose_levels, extrapolation
 from .greedy import Snapshot, candidate_count, grow, replay
@@ -44,30 +43,31 @@ class Surrogate:
 
 def build_surrogate(problem: Problem, ranges: Floats) -> Surrogate:
     """For cases within `ranges`, which should be one of `converged.windows`."""
-    count = len(problem.shape.depths)
-    trial = cases.hard(ranges, count, 2 * candidate_count(problem, ranges), seed=100)
+    trial = problem.hard_cases(ranges, 2 * candidate_count(problem, ranges), seed=100)
     levels, grids, solved = choose_levels(problem, ranges, trial[len(trial) // 4 * 2])
-    first_error = problem.extrapolate(levels, solved)[1]
-    tolerance = float(np.clip(np.nan_to_num(first_error, nan=1), *TOLERANCES))
-    modes = [profile_modes(grid, cases.hard(ranges, 0, PROFILES)) for grid in grids]
+    mesh_error = problem.extrapolate(levels, solved)[1]
+    tolerance = float(np.clip(np.nan_to_num(mesh_error, nan=1), *TOLERANCES))
+    modes = [profile_modes(grid, problem.hard_cases(ranges, PROFILES, 0)[:, :4]) for grid in grids]
     snapshots, bases = grow(problem, ranges, grids[:-1] or grids, modes[0], tolerance)
-    models = [reduce(grids[k], bases.pop(0), modes[k]) for k in range(len(bases))]
+    cheap = [reduce(grids[k], bases.pop(0), modes[k]) for k in range(len(bases))]
+    weights = extrapolation(levels, problem.shape.orders)[0]
 
-    shared, boost, case = _share(problem, levels, snapshots, models, trial, tolerance)
-    size = sum(snapshot.patterns.shape[1] for snapshot in shared)
-    models[:-1] = [model.leading(size) for model in models[:-1]]
-    if len(levels) > 1:
-        models.append(reduce(grids[-1], replay(grids[-1], shared, size), modes[-1]))
-    models = [
-        replace(model, scales=np.append(np.full(size, weight), boost[size : len(model.ports)]))
-        for model, weight in zip(
-            models, extrapolation(levels, problem.shape.orders)[0], strict=True
-        )
-    ]
-
-    limit, error = problem.extrapolate(levels, np.array([g.solve(case).resistance for g in grids]))
-    surrogate = Surrogate(ranges, models, max(error, first_error), 0)
-    measured = float(problem.error(surrogate.resistances(case[None])[0], limit))
+    for aim in tolerance, tolerance / 4:  # the second, if the check finds the first too hopeful
+        shared, boost, case = _share(problem, levels, snapshots, cheap, trial, aim)
+        size = sum(snapshot.patterns.shape[1] for snapshot in shared)
+        models = [*(model.leading(size) for model in cheap[:-1]), cheap[-1]]
+        if len(levels) > 1:
+            models.append(reduce(grids[-1], replay(grids[-1], shared, size), modes[-1]))
+        models = [
+            replace(model, scales=np.append(np.full(size, weight), boost[size : len(model.ports)]))
+            for model, weight in zip(models, weights, strict=True)
+        ]
+        solved = np.array([grid.solve(case).resistance for grid in grids])
+        limit, error = problem.extrapolate(levels, solved)
+        surrogate = Surrogate(ranges, models, max(error, mesh_error), 0)
+        measured = float(problem.error(surrogate.resistances(case[None])[0], limit))
+        if measured < 2.5 * tolerance:
+            break
     return replace(surrogate, basis_error=max(measured, snapshots[-1].error))
 
 

@@ -11,8 +11,8 @@ from .arrays import Bools, Floats
 class Belief:
     """weights (S,) sum to one; profiles (S, 4); `uniform` (S,) marks a tank with no interface.
 
-    The frame alone puts the contact impedances at z ± z_blur (L,) ohm m², and gives the
-    probability `credit` to values that the process can have.
+    The frame alone puts the contact impedances at z ± z_blur (L,) ohm m². Values that the
+    process can have fit it worse than any others by the χ² `strain`.
     `ranges` (5, 2) holds the least and greatest σ0, σ1, D, T and z.
     """
 
@@ -21,7 +21,7 @@ class Belief:
     uniform: Bools
     z: Floats
     z_blur: Floats
-    credit: float
+    strain: float
 
     @property
     def layered(self) -> Floats:

@@ -24,7 +24,7 @@ class Cells:
 
     def locate(self, cells: Ints, c: Floats) -> tuple[Floats, Floats]:
         """The points (S, P) and scales s (S,) for which c (S, 1 + P) = s (1, ε) in these cells."""
-        scales = np.maximum(c[:, 0], 1e-3 * np.abs(c[:, 0]).max())
+        scales = np.maximum(c[:, 0], 1e-6 * np.abs(c[:, 0]).max() + 1e-30)
         offsets = SPREAD * (c[:, 1:] / scales[:, None]).clip(-8, 8)
         return self.centres[cells] + self.widths[cells] * offsets, scales
 
@@ -37,9 +37,24 @@ class Cells:
         return np.asarray(np.einsum("np,npf->nf", terms, self.pieces[cell]))
 
 
+def linear_pieces(
+    function: Callable[[Floats], Floats], centres: Floats, widths: Floats
+) -> tuple[Floats, Floats]:
+    """The cells' pieces (K, 1 + P, F), by central differences, and their bends (K, P, F)."""
+    size = centres.shape[1]
+    offsets = np.vstack([np.zeros(size), np.eye(size), -np.eye(size)]) * SPREAD
+    points = centres[:, None] + offsets * widths[:, None]
+    values = function(points.reshape(-1, size)).reshape(*points.shape[:2], -1)
+    middle, ahead, behind = np.split(values, [1, 1 + size], axis=1)
+    bend = (ahead + behind) / 2 - middle
+    # Half way between f(centre) and the cell's mean of f, which lies a bend away on each axis.
+    pieces = np.hstack([middle + bend.sum(axis=1, keepdims=True) / 2, (ahead - behind) / 2])
+    return pieces, bend
+
+
 def tabulate(
     function: Callable[[Floats], Floats],
-    misfit: Callable[[Floats, Floats], Floats],
+    misfit: Callable[[Floats, Floats, Floats], Floats],
     edges: list[Floats],
     tolerance: float,
     budget: int,
@@ -47,22 +62,17 @@ def tabulate(
     """Start from the grid with these `edges`, and halve the most curved cells, round after round.
 
     function  points (N, P) to values (N, F)
-    misfit    (differences (N, P, F), points (N, P)) to the size (N, P) of each difference
+    misfit    (differences (N, P, F), values (N, F), points (N, P)) to each difference's size
 
     A cell's curvature along an axis is the misfit between its centre and the mean of the two
-    points one SPREAD away. Splitting ends when none exceeds `tolerance`, or at `budget` cells.
+    points one SPREAD away. Splitting ends when none exceeds `tolerance`, or at `budget` cells;
+    at three times as many while some are still far too curved.
     """
     axes = np.eye(len(edges))
 
     def measure(centres: Floats, widths: Floats) -> list[Floats]:
-        offsets = np.vstack([np.zeros(len(edges)), axes, -axes]) * SPREAD
-        points = centres[:, None] + offsets * widths[:, None]
-        values = function(points.reshape(-1, len(edges))).reshape(*points.shape[:2], -1)
-        middle, ahead, behind = np.split(values, [1, 1 + len(edges)], axis=1)
-        bend = (ahead + behind) / 2 - middle
-        # Over the cell's Gaussian, the mean of f lies one bend from f(centre) along each axis.
-        pieces = np.hstack([middle + bend.sum(axis=1, keepdims=True) / 2, (ahead - behind) / 2])
-        return [centres, widths, pieces, misfit(bend, centres)]
+        pieces, bend = linear_pieces(function, centres, widths)
+        return [centres, widths, pieces, misfit(bend, pieces[:, 0], centres)]
 
     cells = measure(
         np.array(list(product(*((axis[1:] + axis[:-1]) / 2 for axis in edges)))),
@@ -71,7 +81,8 @@ def tabulate(
     while True:
         centres, widths, pieces, curvature = cells
         worst = curvature.max(axis=1)
-        order = np.argsort(-worst, kind="stable")[: max(budget - len(worst), 0)]
+        room = budget * (1 if worst.max() < 100 * tolerance else 3) - len(worst)
+        order = np.argsort(-worst, kind="stable")[: max(room, 0)]
         split = order[worst[order] > max(tolerance, worst.max() / 16)]
         if not len(split):
             return Cells(centres, widths, pieces)

@@ -9,18 +9,14 @@ normal place within the cell, and the rows of X are nuisances with standard norm
 Everything is linear, so n and c integrate out in closed form.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from scipy.linalg import blas, lapack
-from scipy.special import ndtri
 
 from .arrays import Floats, Ints
 
-ROUNDS = (768, 1792)  # draws
-DEFENCE = 0.1  # the share of each round that ignores the rounds before
+WILD = 3.5  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -46,6 +42,34 @@ def integrate_nuisances(basis: Floats, nuisances: Floats, frame: Floats) -> Redu
 
 
 @dataclass(frozen=True)
+class Quadratic:
+    """χ²(c) = c' matrix c - 2 c' vector + constant in each cell: (4, 4, K), (4, K), a number."""
+
+    matrix: Floats
+    vector: Floats
+    constant: float
+
+    def __call__(self, cells: Ints, c: Floats) -> Floats:
+        """(S,) at c (S, 4) in these cells (S,)."""
+        slope = (self.matrix[..., cells] * c.T).sum(axis=1) - 2 * self.vector[:, cells]
+        return np.asarray((slope * c.T).sum(axis=0) + self.constant)
+
+    def plus(self, rows: Floats, targets: Floats) -> "Quadratic":
+        """With |c rows - targets|² added, for rows (K, 4, M) and targets (M,)."""
+        matrix = self.matrix + (rows @ rows.mT).transpose(1, 2, 0)
+        return Quadratic(
+            matrix, self.vector + (rows @ targets).T, self.constant + targets @ targets
+        )
+
+
+def chi_square(pieces: Floats, gram: Floats) -> Quadratic:
+    """The frame's χ² in every cell; pieces is (K, 4, R)."""
+    weighted = (pieces.reshape(-1, pieces.shape[2]) @ gram[:-1]).reshape(len(pieces), 4, -1)
+    matrix = (weighted[..., :-1] @ pieces.mT).transpose(1, 2, 0)
+    return Quadratic(np.ascontiguousarray(matrix), weighted[..., -1].T.copy(), gram[-1, -1])
+
+
+@dataclass(frozen=True)
 class Mixture:
     """For each cell: c is normal with precision G G' and mean inv(G') y.
 
@@ -65,68 +89,47 @@ class Mixture:
             c[i] = (c[i] - (g[i + 1 :, i] * c[i + 1 :]).sum(axis=0)) / g[i, i]
         return np.asarray(c.T)
 
+    def log_determinant(self, cells: Ints) -> Floats:
+        """ln det G (S,)."""
+        return np.asarray(np.log(np.einsum("iik->ik", self.factors)[:, cells]).sum(axis=0))
 
-def fit_cells(pieces: Floats, gram: Floats, usual: float, leeway: float) -> Mixture:
-    """Solve every cell's small least-squares problem at once; pieces is (K, 4, R).
 
-    If the frame fixes s less closely than `leeway`, as with three electrodes, s gets a normal
-    prior of that spread about the `usual` value.
-    """
-    count, size, rank = pieces.shape
-    weighted = (pieces.reshape(-1, rank) @ gram[:-1]).reshape(count, size, rank + 1)
-    g = np.ascontiguousarray((weighted[..., :-1] @ pieces.transpose(0, 2, 1)).transpose(1, 2, 0))
-    y = weighted[..., -1].T.copy()
-    pull = leeway**-2 if np.median(g[0, 0]) < leeway**-2 else 1e-300
-    g[0, 0] += pull
-    y[0] += pull * usual
+def fit_cells(chi: Quadratic) -> Mixture:
+    """Minimise χ² + |ε|² in every cell at once."""
+    g, y = chi.matrix.copy(), chi.vector.copy()
+    g[0, 0] += 1e-100
     # sε has the spread of s, which is taken from the cell's centre alone.
     scale = np.maximum(y[0] / g[0, 0], 1 / np.sqrt(g[0, 0]))
-    for i in range(size):  # Cholesky's method and the forward substitution, across all cells
+    for i in range(4):  # Cholesky's method and the forward substitution, across all cells
         g[i, i] += (i > 0) / scale**2
         g[i:, i] -= (g[i:, :i] * g[i, :i]).sum(axis=1)
-        g[i:, i] /= np.sqrt(np.maximum(g[i, i], 1e-300))
+        g[i, i] = np.sqrt(np.maximum(g[i, i], (i > 0) / scale**2))
+        g[i + 1 :, i] /= g[i, i]
         y[i] = (y[i] - (g[i, :i] * y[:i]).sum(axis=0)) / g[i, i]
-    misfit = gram[-1, -1] + pull * usual**2 - np.where(y[0] > 0, (y**2).sum(axis=0), 0)
-    volume = np.log(np.einsum("iik->ik", g)).sum(axis=0) + (size - 1) * np.log(scale)
+    misfit = chi.constant - np.where(y[0] > 0, (y**2).sum(axis=0), 0)
+    volume = np.log(np.einsum("iik->ik", g)).sum(axis=0) + 3 * np.log(scale)
     return Mixture(g, y, misfit, -misfit / 2 - volume)
 
 
-def importance_sample(
-    mixture: Mixture, log_mass: Floats, log_prior: Callable[[Ints, Floats], Floats]
-) -> tuple[Ints, Floats, Floats, Floats]:
-    """Weighted draws from mixture × the cells' prior mass × a prior that is not Gaussian.
+def guided_fit(chi: Quadratic, rows: Floats, targets: Floats) -> Mixture:
+    """The mixture with further standard normal errors c rows - targets, less any that are wild.
 
-    log_mass (K,); log_prior maps cells (S,) and their c (S, 4) to (S,). Each round draws where the
-    one before found weight: from the cells that did well, and about the mean offset within them.
-    The draws are evenly spread and always the same, so a frame has one answer.
-
-    Returns the last round's cells (S,), c (S, 4), and two sets of weights (S,) that sum to one:
-    with `log_prior`, and without it.
+    rows (K, 4, M); targets (M,). They stand in for a prior that is not Gaussian.
     """
-    share = _normalised(mixture.evidence + log_mass)
-    proposal, shift = share, np.zeros((4, 1))
-    for count in ROUNDS:
-        cells = np.searchsorted(np.cumsum(proposal), (np.arange(count) + 0.5) / count)
-        normals = _normals(count)
-        c = mixture.coefficients(cells, normals + shift)
-        correction = np.log(share[cells] / proposal[cells]) - (shift * normals).sum(axis=0)
-        weights = _normalised(log_prior(cells, c) + correction)
-        # The square root keeps one lucky draw from taking the whole next round.
-        found = np.sqrt(np.bincount(cells, weights, len(share)) * proposal)
-        proposal = (1 - DEFENCE) * found / found.sum() + DEFENCE * share
-        shift = shift + 0.7 * (normals @ weights)[:, None]
-    return cells, c, weights, _normalised(correction)
+    while True:
+        mixture = fit_cells(chi.plus(rows, targets))
+        best = np.array([mixture.evidence.argmax()])
+        errors = np.abs(mixture.coefficients(best)[0] @ rows[best[0]] - targets)
+        if errors.max(initial=0) < WILD:
+            return mixture
+        rows, targets = np.delete(rows, errors.argmax(), 2), np.delete(targets, errors.argmax())
 
 
-def _normalised(logarithms: Floats) -> Floats:
-    values = np.exp(logarithms - logarithms.max())
-    return np.asarray(values / values.sum())
-
-
-@cache
-def _normals(count: int) -> Floats:
-    """(4, count): the normal quantiles of frac((j + 1/2) √p), for p = 2, 3, 5 and 7."""
-    return np.asarray(ndtri(np.outer(np.sqrt([2, 3, 5, 7]), np.arange(count) + 0.5) % 1))
+def log_likelihood(chi: Quadratic, cells: Ints, c: Floats) -> Floats:
+    """ln of exp(-χ² / 2) times the prior of ε, as a density in c (S, 4), up to a constant."""
+    scale = np.maximum(c[:, 0], 1e-30)
+    places = (c[:, 1:] ** 2).sum(axis=1) / scale**2
+    return np.asarray(-(chi(cells, c) + places) / 2 - 3 * np.log(scale))
 
 
 def studentised_residuals(rows: Floats, frame: Floats) -> tuple[float, Floats]:

@@ -12,6 +12,7 @@ from .arrays import Bools, Floats
 UNIFORM = 0.1  # the odds that the tank holds no interface
 OUTSIDE = 0.01  # the density outside a range of the profile, over that inside
 SLACK = 1.2  # a conductivity within this factor of its range is still believed
+GUIDE_ERROR = 0.03  # of an own resistance, for taking it as linear within a cell
 TAIL = 0.05  # of ln σ, over which it falls by a further factor e, down to a thousandth
 STRAY = 0.002  # the same for z, over the mean density of its own resistance
 MARGIN = 0.15  # the table reaches this share of the ranges of ln(σ1 / σ0) and D beyond them
@@ -31,16 +32,16 @@ def to_profiles(points: Floats, scales: Floats | float) -> Floats:
 
 
 def widened(ranges: Floats) -> Floats:
-    """The ranges, none narrower than 2 % of its middle, so that each has a density."""
+    """The ranges, none narrower than 10 % of its middle, so that each has a density."""
     middle = ranges.mean(axis=1, keepdims=True)
-    half = np.maximum(np.diff(ranges) / 2, 0.01 * middle + 1e-12)
+    half = np.maximum(np.diff(ranges) / 2, 0.05 * middle + 1e-12)
     return np.where(np.diff(ranges) / 2 < half, middle + half * [-1, 1], ranges)
 
 
 def table_box(ranges: Floats, tank_depth: float) -> Floats:
     """The least and greatest point (3, 2) of the table."""
     box = np.array([np.log(ranges[1] / ranges[0, ::-1]), ranges[2], np.log(ranges[3])])
-    box[:2] += MARGIN * np.diff(box[:2]) * [-1, 1]
+    box[:2] += np.minimum(MARGIN * np.diff(box[:2]), [[np.log(SLACK)], [np.inf]]) * [-1, 1]
     box[1] = box[1].clip(0, max(tank_depth, ranges[2, 1]))
     return box
 
@@ -64,7 +65,7 @@ def log_density(
 
     |∂(σ0, σ1) / ∂(s, ln(σ1 / σ0))| = (σ0 σ1)^(3/2). A `uniform` (S,) tank holds either liquid or a
     mixture, with |dσ / ds| = σ². Given the profile, the frame leaves each contact impedance in
-    z (S, L) ± z_blur (L,), which counts for the prior's mass in that interval.
+    z ± z_blur (S, L), which counts for the prior's mean density in that interval.
     """
     sigma, (low, high) = profiles[:, :2], ranges[:2].T
     excess = np.maximum(np.log(low / sigma), np.log(sigma / high))
@@ -80,7 +81,8 @@ def log_density(
     least, most = ranges[4]
     ratio = (z + z_blur).clip(least, most) / (z - z_blur).clip(least, most)
     stray = STRAY * np.minimum(2 * z_blur / (most - least), 1)
-    return np.asarray(np.log(density) + np.log(np.log(ratio) / np.log(most / least) + stray).sum(1))
+    mass = np.log(ratio) / np.log(most / least) + stray
+    return np.asarray(np.log(density) + np.log(mass / z_blur).sum(axis=1))
 
 
 def believable(
@@ -101,7 +103,30 @@ def deviations(ranges: Floats) -> Floats:
     return np.asarray(np.ptp(np.vstack([ranges[:4], np.log(ranges[4])]), axis=1) / np.sqrt(12))
 
 
-def usual_scale(ranges: Floats) -> tuple[float, float]:
-    """The middle of the range of s, ohm m, and a spread that covers the range."""
+def contact_moments(ranges: Floats) -> tuple[float, float]:
+    """The mean and the standard deviation of the log-uniform z, ohm m²."""
+    least, most = ranges[4]
+    mean = (most - least) / np.log(most / least)
+    return mean, np.sqrt(mean * (most + least) / 2 - mean**2)
+
+
+def middle_scale(ranges: Floats) -> float:
+    """The s in the geometric middle of the ranges, ohm m."""
+    return float(np.prod(ranges[:2]) ** -0.25)
+
+
+def gaussian_guide(
+    rows: Floats, own: Floats, noise: Floats, areas: Floats, ranges: Floats
+) -> tuple[Floats, Floats]:
+    """Standard normal errors c rows - targets that roughly stand for the priors of z and of s.
+
+    They only guide the draws, whose weights then bring in the true prior. In each cell the frame
+    gives z / area = own - c rows ± noise, for rows (K, 4, L) and own, noise (L,) ohm.
+    """
+    mean, spread = np.outer(contact_moments(ranges), 1 / areas)
+    bend = GUIDE_ERROR * np.minimum(own, 3 * np.median(own))
     most, least = ranges[:2].prod(axis=0) ** -0.5
-    return (most + least) / 2, most / 1.5 - least / 2
+    leeway = np.append(np.sqrt((1.3 * spread) ** 2 + (2 * noise) ** 2 + bend**2), most - least / 2)
+    scale_row = np.broadcast_to(np.eye(4, 1), (len(rows), 4, 1))
+    targets = np.append(own - mean, middle_scale(ranges))
+    return np.concatenate([rows, scale_row], axis=2) / leeway, targets / leeway

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...fem.arrays import Floats
 from ...fem.reduced import Discretisation, discretise
+from ..errors import InputError
 from ..files.frames import read_cases
 from ..files.meshes import write_vtk
 from ..files.output import writing
@@ -21,6 +22,8 @@ DIRECT_TASK = 16  # cases
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    if args.vtk and args.vtk.suffix.lower() != ".vtk":
+        raise InputError(f"{args.vtk}: ParaView knows this format by its name. End it in .vtk.")
     probe = read_probe(args.probe, args.encoding, args.outputs)
     headings, rows = read_cases(Source(args.cases, args.encoding, args.decimal), probe)
     cases = rows.values

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...fem.arrays import Floats, Ints
 from ...fem.converged import MAX_ELEMENTS
-from ...fem.mesh import Mesh, check, signed_volumes
+from ...fem.mesh import Mesh, check, group_rows, signed_volumes
 from ..errors import InputError, located
 from ..probe.geometry import check_count
 from .output import writing
@@ -22,18 +22,20 @@ def read_mesh(path: Path) -> Mesh:
         data = _read_gmsh(path)
         if strangers := {c.type for c in data.cells if c.dim == 3 and "tetra" not in c.type}:
             raise InputError(f"it has {strangers.pop()} cells. Mesh it with tetrahedra alone.")
-        blocks = [cells.data[:, :4] for cells in data.cells if "tetra" in cells.type]
+        blocks = [c.data[:, :4] for c in data.cells if "tetra" in c.type]
         if not blocks:
             raise InputError("it has no tetrahedra. Mesh it in 3D, with a physical volume.")
         if sum(map(len, blocks)) > MAX_ELEMENTS:
             raise InputError(f"it has more than the limit of {MAX_ELEMENTS:,} tetrahedra.")
         patches = _electrodes(data)
-        used, elements = np.unique(np.vstack(blocks), return_inverse=True)
+        cells = np.vstack(blocks)  # version 2.2 repeats an element for each of its physical groups
+        cells = cells[np.sort(np.unique(group_rows(cells)[0], return_index=True)[1])]
+        used, elements = np.unique(cells, return_inverse=True)
         for number, patch in enumerate(patches, 1):
             if not len(patch) or not np.isin(patch, used).all():
                 raise InputError(
                     f"electrode_{number} is empty, or is not part of the volume's surface."
-                    " Fragment the volume with it, and number the electrodes without gaps."
+                    " Fragment the volume with it, number without gaps, and do not Save All."
                 )
         owner = np.repeat(np.arange(len(patches)), [len(patch) for patch in patches])
         faces = np.searchsorted(used, np.vstack(patches))

@@ -18,8 +18,14 @@ def check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
     for path in outputs:
         if not path.parent.is_dir():
             raise InputError(f"{path}: the folder {path.parent} does not exist. Create it first.")
-        if path.is_file() and any(other.exists() and path.samefile(other) for other in inputs):
+        if path.is_file() and any(_same(path, other) for other in inputs):
             raise InputError(f"{path} is also an input. Write to another file.")
+
+
+def _same(output: Path, source: Path) -> bool:
+    if str(source) == "-":  # standard input may be redirected from a file
+        return os.path.samestat(output.stat(), os.fstat(0))
+    return source.exists() and output.samefile(source)
 
 
 @contextmanager

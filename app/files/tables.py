@@ -24,7 +24,7 @@ OVERFLOW = 1e15  # instruments write such values, as 9.9e37, for no reading
 MAX_COLUMNS = 10_000
 MAX_CELLS = 100_000_000
 
-_NAME_AND_UNIT = re.compile(r"(.*?)\s*(?:[\[(](.*)[\])])?", re.DOTALL)
+_UNIT = re.compile(r"[\[(]([^\[(]{0,30})[\])]$")
 _SI_UNIT = re.compile(r"v|volts?|m|met(er|re)s?|s/m|(ohm|ω).?m.?[2²]|-|unit|text|", re.IGNORECASE)
 _OTHER_UNIT = re.compile(r"[muµμk]V|[cm]m|in|ft|[muµμd]?S/c?m|(ohm|ω).?cm.?[2²]", re.IGNORECASE)
 
@@ -80,7 +80,8 @@ class Table:
         if missing := [name for name in required if name not in position]:
             more = f", and {len(missing) - 1} more" if missing[1:] else ""
             near = nearest(missing[0], set(self.keys) - {*required, *optional})
-            remedy = f"Is {near} a misspelling?" if near else "Add it, or check the probe file."
+            remedy = "Check that the table belongs to this probe."
+            remedy = f"Is {near} a misspelling?" if near and len(missing) < 4 else remedy
             raise InputError(f"the column {missing[0]} is missing{more}. {remedy}")
         for name in self.names:
             if counts[name] > 1:
@@ -101,6 +102,8 @@ class Table:
         best: tuple[int, int, list[str], str] = (0, 0, [], ",")
         for line in islice(self._lines, TITLE_LINES):
             seen.append(line)
+            if len(line) > 100 * MAX_COLUMNS:
+                break
             for delimiter in DELIMITERS:
                 cells = _cells(line.strip(" \r\n").removeprefix("#"), delimiter)
                 if (found := len(wanted.intersection(map(_key, cells)))) > best[0]:
@@ -126,24 +129,28 @@ class Table:
             )
         else:
             rows = _records(lines, self._delimiter, len(self.header), self._line)
-        first = self.columns[0]
+        first, started = self.columns[0], False
         for number, cells in rows:
             lead = cells[first].strip() if first < len(cells) else ""
-            if (lead[-1:].isdigit() and lead[0] in "+-.0123456789") or not self._is_filler(cells):
+            numeric = lead[-1:].isdigit() and lead[0] in "+-.0123456789"
+            if numeric or not self._is_filler(cells, started):
+                started = True
                 yield self._line + number, cells
 
-    def _is_filler(self, cells: list[str]) -> bool:
-        if not "".join(cells).strip() or (cells[0].startswith("#") and len(cells) <= 3):
+    def _is_filler(self, cells: list[str], started: bool) -> bool:
+        if not "".join(cells).strip():
+            # A spreadsheet saves an empty row as separators; on a live line, that is a frame.
+            return not self._source.live or len(cells) < 2
+        if cells[0].startswith("#") and len(cells) <= 3:
             return True
         wanted = [cells[k] for k in self.columns if k < len(cells)]
         if list(map(_key, wanted)) == self.names:
             return True
         wanted = [cell.strip(" []()") for cell in wanted]
-        if all(_SI_UNIT.fullmatch(cell) or _OTHER_UNIT.fullmatch(cell) for cell in wanted):
+        if not started and all(_OTHER_UNIT.fullmatch(c) or _SI_UNIT.fullmatch(c) for c in wanted):
             for name, unit in zip(self.names, wanted, strict=False):
                 _check_unit(name, unit)
-            return any(cell.strip("-") for cell in wanted)
-        return False
+        return all(map(_SI_UNIT.fullmatch, wanted)) and any(cell.strip("-") for cell in wanted)
 
     def passing(self, defined: Collection[str]) -> list[int]:
         """The positions of the `others` whose names the output does not define itself."""
@@ -212,8 +219,10 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _split(heading: str) -> tuple[str, str]:
-    match = _NAME_AND_UNIT.fullmatch(heading.strip("\ufeff").strip())
-    return (match[1], match[2] or "") if match else (heading, "")
+    """A heading's name, and the unit in brackets after it."""
+    heading = heading.strip("\ufeff").strip()
+    match = _UNIT.search(heading)
+    return (heading[: match.start()].strip(), match[1]) if match else (heading, "")
 
 
 def _key(heading: str) -> str:

@@ -9,21 +9,26 @@ from ...fem.arrays import Bools, Floats, Ints
 from ...fem.patterns import own_patterns, transfer
 from ...learn import posterior, prior
 from ...learn.belief import Belief
+from ...learn.cells import linear_pieces
+from ...learn.sampling import importance_sample
 from .description import Probe
 from .table import Table, deviation, frame_size
 
 OWN_SPREAD = 10.0  # an own resistance's Gaussian prior, over the largest voltage: nearly flat
+MEASURED = 0.5  # the frame must narrow that prior this far, or the own resistance is unknown
+UNMEASURED = 1e12  # ohm
 BLUR = 2.0  # half the interval that a frame leaves to an own resistance, in standard deviations
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A frame's mixture. `unit` (ohm) turns the first L nuisances into own resistances."""
+    """A frame's χ² in every cell. `unit` (ohm) turns the first L nuisances into own resistances."""
 
     reduced: posterior.Reduced
-    mixture: posterior.Mixture
+    chi: posterior.Quadratic
     unit: float
-    freedom: int  # of its χ²
+    misfit: float  # the least χ²
+    freedom: int
 
 
 class Bayes:
@@ -41,10 +46,22 @@ class Bayes:
     def log_mass(self) -> Floats:
         return prior.cell_log_mass(self.table.cells.centres, self.table.cells.widths, self.ranges)
 
+    @cached_property
+    def spreading(self) -> Floats:
+        """The pieces (K, 4, L) 1/m of the own resistances less z / area, at the mean z."""
+        cells, contacts = self.table.cells, self.table.contacts
+        scale, z = prior.middle_scale(self.ranges), prior.contact_moments(self.ranges)[0]
+
+        def at(points: Floats) -> Floats:
+            local = contacts.conductivities(prior.to_profiles(points, scale), self.probe.steepness)
+            return np.asarray(contacts.own_resistances(local, z) - z / contacts.areas) / scale
+
+        return linear_pieces(at, cells.centres, cells.widths)[0]
+
     def _whitened(self, frame: Floats, used: Bools) -> tuple[Floats, Floats, Floats, float]:
         """The basis, the nuisances and the frame, in units of the noise; and `Fit.unit`."""
         v = frame[used]
-        noise = deviation(self.probe, v, self.table.error_rest[used])
+        noise = deviation(self.probe, v, self.table.error_rest[used], self.table.mesh_error)
         unit = OWN_SPREAD * np.abs(v).max() / self.probe.current
         rows = [unit * self.own[:, used], frame_size(v) * self.modes[:, used]]
         if self.probe.noise.gain:
@@ -55,11 +72,10 @@ class Bayes:
         """Fit every cell to the `used` (V,) voltages of a frame (V,) V."""
         basis, nuisances, v, unit = self._whitened(frame, used)
         reduced = posterior.integrate_nuisances(basis, nuisances, v)
-        mixture = posterior.fit_cells(
-            self.table.cells.pieces, reduced.gram, *prior.usual_scale(self.ranges)
-        )
-        free = np.count_nonzero(reduced.spread[: len(self.own)] < 0.5)
-        return Fit(reduced, mixture, unit, len(v) - int(free) - 1)
+        chi = posterior.chi_square(self.table.cells.pieces, reduced.gram)
+        free = np.count_nonzero(reduced.spread[: len(self.own)] < MEASURED)
+        misfit = float(posterior.fit_cells(chi).misfit.min())
+        return Fit(reduced, chi, unit, misfit, len(v) - int(free) - 1)
 
     def residuals(self, frame: Floats, used: Bools) -> tuple[float, Floats]:
         """`studentised_residuals` under any mixture of the table's profiles: a quick, lax fit."""
@@ -71,31 +87,30 @@ class Bayes:
     def belief(self, fit: Fit) -> Belief:
         """Draw from the mixture, and weigh each draw by the priors that are not Gaussian."""
         table, contacts, count = self.table, self.table.contacts, len(self.own)
-        gain = fit.unit * fit.reduced.gain[:count]
-        by_piece = table.cells.pieces @ gain[:, :-1].T
+        gain, spread = fit.unit * fit.reduced.gain[:count], fit.reduced.spread[:count]
+        by_piece = table.cells.pieces @ gain[:, :-1].T  # own resistances = gain[:, -1] - c by_piece
+        own_noise = np.where(spread < MEASURED, fit.unit * spread, UNMEASURED)
         last = len(self.log_mass) - 1
 
-        def physical(cells: Ints, c: Floats) -> tuple[Floats, Floats, Floats]:
-            """The profiles (S, 4), and σ (S, L) and the own resistance (S, L) of each electrode."""
+        def physical(cells: Ints, c: Floats) -> tuple[Floats, Bools, Floats, Floats]:
+            """The profiles (S, 4), which of them are uniform, and z with its blur (S, L)."""
             profiles = prior.to_profiles(*table.cells.locate(cells, c))
-            own = gain[:, -1] - (c[:, None] @ by_piece[cells])[:, 0]
-            return profiles, contacts.conductivities(profiles, self.probe.steepness), own
+            local = contacts.conductivities(profiles, self.probe.steepness)
+            z = contacts.impedances(local, gain[:, -1] - (c[:, None] @ by_piece[cells])[:, 0])
+            blur = BLUR * contacts.areas * np.sqrt(own_noise**2 + (table.own_error / local) ** 2)
+            return profiles, cells == last, z, blur
 
-        best = np.array([fit.mixture.evidence.argmax()])
-        usual = physical(best, fit.mixture.coefficients(best))[1]
-        blur = BLUR * np.hypot(fit.unit * fit.reduced.spread[:count], table.own_error / usual[0])
-        ends = contacts.own_resistances(usual.repeat(2, 0), self.ranges[4, :, None])
-        z_blur = blur * np.ptp(self.ranges[4]) / (ends[1] - ends[0])
+        def log_density(cells: Ints, c: Floats) -> Floats:
+            likelihood = posterior.log_likelihood(fit.chi, cells, c)
+            return likelihood + prior.log_density(*physical(cells, c), self.ranges)
 
-        def log_prior(cells: Ints, c: Floats) -> Floats:
-            profiles, local, own = physical(cells, c)
-            z = contacts.impedances(local, own)
-            return prior.log_density(profiles, cells == last, z, z_blur, self.ranges)
-
-        cells, c, weights, unbiased = posterior.importance_sample(
-            fit.mixture, self.log_mass, log_prior
+        errors = prior.gaussian_guide(
+            by_piece + self.spreading, gain[:, -1], own_noise, contacts.areas, self.ranges
         )
-        profiles, local, own = physical(cells, c)
-        z = contacts.impedances(local, own)
-        credit = unbiased @ prior.believable(profiles, cells == last, z, z_blur, self.ranges)
-        return Belief(weights, profiles, cells == last, weights @ z, z_blur, float(credit))
+        guide = posterior.guided_fit(fit.chi, *errors)
+        cells, c, weights = importance_sample(guide, self.log_mass, log_density)
+
+        profiles, uniform, z, blur = physical(cells, c)
+        believable = prior.believable(profiles, uniform, z, blur, self.ranges)
+        strain = fit.chi(cells, c)[believable].min(initial=np.inf) - fit.misfit
+        return Belief(weights, profiles, uniform, weights @ z, weights @ blur, float(strain))

@@ -7,12 +7,15 @@ import numpy as np
 from ...fem.arrays import Floats
 from ...learn.gains import fit_gains
 from ..errors import InputError
+from .estimation import Estimator
 from .model import Model
 from .table import deviation
 
 MOST_FRAMES = 1000  # more would not sharpen the gains beyond the forward model's own error
-POOR_FIT = 2.5  # a frame's mean square residual, in units of its noise
+POOR_FIT = 1.3  # the frames' mean square residual, in units of their noise
 LARGEST_GAIN = 1.5
+CHECKED_FRAMES = 50
+CHECKED_SHARE = 0.9  # if the estimator finds an interface in more of them, there is one
 
 
 def calibrate(model: Model, frames: Floats, conductivity: float) -> tuple[Model, int]:
@@ -30,7 +33,10 @@ def calibrate(model: Model, frames: Floats, conductivity: float) -> tuple[Model,
     misfit = fit(frames, noise)[1]
     good = misfit < 2 * np.median(misfit) + 0.5  # a spike spoils one frame, not the calibration
     gains, misfit = fit(frames[good], noise[good])
-    if np.median(misfit) > POOR_FIT or np.abs(np.log(gains)).max() > np.log(LARGEST_GAIN):
+    poor = misfit.mean() > POOR_FIT + 4 * np.sqrt(2 / frames[good].size)
+    status = Estimator(replace(model, gains=gains))(frames[good][:CHECKED_FRAMES]).status
+    layered = model.table and status.count("ok") > CHECKED_SHARE * len(status)
+    if poor or layered or np.abs(np.log(gains)).max() > np.log(LARGEST_GAIN):
         raise InputError(
             f"no gains make these frames fit uniform liquid of {conductivity:g} S/m. Check that"
             " the tank is mixed, that the conductivity is in S/m, and that the voltages are in V."

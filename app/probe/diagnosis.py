@@ -7,12 +7,13 @@ import numpy as np
 
 from ...fem.arrays import Bools, Floats
 from ...learn.belief import Belief
+from ...learn.prior import middle_scale
 from .bayes import Bayes, Fit
 
 SPIKE = 5.5  # standard deviations from what the other voltages predict
 MISFIT = 5.0  # standard deviations of χ² above its mean
 FOREIGN_SCALE = 8.0  # conductivities this far outside their ranges mean a wrong unit
-LEAST_CREDIT = 5e-4
+STRAIN = 14.0  # of χ², which the truth exceeds in under 1 % of frames, and its neighbours seldom
 LEAST_SHARE = 0.3  # of the voltages, for an estimate
 
 
@@ -31,7 +32,7 @@ class Diagnosis:
 def diagnose(bayes: Bayes, frame: Floats) -> Diagnosis:
     """The fit that leaves out the least, for a frame (V,) V in which NaN is an empty cell."""
     present = np.isfinite(frame)
-    live = present & (frame != 0)
+    live = np.abs(frame) > 1e-15  # false for NaN too
     if not _enough(live):
         raise Rejected(f"only {live.sum()} of the {len(frame)} voltages have a value")
     for used in [present] if (present == live).all() else [present, live]:
@@ -58,12 +59,12 @@ def check_belief(belief: Belief, ranges: Floats) -> None:
     """A wrong unit or probe can fit perfectly, but with values that the process cannot have."""
     level = np.exp(belief.weights @ np.log(belief.profiles[:, :2]).mean(axis=1))
     if not ranges[:2].min() / FOREIGN_SCALE < level < ranges[:2].max() * FOREIGN_SCALE:
-        factor = np.prod(ranges[:2]) ** 0.25 / level
+        factor = 1 / (middle_scale(ranges) * level)
         how = f"{factor:.0f} times too large" if factor > 1 else f"{1 / factor:.0f} times too small"
         raise Rejected(
             f"the voltages are about {how}: check the unit (millivolts for volts?) and the current"
         )
-    if belief.credit < LEAST_CREDIT:
+    if belief.strain > STRAIN:
         raise Rejected(
             "it fits only conductivities outside the probe file's ranges, or impossible contact"
             " impedances: the frame may be from the wrong probe, or the process has changed"
@@ -94,7 +95,7 @@ def _explain(bayes: Bayes, frame: Floats, used: Bools) -> Diagnosis | None:
         errors = np.abs(bayes.residuals(frame, used)[1])
         if errors.max() < SPIKE:
             fit = bayes.fit(frame, used)
-            good = _excess(fit.mixture.misfit.min(), fit.freedom) < MISFIT
+            good = _excess(fit.misfit, fit.freedom) < MISFIT
             return Diagnosis(fit, used) if good else None
         used[np.flatnonzero(used)[errors.argmax()]] = False
     return None

@@ -1,6 +1,6 @@
 """The default estimator's table of profiles, and how it is built from the forward model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,8 +20,7 @@ CELLS = 1200
 CURVATURE = 0.3  # χ²; a cell that bends less is not split
 RANK = 72
 ERROR_MODES = 12
-MESH_ERROR = 1e-3  # of a voltage, beside what the own resistances absorb
-OWN_ERROR = 4e-3  # of an own resistance
+MESH_ERROR = 1e-3  # of a voltage, beside what the own resistances absorb; theirs is four times it
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,7 @@ class Table:
     error_modes  (Q, L, L) and
     error_rest   (V,)  what the table misses, in ohms for each volt of the frame's median voltage
     own_error    (L,) 1/m  the same for σ times the own resistances
+    mesh_error   the forward model's, as a share of each voltage
     """
 
     cells: Cells
@@ -41,6 +41,7 @@ class Table:
     error_modes: Floats
     error_rest: Floats
     own_error: Floats
+    mesh_error: float
 
     @cached_property
     def strengths(self) -> Floats:
@@ -53,23 +54,25 @@ class Table:
         return Table(
             self.cells,
             design.restrict(self.basis),
-            Contacts(self.contacts.spans[kept], self.contacts.lengths, self.contacts.curves[kept]),
+            self.contacts.subset(kept),
             design.restrict(self.error_modes),
             np.full(len(design.channels), _rms(self.error_rest)),
             self.own_error[kept],
+            self.mesh_error,
         )
 
     def total_error(self, probe: Probe) -> Floats:
         """`error_rest` (V,), with the modes counted as independent too."""
-        return np.hypot(self.error_rest, np.linalg.norm(probe.voltages(self.error_modes), axis=0))
+        modes = np.linalg.norm(probe.voltages(self.error_modes), axis=0)
+        return np.asarray(np.hypot(self.error_rest, modes))
 
 
 def table_solver(probe: Probe, workers: Workers) -> Solver:
-    """A solver whose ranges hold the whole table."""
+    """A solver whose ranges hold the whole table, the uniform tank included."""
     ranges = prior.widened(probe.ranges)
     ranges[2] = prior.table_box(ranges, probe.problem.shape.depth)[1]
     ranges[4] *= [0.7, 1.4]
-    return build_solver(probe.problem, ranges, workers)
+    return build_solver(replace(probe.problem, uniform=True), ranges, workers)
 
 
 def frame_size(frames: Floats) -> Floats:
@@ -77,9 +80,11 @@ def frame_size(frames: Floats) -> Floats:
     return np.asarray(np.median(np.abs(frames), axis=-1, keepdims=True))
 
 
-def deviation(probe: Probe, frames: Floats, rest: Floats | float = 1e-4) -> Floats:
+def deviation(
+    probe: Probe, frames: Floats, rest: Floats | float = 1e-4, mesh: float = MESH_ERROR
+) -> Floats:
     """The independent error (..., V) V of each voltage: noise, the mesh's, and the table's."""
-    model = (MESH_ERROR * frames) ** 2 + (rest * frame_size(frames)) ** 2
+    model = (mesh * frames) ** 2 + (rest * frame_size(frames)) ** 2
     return np.sqrt(probe.noise.variance(frames) + model)
 
 
@@ -87,7 +92,10 @@ def build_table(probe: Probe, solver: Solver, cases: Floats, resistances: Floats
     """Tabulate the profiles, then measure the table's error on solved cases (C, 4 + L)."""
     shape, count, ranges = probe.problem.shape, len(probe.numbers), prior.widened(probe.ranges)
     middle = case_tools.central(ranges, count)
-    scale = float(np.prod(ranges[:2]) ** -0.25)
+    scale = prior.middle_scale(ranges)
+    mesh_error = float(
+        np.clip(np.nan_to_num(solver.error, nan=1) / 6, MESH_ERROR / 5, 3 * MESH_ERROR)
+    )
 
     # The uniform tank, at every σz that can occur.
     lengths = np.geomspace(
@@ -95,9 +103,7 @@ def build_table(probe: Probe, solver: Solver, cases: Floats, resistances: Floats
     )
     uniform = np.tile(middle, (len(lengths), 1))
     uniform[:, :2], uniform[:, 4:] = 1, lengths[:, None]
-    contacts = fit_contacts(
-        shape.depths, shape.electrode_length, lengths, solver.resistances(uniform)
-    )
+    contacts = fit_contacts(shape, lengths, solver.resistances(uniform))
 
     def own(rows: Floats) -> Floats:
         local = contacts.conductivities(rows[:, :4], probe.steepness)
@@ -113,8 +119,9 @@ def build_table(probe: Probe, solver: Solver, cases: Floats, resistances: Floats
     def voltages(flat: Floats) -> Floats:
         return probe.voltages(flat.reshape(*flat.shape[:-1], count, count)) * scale
 
-    def misfit(bends: Floats, centres: Floats) -> Floats:
-        noise = deviation(probe, probe.voltages(solver.resistances(cases_at(centres))))
+    def misfit(bends: Floats, values: Floats, centres: Floats) -> Floats:
+        frames = voltages(values) + probe.current * own(cases_at(centres)) @ probe.own_patterns
+        noise = deviation(probe, frames, mesh=mesh_error)
         return np.asarray(((voltages(bends) / noise[:, None]) ** 2).sum(axis=-1))
 
     box = prior.table_box(ranges, shape.depth)
@@ -127,7 +134,7 @@ def build_table(probe: Probe, solver: Solver, cases: Floats, resistances: Floats
     pieces = np.vstack([cells.pieces.reshape(-1, count**2), flat_piece])
 
     frames = probe.voltages(resistances)
-    typical = np.median(deviation(probe, frames), axis=0)
+    typical = np.median(deviation(probe, frames, mesh=mesh_error), axis=0)
     weights, combinations = leading_combinations(voltages(pieces) / typical, 1e-3, RANK)
     basis = rounded(combinations @ pieces, 9)
     cells = Cells(
@@ -152,7 +159,8 @@ def build_table(probe: Probe, solver: Solver, cases: Floats, resistances: Floats
         contacts,
         rounded(modes * _rms(weights)[:, None, None], 6),
         np.hypot(_rms(rest), 1e-4),
-        np.hypot(_rms(own_errors * local), OWN_ERROR * contacts.curves[:, 1]),
+        np.hypot(_rms(own_errors * local), 4 * mesh_error * contacts.curves[:, 1]),
+        mesh_error,
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ...fem import cases as case_tools
 from ...fem.arrays import Floats
 from ...fem.converged import solve_converged
-from ..errors import InputError
+from ..errors import InputError, warn
 from ..workers import Workers
 from .description import Probe
 from .estimation import DEPTH, Estimator
@@ -72,8 +72,10 @@ def train_on_data(
     whole = np.isfinite(data.frames).all(axis=1) & np.isfinite(data.cases[:, 2])
     frames, cases = data.frames[whole], data.cases[whole]
     if len(cases) < FEWEST_ROWS or np.ptp(cases[:, 2]) == 0 or not np.ptp(frames, axis=0).any():
+        gaps = np.isnan(data.frames).sum(axis=0)
+        worst = f" ({probe.channel_names[gaps.argmax()]} lacks {gaps.max()})" * bool(gaps.any())
         raise InputError(
-            f"{len(cases)} rows have a depth and every voltage."
+            f"{len(cases)} rows have a depth and every voltage{worst}."
             f" Give at least {FEWEST_ROWS}, taken at different levels."
         )
     cases[:, ~np.isfinite(cases).all(axis=0)] = np.nan
@@ -92,6 +94,11 @@ def train_on_data(
         some = Labelled(validation.frames[:1000], validation.cases[:1000])
         if _rmse(Estimator(physical), some, workers) < _rmse(Estimator(model), some, workers):
             model = physical
+        else:
+            warn(
+                "the probe file explains these frames less well than the networks do. Check that"
+                " they are in volts, and that depth is in metres below the surface."
+            )
     summary = {"cases": len(cases), "incomplete_rows": int((~whole).sum())}
     return model, summary | _report(model, test, workers)
 
@@ -135,4 +142,6 @@ def _report(model: Model, test: Labelled, workers: Workers) -> dict[str, Any]:
     }
     if model.table:
         summary["network_depth_rmse"] = _rmse(Estimator(model, network_only=True), test, workers)
+    if estimates.status.count("rejected") > 0.05 * len(test.cases):
+        warn("the model rejects more than 5 % of the unseen frames. Do not rely on it.")
     return summary | score(model.probe, estimates, test.cases)

@@ -88,6 +88,8 @@ def test_stream_answers_each_line_and_survives_a_bad_one(model, simulated):
         assert answer(header + first) == expected[0]
         assert answer(b"") == expected[1]
         assert "rejected" in answer(b'0.1,"\xff garbled\n')
+        assert "rejected" in answer(b"," * header.count(b",") + b"\n")
+        assert "rejected" in answer(b"," * 10 + b"mV\n")
         assert answer(second) == expected[2]
         process.stdin.close()
     assert process.returncode == 0
@@ -147,6 +149,14 @@ def test_damaged_or_newer_model_is_refused(model, simulated, tmp_path, damage, w
     message = refusal("estimate", tmp_path / "bad.json", simulated)
     assert "bad.json" in message
     assert words in message
+
+
+def test_model_given_as_frames_and_frames_redirected_onto_themselves(model, simulated):
+    assert "no header" in refusal("estimate", model, model)
+    with simulated.open() as frames:
+        command = [sys.executable, ENTRY, "estimate", model, "-", "-o", simulated]
+        result = subprocess.run(command, stdin=frames, capture_output=True, text=True)
+    assert (result.returncode, "also an input" in result.stderr) == (2, True)
 
 
 def test_truncated_model_is_refused(model, simulated, tmp_path):

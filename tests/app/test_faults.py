@@ -1,8 +1,14 @@
 """A probe in a real plant: what the default estimator says of each fault."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from bedlevel.app.files.probe_file import read_probe
+from bedlevel.app.probe.networks import DEFAULT
+from bedlevel.app.probe.training import train
+from bedlevel.app.workers import Workers
 from tests.app.program import SMALL_ROD, columns, refusal, save, succeed, summary
 
 
@@ -134,3 +140,31 @@ def test_stated_floor_and_gains_widen_the_intervals(estimate, known, tmp_path):
         for e in (estimate(known, noisier), estimate(known))
     )
     assert wide > 1.3 * narrow
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("[0.02, 0.05]", "[0.003, 0.008]"),  # a contrast of up to 50
+        ("[0.002, 0.1]", "[1e-5, 1e-4]"),  # contact impedances that hardly count
+        ("[process]", "electrodes = [1, 3, 5]\n[process]"),
+        ("noise = 0.005", "noise = 0.05"),
+    ],
+)
+def test_unlike_probes_get_honest_models(tmp_path, old, new):
+    (tmp_path / "probe.toml").write_text(SMALL_ROD.replace(old, new))
+    recipe = replace(DEFAULT, sizes=(6,), keep=1)
+    result = train(read_probe(tmp_path / "probe.toml"), recipe, 0, Workers(), count=2500)[1]
+    assert result["share_ok"] >= 0.97
+    assert result["interval_coverage"] >= 0.84
+    assert result["depth_rmse"] < min(1.3 * result["depth_limit"], result["network_depth_rmse"])
+
+
+def test_one_layered_state_cannot_calibrate(measure, known, model, tmp_path):
+    state = {"sigma0": 0.12, "sigma1": 0.04, "depth": 0.85, "width": 0.3}
+    frames = save(
+        tmp_path / "f.csv", measure(known | {k: np.full(100, v) for k, v in state.items()})
+    )
+    assert "mixed" in refusal(
+        "calibrate", model, frames, "--conductivity", 0.12, "-o", tmp_path / "m"
+    )

@@ -21,7 +21,7 @@ def reference(shared):
 @pytest.fixture(scope="module")
 def trained(reference, tmp_path_factory):
     @cache
-    def train(shape, recipe="default"):
+    def train(shape, recipe):
         model = tmp_path_factory.mktemp(shape) / "model.json"
         probe = reference / f"{shape}.toml"
         return model, summary("train", probe, "--recipe", recipe, "-o", model, "--jobs", 2)
@@ -58,7 +58,7 @@ def test_paper_recipe_on_the_tee(reference, trained):
 
 @pytest.mark.parametrize(("shape", "bound"), [("rod", 0.045), ("tee", 0.08)])
 def test_default_estimator_is_exact_and_honest(reference, trained, shape, bound):
-    model, truth = trained(shape)[0], cases_of(reference, shape)["depth"]
+    model, truth = trained(shape, "default")[0], cases_of(reference, shape)["depth"]
     estimates = columns(succeed("estimate", model, reference / f"{shape}-frames.csv"))
     assert depth_error(estimates, truth, *SCORED[shape]) <= bound
     held = (estimates["depth_low"] <= truth) & (truth <= estimates["depth_high"])
@@ -87,7 +87,9 @@ def test_tee_survives_a_dead_electrode(reference, trained, electrode, tmp_path):
         name: values[rows] * (str(electrode) not in name.split("_"))
         for name, values in frames.items()
     }
-    estimates = columns(succeed("estimate", trained("tee")[0], save(tmp_path / "f.csv", dead)))
+    estimates = columns(
+        succeed("estimate", trained("tee", "default")[0], save(tmp_path / "f.csv", dead))
+    )
     given = np.isfinite(estimates["depth"])
     assert given.mean() >= 0.9
     assert np.sqrt(np.mean((estimates["depth"] - truth[rows])[given] ** 2)) <= 0.15
