@@ -12,7 +12,7 @@ import numpy as np
 from .arrays import Floats
 from .cem import zero_sum_inverse
 from .converged import Shape
-from .mesh import areas
+from .mesh import electrode_areas
 from .profile import slab_means
 
 FAR = 1e6  # m; the curves continue as straight lines to this σz, and to its negative
@@ -64,7 +64,7 @@ def fit_contacts(shape: Shape, lengths: Floats, uniform: Floats) -> Contacts:
     round-off cannot spoil the inverse, and beyond the lengths it is taken as constant.
     """
     mesh = shape.mesh(2, lambda _: shape.depth)
-    area = mesh.copies * np.bincount(mesh.owner, areas(mesh.nodes[mesh.faces]))
+    area = electrode_areas(mesh)
     to_all_others = 1 / np.diag(zero_sum_inverse(uniform[0]))
     rest = to_all_others + diagonal_part(uniform - uniform[0]) - lengths[:, None] / area
     rest = np.pad(np.maximum.accumulate(rest), [(1, 1), (0, 0)], "edge")

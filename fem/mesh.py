@@ -51,6 +51,11 @@ def areas(corners: Floats) -> Floats:
     return np.asarray(np.linalg.norm(normal, axis=1) / 2)
 
 
+def electrode_areas(mesh: Mesh) -> Floats:
+    """(L,) m², in the whole body."""
+    return np.asarray(mesh.copies * np.bincount(mesh.owner, areas(mesh.nodes[mesh.faces])), float)
+
+
 def group_rows(rows: Ints) -> tuple[Ints, Ints]:
     """Number the distinct sets of nodes among rows (K, k). Returns each row's number and count."""
     label = np.zeros(len(rows), dtype=np.intp)

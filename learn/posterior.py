@@ -58,7 +58,7 @@ class Quadratic:
         """With |c rows - targets|² added, for rows (K, 4, M) and targets (M,)."""
         matrix = self.matrix + (rows @ rows.mT).transpose(1, 2, 0)
         return Quadratic(
-            matrix, self.vector + (rows @ targets).T, self.constant + targets @ targets
+            matrix, self.vector + (rows @ targets).T, self.constant + float(targets @ targets)
         )
 
 

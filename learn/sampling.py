@@ -34,7 +34,7 @@ def importance_sample(
         c = mixture.coefficients(cells, normals + shift)
         drawn = np.log(proposal[cells]) + mixture.log_determinant(cells) - (normals**2).sum(0) / 2
         weights = _normalised(log_density(cells, c) + log_mass[cells] - drawn)
-        worth = 1 / (weights @ weights)
+        worth = 1 / float(weights @ weights)
         rounds.append((cells, c, worth * weights))
         if (effective := effective + worth) > ENOUGH:
             break

@@ -23,7 +23,11 @@ def test_solver_page():
 
 
 @pytest.mark.skipif(not os.environ.get("CI"), reason="takes a minute; set CI=true to run it")
-def test_probe_page(tmp_path):
+@pytest.mark.parametrize(
+    ("page", "result", "words", "times"),
+    [("probe.md", "levels.csv", ",ok,", 95), ("selection.md", "designs/curve.csv", "\n", 8)],
+)
+def test_shell_pages(tmp_path, page, result, words, times):
     program = f'bedlevel() {{ "{sys.executable}" "{ROOT / "bedlevel.py"}" "$@"; }}\n'
-    subprocess.run(["bash", "-ec", program + examples("probe.md", "sh")], cwd=tmp_path, check=True)
-    assert (tmp_path / "levels.csv").read_text().count(",ok,") >= 95
+    subprocess.run(["bash", "-ec", program + examples(page, "sh")], cwd=tmp_path, check=True)
+    assert (tmp_path / result).read_text().count(words) >= times
