@@ -6,6 +6,7 @@ resistor network: x'Ax = Σ g (x_i - x_j)² over its edges, with g = -A_ij linea
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -44,17 +45,16 @@ class Network:
 
 @dataclass(frozen=True)
 class Solution:
-    """The answer to every current pattern: zero-sum currents I (L,) A give x = fields @ I.
+    """The answer to all zero-sum currents I (L,) A: U = R I, with `resistance` R (L, L) ohm."""
 
-    fields  (N + L, L)  ohm  potentials of the nodes, then of the electrodes, whose mean is zero
-    """
+    resistance: Floats
+    fronts: list[Front]
+    factors: list[tuple[Floats, Floats]]
 
-    fields: Floats
-
-    @property
-    def resistance(self) -> Floats:
-        """R (L, L) ohm, with U = R I."""
-        return self.fields[-self.fields.shape[1] :].copy()  # a view would keep the fields alive
+    @cached_property
+    def fields(self) -> Floats:
+        """(N + L, L) ohm: fields @ I gives the nodes' potentials, then the electrodes'."""
+        return extend(self.fronts, self.factors, self.resistance)
 
 
 def assemble(mesh: Mesh) -> Network:
@@ -106,7 +106,7 @@ def solve(network: Network, conductivity: Floats, impedance: Floats) -> Solution
     g = network.conductances(conductivity, impedance)
     diagonal = np.bincount(network.edges.ravel(), np.tile(g, 2))
     admittance, factors = condense(network.fronts, np.concatenate([-g, diagonal]))
-    return Solution(extend(network.fronts, factors, zero_sum_inverse(admittance)))
+    return Solution(zero_sum_inverse(admittance), network.fronts, factors)
 
 
 def zero_sum_inverse(matrix: Floats) -> Floats:

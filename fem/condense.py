@@ -41,7 +41,7 @@ def dissect(points: Floats, edges: Ints, names: Ints) -> list[Ints]:
     if n <= LEAF:
         return [names] if n else []
     cuts = []
-    place = np.arange(n // 5, n - n // 5)  # the cut falls after this rank
+    place = np.arange(n // 10, n - n // 10)  # the cut falls after this rank
     for axis in range(3):
         rank = np.argsort(np.argsort(points[:, axis], kind="stable"))
         reach = np.arange(n)  # by rank: the highest rank among the node's neighbours

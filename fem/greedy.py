@@ -32,7 +32,7 @@ class Snapshot:
 
 def candidate_count(problem: Problem, ranges: Floats) -> int:
     """Enough hard cases not to step over a depth at which the field changes abruptly."""
-    steps = np.ptp(ranges[2]) * problem.steepness / ranges[3, 0] * (1 + cases.contrast(ranges) / 4)
+    steps = np.ptp(ranges[2]) * problem.steepness / ranges[3, 0] * (1 + cases.contrast(ranges)) / 3
     return int(np.clip(steps, *CANDIDATES))
 
 

@@ -7,6 +7,7 @@ A case is a row (σ0, σ1, D, T, z_1 .. z_L).
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -19,7 +20,6 @@ from .mesh import Mesh
 from .profile import Slabs, element_means, slab_means, slice_mesh
 
 BATCH = 64  # cases, or slabs, whose reduced matrices are held at once
-ROWS = 8192  # of A, whose products with the basis are held at once
 FAINTEST = 4e-3  # a mode's typical size, as a norm over all slabs
 WEAKEST = 0.03  # a solve adds the error fields with at least this share of the worst one's power,
 ALWAYS = 1e-3  # and all that miss this share of the resistance
@@ -38,6 +38,18 @@ class Discretisation:
 
     def conductivity(self, case: Floats) -> Floats:
         return element_means(self.slabs, case[:4], self.steepness)
+
+    @cached_property
+    def parts(self) -> list[tuple[Ints, sparse.csr_array]]:
+        """The unknowns and `half_matrix` of σ = 1 in each slab, then of each z = 1."""
+        network, parts = self.network, []
+        weights = sparse.hstack([network.bulk @ self.slabs.shares, network.contact]).tocsc()
+        for start, stop in pairwise(weights.indptr):
+            ends = network.edges[:, weights.indices[start:stop]]
+            nodes, edges = np.unique(ends, return_inverse=True)
+            half = cem.half_matrix(edges.reshape(2, -1), weights.data[start:stop], len(nodes))
+            parts.append((nodes, half))
+        return parts
 
 
 def discretise(mesh: Mesh, steepness: float) -> Discretisation:
@@ -90,7 +102,7 @@ class ReducedModel:
 def galerkin(grid: Discretisation, basis: Floats, case: Floats) -> Floats:
     """inv(V'AV) B' (n, L), for which V times it is nearest in power to the case's fields."""
     conductances = grid.network.conductances(grid.conductivity(case), case[4:])
-    matrix = _project(grid.network.edges, conductances, basis)
+    matrix = _project(cem.half_matrix(grid.network.edges, conductances, len(basis)), basis)
     return np.asarray(np.linalg.solve(matrix, basis[4 - len(case) :].T))
 
 
@@ -116,34 +128,21 @@ def profile_modes(grid: Discretisation, profiles: Floats) -> Floats:
 
 def reduce(grid: Discretisation, basis: Floats, modes: Floats) -> ReducedModel:
     """Project the system on the basis (N + L, n), for each of the profile's modes and each z."""
-    network, n = grid.network, basis.shape[1]
+    n, count = basis.shape[1], grid.network.contact.shape[1]
     triangle = np.tri(n, dtype=bool).T
 
-    def projections(weights: sparse.csc_array) -> Floats:
-        """V'AV for each column of weights (M, k), which holds few edges."""
-        matrices = np.empty((weights.shape[1], triangle.sum()))
-        for k, (start, stop) in enumerate(pairwise(weights.indptr)):
-            ends = network.edges[:, weights.indices[start:stop]]
-            nodes, edges = np.unique(ends, return_inverse=True)
-            matrices[k] = _project(edges.reshape(2, -1), weights.data[start:stop], basis[nodes])[
-                triangle
-            ]
-        return matrices
+    def projections(parts: list[tuple[Ints, sparse.csr_array]]) -> Floats:
+        return np.array([_project(half, basis[nodes])[triangle] for nodes, half in parts])
 
-    by_slab = (network.bulk @ grid.slabs.shares).tocsc()
+    slabs, contacts = grid.parts[:-count], grid.parts[-count:]
     terms = np.zeros((len(modes), triangle.sum()))
-    for start in range(0, by_slab.shape[1], BATCH):
-        some = slice(start, start + BATCH)
-        terms += modes[:, some] @ projections(by_slab[:, some])
-    terms = np.concatenate([terms, projections(network.contact.tocsc())])
-    ports = basis[-network.contact.shape[1] :].T.copy()
+    for start in range(0, len(slabs), BATCH):
+        terms += modes[:, start : start + BATCH] @ projections(slabs[start : start + BATCH])
+    terms, ports = np.vstack([terms, projections(contacts)]), basis[-count:].T.copy()
     return ReducedModel(grid.steepness, grid.slabs.edges, modes, terms, ports, np.ones(n))
 
 
-def _project(edges: Ints, conductances: Floats, basis: Floats) -> Floats:
-    """V'AV, from a few rows of A at a time."""
-    matrix, half = cem.half_matrix(edges, conductances, len(basis)), 0.0
-    for start in range(0, len(basis), ROWS):
-        rows = matrix[start : start + ROWS] if len(basis) > ROWS else matrix
-        half += basis[start : start + ROWS].T @ (rows @ basis)
-    return np.asarray(half + np.transpose(half))
+def _project(half: sparse.csr_array, basis: Floats) -> Floats:
+    """V'AV for A = half + half'."""
+    product = basis.T @ (half @ basis)
+    return np.asarray(product + product.T)

@@ -20,7 +20,7 @@ from .greedy import Snapshot, candidate_count, grow, replay
 from .reduced import ReducedModel, profile_modes, reduce
 
 TOLERANCES = 7e-4, 2.2e-3  # of a voltage: the bases need be no more exact than the mesh
-PROFILES = 2000  # samples that the profile's modes must span
+PROFILES = 1200  # samples that the profile's modes must span
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def build_surrogate(problem: Problem, ranges: Floats) -> Surrogate:
     cheap = [reduce(grids[k], bases.pop(0), modes[k]) for k in range(len(bases))]
     weights = extrapolation(levels, problem.shape.orders)[0]
 
-    for aim in tolerance, tolerance / 4:  # the second, if the check finds the first too hopeful
+    for aim in tolerance, tolerance / 4:  # the second, if the check fails the first
         shared, boost, case = _share(problem, levels, snapshots, cheap, trial, aim)
         size = sum(snapshot.patterns.shape[1] for snapshot in shared)
         models = [*(model.leading(size) for model in cheap[:-1]), cheap[-1]]

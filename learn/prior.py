@@ -126,7 +126,8 @@ def gaussian_guide(
     mean, spread = np.outer(contact_moments(ranges), 1 / areas)
     bend = GUIDE_ERROR * np.minimum(own, 3 * np.median(own))
     most, least = ranges[:2].prod(axis=0) ** -0.5
-    leeway = np.append(np.sqrt((1.3 * spread) ** 2 + (2 * noise) ** 2 + bend**2), most - least / 2)
+    of_scale = most - least + 0.5 * least  # broad, even where the ranges are narrow
+    leeway = np.append(np.sqrt((1.3 * spread) ** 2 + (2 * noise) ** 2 + bend**2), of_scale)
     scale_row = np.broadcast_to(np.eye(4, 1), (len(rows), 4, 1))
     targets = np.append(own - mean, middle_scale(ranges))
     return np.concatenate([rows, scale_row], axis=2) / leeway, targets / leeway

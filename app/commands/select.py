@@ -54,8 +54,11 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     with writing(curve) as stream:
         stream.write(text_row(next(iter(rows.values()))))
         stream.writelines(text_row(map(_cell, row.values())) for row in rows.values())
+    written = {files[row["size"]] for row in usable}
+    if stale := sorted(path.name for path in set(folder.glob("probe-??.toml")) - written):
+        warn(f"{folder} also holds {', '.join(stale)}, which this run did not write.")
     summary = error_summary(study.discretisation_error) | {"curve": list(rows.values())}
-    return summary | (_verdict(usable, args.tolerance, files) if args.tolerance else {})
+    return summary | (_verdict(usable, args, files) if args.tolerance else {})
 
 
 def _request(args: Namespace, probe: Probe) -> Request:
@@ -81,16 +84,15 @@ def _cell(value: Any) -> str:
     return " ".join(map(str, value)) if isinstance(value, list) else f"{value:.6g}"
 
 
-def _verdict(
-    rows: list[dict[str, Any]], tolerance: float, files: dict[int, Path]
-) -> dict[str, Any]:
+def _verdict(rows: list[dict[str, Any]], args: Namespace, files: dict[int, Path]) -> dict[str, Any]:
+    goal = f"{args.tolerance:g} m"
+    if args.spare:
+        retrained = args.network_only or args.recipe == "paper"
+        goal += " with any one electrode lost" + " and the networks retrained" * retrained
     errors = {row["size"]: max(row["depth_rmse"], row.get("spare_depth_rmse", 0)) for row in rows}
-    size = min((size for size, error in errors.items() if error <= tolerance), default=None)
+    size = min((size for size, error in errors.items() if error <= args.tolerance), default=None)
     if size is None:
         least = f"; the least error is {min(errors.values()):.3g} m" if errors else ""
-        return {
-            "smallest_size": None,
-            "verdict": f"none of these probes meets {tolerance:g} m{least}",
-        }
-    verdict = f"{files[size]} is the smallest probe that meets {tolerance:g} m"
+        return {"smallest_size": None, "verdict": f"none of these probes meets {goal}{least}"}
+    verdict = f"{files[size]} is the smallest of these probes that meets {goal}"
     return {"smallest_size": size, "verdict": f"{verdict}: {size} electrodes, {errors[size]:.3g} m"}

@@ -20,7 +20,7 @@ def text_row(cells: Iterable[str]) -> str:
 
 def number_rows(
     values: Floats,
-    digits: int = 10,
+    digits: int = 9,
     before: Sequence[Sequence[str]] = (),
     after: Sequence[Sequence[str]] = (),
 ) -> str:

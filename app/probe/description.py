@@ -20,6 +20,7 @@ from ..errors import InputError, suggestion, warn
 from ..files.section import Section, lower_keys
 from . import geometry
 
+LEAST_SHARE = 0.15  # of a probe's voltages, for an estimate
 RANGES = (*PARAMETERS, "contact_impedance")
 MEASUREMENT = ("current", "noise", "noise_floor", "gain_error", "injections", "pairs", "driven")
 

@@ -9,9 +9,9 @@ import numpy as np
 from ...fem import patterns
 from ...fem.arrays import Floats, Ints
 from ...fem.patterns import Pair
-from ...select.pairing import spread_pairs
+from ...select.pairing import evenly, spread_pairs
 from ...select.scores import Subset
-from .description import Probe, describe
+from .description import LEAST_SHARE, Probe, describe
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,10 @@ class Design:
         return Design(subset, kept(self.injections), self.pairs and kept(self.pairs), self.driven)
 
     def losses(self) -> list["Design"]:
-        """What is left when each electrode in turn is lost."""
-        return [self.keeping(tuple(k for k in self.subset if k != lost)) for lost in self.subset]
+        """What is left when each electrode in turn is lost; nothing, if too little to estimate."""
+        left = [self.keeping(tuple(k for k in self.subset if k != lost)) for lost in self.subset]
+        least = LEAST_SHARE * len(self.channels)
+        return [rest if len(rest.channels) >= least else self.keeping(()) for rest in left]
 
     def probe(self, whole: Probe) -> Probe:
         """The probe that a file for this design describes. There must be a channel."""
@@ -64,5 +66,5 @@ def as_listed(probe: Probe, subset: Subset) -> Design:
 
 def redesigned(probe: Probe, subset: Subset) -> Design:
     """New injections, and neighbours as any measuring pairs; no more of either than are listed."""
-    pairs = probe.pairs and list(pairwise(subset))[: len(probe.pairs)]
+    pairs = probe.pairs and evenly(list(pairwise(subset)), len(probe.pairs))
     return Design(subset, spread_pairs(subset, len(probe.injections)), pairs, probe.driven)

@@ -9,12 +9,12 @@ from ...fem.arrays import Bools, Floats
 from ...learn.belief import Belief
 from ...learn.prior import middle_scale
 from .bayes import Bayes, Fit
+from .description import LEAST_SHARE
 
 SPIKE = 5.5  # standard deviations from what the other voltages predict
 MISFIT = 5.0  # standard deviations of χ² above its mean
 FOREIGN_SCALE = 8.0  # conductivities this far outside their ranges mean a wrong unit
 STRAIN = 14.0  # of χ², which the truth exceeds in under 1 % of frames, and its neighbours seldom
-LEAST_SHARE = 0.3  # of the voltages, for an estimate
 
 
 class Rejected(Exception):

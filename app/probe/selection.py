@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...select import search
-from ...select.pairing import evenly_spaced
+from ...select.pairing import evenly
 from ...select.scores import Scores, Subset
 from ..errors import InputError
 from ..files.checkpoint import Checkpoint
@@ -105,7 +105,7 @@ def select_electrodes(
         best = search.sbfs(count, guided, 2 + request.spare, request.keep, request.somol)
     chosen = [best[k] for k in sizes]
     order = np.argsort(probe.problem.shape.depths, kind="stable").tolist()
-    even = [evenly_spaced(order, k) for k in sizes]
+    even = [tuple(sorted(evenly(order, k))) for k in sizes]
 
     workers.doing("trying each size on fresh cases")
     fresh = scores("fresh_error", partial(judged, study.design, study.fresh, request.spare), 0, 250)

@@ -38,10 +38,9 @@ class Study:
 def default_study(
     probe: Probe, network_only: bool, seed: int, workers: Workers, cases: int = TRIAL_CASES
 ) -> Study:
-    # The table must serve any subset, so it is judged on every electrode, driven or not.
-    survey = replace(
-        probe, injections=[(k - 1, k) for k in range(1, len(probe.numbers))], driven=True
-    )
+    # The table must serve any subset. Neighbours, all the way round, measure all that one can.
+    ring = [(k - 1, k) for k in range(1, len(probe.numbers))] + [(len(probe.numbers) - 1, 0)]
+    survey = replace(probe, injections=ring, pairs=probe.pairs and ring)
     solver, rng = table_solver(survey, workers), np.random.default_rng(seed)
     checks = draw_cases(probe, TABLE_CHECKS, rng)
     table = build_table(survey, solver, checks, solver.resistances(checks))
@@ -58,7 +57,7 @@ def default_study(
     )
     rows = draw_cases(probe, CASES, rng) if network_only else spread_in_depth(cases)
     trial = Trial(
-        probe, DEFAULT, None if network_only else table, rows, solver.resistances(rows), seed
+        survey, DEFAULT, None if network_only else table, rows, solver.resistances(rows), seed
     )
     return Study(partial(redesigned, probe), guide, fresh, trial, solver.error)
 

@@ -48,15 +48,15 @@ class Table:
         """The typical size (R,) of each a_r."""
         return _rms(self.cells.pieces[:, 0])
 
-    def restricted(self, design: Design) -> "Table":
-        """The table for a subset of its electrodes, and their new channels."""
+    def restricted(self, design: Design, ratio: float) -> "Table":
+        """The table for a subset of its electrodes, whose frames are `ratio` times smaller."""
         kept = list(design.subset)
         return Table(
             self.cells,
             design.restrict(self.basis),
             self.contacts.subset(kept),
-            design.restrict(self.error_modes),
-            np.full(len(design.channels), _rms(self.error_rest)),
+            ratio * design.restrict(self.error_modes),
+            np.full(len(design.channels), ratio * _rms(self.error_rest)),
             self.own_error[kept],
             self.mesh_error,
         )

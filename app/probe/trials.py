@@ -12,7 +12,7 @@ from .designs import Design
 from .estimation import DEPTH, by_posterior
 from .networks import Recipe, train_networks
 from .scoring import depth_rmse
-from .table import Table
+from .table import Table, frame_size
 from .training import THRESHOLDS, measured_parts
 
 
@@ -36,7 +36,9 @@ class Trial:
         probe, resistances = design.probe(self.probe), design.restrict(self.resistances)
         rng = np.random.default_rng([self.seed, 1])
         if self.table:
-            bayes = Bayes(probe, self.table.restricted(design))
+            whole, part = self.probe.voltages(self.resistances), probe.voltages(resistances)
+            ratio = float(np.median(frame_size(whole) / frame_size(part)))
+            bayes = Bayes(probe, self.table.restricted(design, ratio))
             # Training would lower the threshold, but only as far as costs no scored frame.
             values = by_posterior(bayes, THRESHOLDS[1], probe.measure(resistances, rng)).values
             return depth_rmse(probe, values[:, DEPTH], self.cases[:, 2])

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bedlevel.select.linearised import expected_error
-from bedlevel.select.pairing import evenly_spaced, spread_pairs
+from bedlevel.select.pairing import evenly, spread_pairs
 
 
 def test_expected_error_is_that_of_the_best_linear_estimator():
@@ -34,4 +34,5 @@ def test_pairs_are_distinct_few_enough_and_evenly_used(electrodes, most):
 
 
 def test_evenly_spaced_keeps_both_ends():
-    assert evenly_spaced([6, 5, 4, 3, 2, 1, 0], 4) == (0, 2, 4, 6)
+    assert evenly([6, 5, 4, 3, 2, 1, 0], 4) == [6, 4, 2, 0]
+    assert spread_pairs(tuple(range(10)), 3) == [(0, 3), (4, 7), (9, 2)]
