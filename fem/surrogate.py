@@ -52,7 +52,7 @@ def build_surrogate(problem: Problem, ranges: Floats) -> Surrogate:
     cheap = [reduce(grids[k], bases.pop(0), modes[k]) for k in range(len(bases))]
     weights = extrapolation(levels, problem.shape.orders)[0]
 
-    for aim in tolerance, tolerance / 4:  # the second, if the check fails the first
+    for aim in tolerance, tolerance / 2:  # the second, if the check fails the first
         shared, boost, case = _share(problem, levels, snapshots, cheap, trial, aim)
         size = sum(snapshot.patterns.shape[1] for snapshot in shared)
         models = [*(model.leading(size) for model in cheap[:-1]), cheap[-1]]
@@ -65,8 +65,11 @@ def build_surrogate(problem: Problem, ranges: Floats) -> Surrogate:
         solved = np.array([grid.solve(case).resistance for grid in grids])
         limit, error = problem.extrapolate(levels, solved)
         surrogate = Surrogate(ranges, models, max(error, mesh_error), 0)
-        measured = float(problem.error(surrogate.resistances(case[None])[0], limit))
-        if measured < 2.5 * tolerance:
+        estimate = surrogate.resistances(case[None])[0]
+        measured = float(problem.error(estimate, limit))
+        # Sharing more cannot mend what the rich level itself misses.
+        unmendable = solved[len(cheap) - 1] - cheap[-1].resistances(case[None])[0]
+        if problem.error(estimate + unmendable, limit) < 2.5 * tolerance:
             break
     return replace(surrogate, basis_error=max(measured, snapshots[-1].error))
 

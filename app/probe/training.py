@@ -24,6 +24,7 @@ DEFAULT_SPLIT = 0.75, 0.9
 REPEATS = 3  # the default's networks see each case with this many draws of the noise
 TABLE_CHECKS = 1000
 THRESHOLDS = 0.35, 0.95  # the least and the greatest probability that no_interface needs
+FAINT = 0.15  # the share of cases that are tried to set it
 FEWEST_ROWS = 30
 RUNS = 20  # measured rows are split in this many runs of neighbours, which are much alike
 
@@ -48,7 +49,7 @@ def train(probe: Probe, recipe: Recipe, seed: int, workers: Workers, count: int 
     model = _model(probe, recipe, networks, solver)
     if not recipe.paper:
         model = _with_table(
-            model, solver, cases[: count // 8], resistances[: count // 8], rng, workers
+            model, solver, cases[: count // 4], resistances[: count // 4], rng, workers
         )
     return model, {"cases": count} | error_summary(solver.error) | _report(model, test, workers)
 
@@ -121,10 +122,15 @@ def _with_table(
     workers: Workers,
 ) -> Model:
     """Add the posterior, with a threshold that few of these interfaces pass for none."""
-    model = replace(model, table=build_table(model.probe, solver, cases, resistances))
-    frames = model.probe.measure(resistances[scored(model.probe, cases[:, 2])], rng)
+    probe = model.probe
+    table = build_table(probe, solver, cases[:TABLE_CHECKS], resistances[:TABLE_CHECKS])
+    model, rows = replace(model, table=table), np.flatnonzero(scored(probe, cases[:, 2]))
+    # Only an interface that leaves σ much the same at all electrodes can pass for none.
+    contrast = np.ptp(np.log(table.contacts.conductivities(cases[rows, :4], probe.steepness)), 1)
+    faint = rows[np.argsort(contrast)[: int(FAINT * len(rows)) + 1]]
+    frames = probe.measure(resistances[faint], rng)
     hidden = Estimator(model).spread_over(frames, workers.doing("setting the alarm")).hidden
-    threshold = np.quantile(np.nan_to_num(hidden), 1 - FALSE_ALARMS)
+    threshold = np.quantile(np.nan_to_num(hidden), 1 - FALSE_ALARMS / FAINT)
     return replace(model, threshold=float(np.clip(threshold, *THRESHOLDS)))
 
 
