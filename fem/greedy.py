@@ -26,6 +26,11 @@ class Snapshot:
     patterns: Floats
     error: float
 
+    @property
+    def size(self) -> int:
+        """Of the basis, with this snapshot in it."""
+        return len(self.weights) + self.patterns.shape[1]
+
     def new_fields(self, fields: Floats, basis: Floats) -> Floats:
         return np.asarray(fields @ self.patterns - basis @ (self.weights @ self.patterns))
 
@@ -74,10 +79,12 @@ def grow(
     return snapshots, bases
 
 
-def replay(grid: Discretisation, snapshots: list[Snapshot], size: int) -> Floats:
-    """The basis (N + L, size) that the same snapshots give on another mesh."""
-    basis = np.empty((grid.network.unknowns, size))
+def replay(grid: Discretisation, snapshots: list[Snapshot], begun: Floats) -> Floats:
+    """The basis that the same snapshots give on another mesh; `begun` holds its first fields."""
+    basis = np.empty((grid.network.unknowns, snapshots[-1].size))
+    basis[:, : begun.shape[1]] = begun
     for snapshot in snapshots:
-        n, new = len(snapshot.weights), snapshot.patterns.shape[1]
-        basis[:, n : n + new] = snapshot.new_fields(grid.solve(snapshot.case).fields, basis[:, :n])
+        if (n := len(snapshot.weights)) >= begun.shape[1]:
+            fields = grid.solve(snapshot.case).fields
+            basis[:, n : snapshot.size] = snapshot.new_fields(fields, basis[:, :n])
     return basis

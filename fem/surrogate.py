@@ -52,12 +52,14 @@ def build_surrogate(problem: Problem, ranges: Floats) -> Surrogate:
     cheap = [reduce(grids[k], bases.pop(0), modes[k]) for k in range(len(bases))]
     weights = extrapolation(levels, problem.shape.orders)[0]
 
+    finest = np.empty((grids[-1].network.unknowns, 0))
     for aim in tolerance, tolerance / 2:  # the second, if the check fails the first
         shared, boost, case = _share(problem, levels, snapshots, cheap, trial, aim)
-        size = sum(snapshot.patterns.shape[1] for snapshot in shared)
+        size = shared[-1].size
         models = [*(model.leading(size) for model in cheap[:-1]), cheap[-1]]
         if len(levels) > 1:
-            models.append(reduce(grids[-1], replay(grids[-1], shared, size), modes[-1]))
+            finest = replay(grids[-1], shared, finest)
+            models.append(reduce(grids[-1], finest, modes[-1]))
         models = [
             replace(model, scales=np.append(np.full(size, weight), boost[size : len(model.ports)]))
             for model, weight in zip(models, weights, strict=True)
@@ -96,9 +98,8 @@ def _share(
     )
     reach, doubt = (1 / ((levels[1] / levels[0]) ** 2 - 1), 0) if len(models) == 2 else (0, 0.1)
     boost = 1 + reach * (1 - (fine_part * coarse_part).sum(axis=0) / (fine_part**2).sum(axis=0))
-    size = 0
     for shared, snapshot in enumerate(snapshots, 1):  # noqa: B007
-        size += snapshot.patterns.shape[1]
+        size = snapshot.size
         r, c = rich[..., size:], coarse[..., size:]
         missed = (r * (1 + reach + doubt - boost[size:])) @ r.mT - reach * c @ c.mT
         errors = problem.error(whole + missed, whole)

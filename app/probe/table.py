@@ -16,7 +16,7 @@ from .description import Probe
 from .designs import Design
 from .simulation import Solver, build_solver
 
-CELLS = 1200
+CELLS = 1000
 CURVATURE = 0.3  # χ²; a cell that bends less is not split
 RANK = 72
 ERROR_MODES = 12

@@ -20,7 +20,7 @@ from .table import build_table, table_solver
 
 CASES = 10_000
 PAPER_SPLIT = 0.4, 0.7  # where the training cases end, and the validation cases
-DEFAULT_SPLIT = 0.75, 0.9
+DEFAULT_SPLIT = 0.77, 0.92
 REPEATS = 3  # the default's networks see each case with this many draws of the noise
 TABLE_CHECKS = 1000
 THRESHOLDS = 0.35, 0.95  # the least and the greatest probability that no_interface needs
