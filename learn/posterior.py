@@ -111,18 +111,21 @@ def fit_cells(chi: Quadratic) -> Mixture:
     return Mixture(g, y, misfit, -misfit / 2 - volume)
 
 
-def guided_fit(chi: Quadratic, rows: Floats, targets: Floats) -> Mixture:
+def guided_fit(chi: Quadratic, misfit: float, rows: Floats, targets: Floats) -> Mixture:
     """The mixture with further standard normal errors c rows - targets, less any that are wild.
 
-    rows (K, 4, M); targets (M,). They stand in for a prior that is not Gaussian.
+    rows (K, 4, M); targets (M,). They stand in for a prior that is not Gaussian. `misfit` is the
+    least χ² without them. One huge target can drag the fit along, and hide its own error.
     """
     while True:
         mixture = fit_cells(chi.plus(rows, targets))
         best = np.array([mixture.evidence.argmax()])
         errors = np.abs(mixture.coefficients(best)[0] @ rows[best[0]] - targets)
-        if errors.max(initial=0) < WILD:
+        dragged = mixture.misfit[best[0]] - misfit > 2 * WILD**2 + 2 * len(targets)
+        if not len(targets) or (errors.max() < WILD and not dragged):
             return mixture
-        rows, targets = np.delete(rows, errors.argmax(), 2), np.delete(targets, errors.argmax())
+        worst = (targets if dragged else errors).argmax()
+        rows, targets = np.delete(rows, worst, 2), np.delete(targets, worst)
 
 
 def log_likelihood(chi: Quadratic, cells: Ints, c: Floats) -> Floats:

@@ -107,7 +107,7 @@ class Bayes:
         errors = prior.gaussian_guide(
             by_piece + self.spreading, gain[:, -1], own_noise, contacts.areas, self.ranges
         )
-        guide = posterior.guided_fit(fit.chi, *errors)
+        guide = posterior.guided_fit(fit.chi, fit.misfit, *errors)
         cells, c, weights = importance_sample(guide, self.log_mass, log_density)
 
         profiles, uniform, z, blur = physical(cells, c)

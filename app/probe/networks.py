@@ -17,7 +17,7 @@ from .table import deviation
 PRINCIPAL_COMPONENTS = 32
 DEPTH = PARAMETERS.index("depth")
 TRANSFER_FEATURES = 10
-FALSE_ALARMS = 0.004  # the share of interfaces that an estimator may take for a uniform tank
+FALSE_ALARMS = 0.002  # the share of interfaces that an estimator may take for a uniform tank
 CONTACT_EPOCHS = 15
 
 

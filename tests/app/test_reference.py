@@ -96,6 +96,20 @@ def test_tee_survives_a_dead_electrode(reference, trained, electrode, tmp_path):
     assert all(f"without electrode {electrode}" in note for note in estimates["note"][given])
 
 
+def test_rod_survives_each_dirty_electrode(reference, trained, tmp_path):
+    resistances, truth = np.load(reference / "rod-resistance.npy"), cases_of(reference, "rod")
+    dirty = np.arange(200) % 10
+    resistances[np.arange(200), dirty, dirty] += 3.0 / (np.pi * 0.04 * 0.02)  # z over the area
+    frames = frames_from(
+        resistances, read_probe(reference / "rod.toml").channel_names, 0.002, 0.005
+    )
+    model = trained("rod", "default")[0]
+    estimates = columns(succeed("estimate", model, save(tmp_path / "f.csv", frames)))
+    named = np.array([f"electrode {k + 1} is dirty" for k in dirty]) == estimates["note"]
+    assert named.reshape(20, 10).mean(axis=0).min() >= 0.9
+    assert depth_error(estimates, truth["depth"], *SCORED["rod"]) <= 0.045
+
+
 def test_rod_measured_between_undriven_neighbours(reference, tmp_path):
     probe, pairs = tmp_path / "probe.toml", [[k, k + 1] for k in range(1, 10)]
     probe.write_text((reference / "rod.toml").read_text() + f"pairs = {pairs}\ndriven = false\n")
