@@ -29,7 +29,7 @@ class Snapshot:
     @property
     def size(self) -> int:
         """Of the basis, with this snapshot in it."""
-        return len(self.weights) + self.patterns.shape[1]
+        return len(self.weights) + len(self.patterns.T)
 
     def new_fields(self, fields: Floats, basis: Floats) -> Floats:
         return np.asarray(fields @ self.patterns - basis @ (self.weights @ self.patterns))
