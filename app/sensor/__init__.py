@@ -1,0 +1,1 @@
+"""The soft sensor: the simulated column, fitting and prediction."""
