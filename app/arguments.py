@@ -5,12 +5,18 @@ import codecs
 import math
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .errors import InputError, suggestion
 
 MAX_CASES = 1_000_000
+MAX_RULES = 256
+MAX_DELAY = 10_000  # rows
+LAB_DELAY = "rows until a value of the target is known; default: 1"
+
+Add = Callable[..., Any]
 
 
 class Parser(argparse.ArgumentParser):
@@ -47,6 +53,12 @@ def electrodes(text: str) -> list[int]:
     return sorted({int(number) for number in text.replace(",", " ").split()})
 
 
+def duration(text: str) -> float:
+    from .files.durations import parse_step
+
+    return parse_step(text)
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -54,27 +66,33 @@ def _cores() -> int:
 def build_parser() -> Parser:
     parser = Parser(
         prog="bedlevel",
-        description="Bed levels from the voltages of a conductivity probe."
-        " With no command, a smoke run shows the whole job at a small size.",
+        description="Bed levels from the voltages of a conductivity probe, and soft sensors from a"
+        " plant's log. With no command, a smoke run shows both jobs at a small size.",
     )
     parser.set_defaults(output=None, json=False, seed=0, jobs=_cores())
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    _probe_commands(partial(_command, commands))
+    _sensor_commands(commands)
+    return parser
 
-    def command(name: str, text: str, *inputs: str, makes: str | None = None) -> Callable[..., Any]:
-        """Add a command with the common options. Returns the function that adds more."""
-        sub = commands.add_parser(name, help=text, description=text)
-        for argument in inputs:
-            sub.add_argument(argument, type=Path, metavar=argument.upper())
-        add = sub.add_argument_group("common options").add_argument
-        where = f"the {makes.lower()} to write" if makes else "default: standard output"
-        add("-o", "--output", type=Path, required=bool(makes), metavar=makes or "FILE", help=where)
-        add("--json", action="store_true", help="print the summary as one JSON object")
-        add("--seed", type=_bounded(int, 0), default=0, help="default: 0")
-        add("--jobs", type=_bounded(int, 1), default=_cores(), help="default: all cores")
-        add("--encoding", type=encoding, default="utf-8", help="of the inputs; default: UTF-8")
-        add("--decimal", choices=[".", ","], metavar="MARK", help="for tables that leave it open")
-        return sub.add_argument
 
+def _command(group: Any, name: str, text: str, *inputs: str, makes: str | None = None) -> Add:
+    """Add a command with the common options. Returns the function that adds more."""
+    sub: Parser = group.add_parser(name, help=text, description=text)
+    for argument in inputs:
+        sub.add_argument(argument, type=Path, metavar=argument.upper())
+    add = sub.add_argument_group("common options").add_argument
+    where = f"the {makes.lower()} to write" if makes else "default: standard output"
+    add("-o", "--output", type=Path, required=bool(makes), metavar=makes or "FILE", help=where)
+    add("--json", action="store_true", help="print the summary as one JSON object")
+    add("--seed", type=_bounded(int, 0), default=0, help="default: 0")
+    add("--jobs", type=_bounded(int, 1), default=_cores(), help="default: all cores")
+    add("--encoding", type=encoding, default="utf-8", help="of the inputs; default: UTF-8")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="for tables that leave it open")
+    return sub.add_argument
+
+
+def _probe_commands(command: Callable[..., Add]) -> None:
     add = command("example", "print a commented probe file to start from")
     add("shape", type=str.lower, choices=["tee", "rod", "wall"])
 
@@ -109,4 +127,49 @@ def build_parser() -> Parser:
     add("--network-only", action="store_true", help="judge the networks, not the posterior")
     add("--folds", type=_bounded(int, 1, 20), default=1, help="paper: cross-validate; 1 holds out")
     add("--no-somol", action="store_true", help="SBFS as first published, without Somol's fix")
-    return parser
+
+
+def _sensor_commands(commands: Any) -> None:
+    add = _command(commands, "column", "a log of the simulated ethanol–water column")
+    add("-n", type=_bounded(int, 1, MAX_CASES), default=4000, metavar="ROWS", help="default: 4000")
+    add("--noise", type=_bounded(float, 0, 10), default=0.1, metavar="X", help="default: 0.1")
+    add("--outliers", type=_bounded(float, 0, 1), default=0.05, metavar="X", help="default: 0.05")
+
+    text = "estimate a plant variable from other tags"
+    sensor = commands.add_parser("sensor", help=text, description=text)
+    actions = sensor.add_subparsers(dest="action", metavar="ACTION", required=True)
+
+    add = _command(actions, "rank", "each tag's information on the target, and its best delay")
+    _plant_options(add)
+    _search_options(add)
+
+    text = "build a soft sensor, and score it on the last rows"
+    add = _command(actions, "fit", text, makes="MODEL")
+    _plant_options(add)
+    _search_options(add)
+    add("--selector", choices=["hybrid", "correlation", "lasso", "mrmr", "mifs"], default="hybrid")
+    add("--learner", choices=["anfis", "mlp", "linear"], help="default: the best mix; paper: anfis")
+    add("--include", action="append", default=[], metavar="TAGS", help="tags to force in, as a,b")
+    add("--rules", type=_bounded(int, 1, MAX_RULES), metavar="N", help="the most fuzzy rules")
+    add("--cp-rule", choices=["falling", "nearest"], default="falling", help="paper: when to stop")
+    add("--lab-delay", type=_bounded(int, 1, MAX_DELAY), default=1, metavar="ROWS", help=LAB_DELAY)
+
+    text = "an estimate for each time step; - is standard input"
+    add = _command(actions, "predict", text, "model")
+    _plant_options(add)
+    add("--lab-delay", type=_bounded(int, 1, MAX_DELAY), metavar="ROWS", help="default: as in fit")
+
+
+def _plant_options(add: Add) -> None:
+    add("plant", type=Path, nargs="+", metavar="PLANT", help="one or more files of the plant's log")
+    add("--lab", type=Path, metavar="FILE", help="timed values of the target")
+    add("--missing", action="append", default=[], metavar="VALUE", help="stands for no reading")
+    add("--date-order", choices=["dmy", "mdy", "ymd"], help="for dates that leave it open")
+
+
+def _search_options(add: Add) -> None:
+    add("--target", required=True, metavar="TAG", help="the variable to estimate")
+    add("--recipe", choices=["default", "paper"], default="default")
+    add("--exclude", action="append", default=[], metavar="TAGS", help="tags to leave out, as a,b")
+    add("--max-delay", type=_bounded(int, 0, MAX_DELAY), metavar="ROWS", help="default: up to 60")
+    add("--step", type=duration, metavar="TIME", help="of the grid, as 10min; default: the log's")

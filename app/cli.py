@@ -21,7 +21,8 @@ def run(argv: list[str]) -> int:
     try:
         args = build_parser().parse_args(argv)
         _guard_files(args)
-        command = import_module(f".commands.{args.command or 'smoke'}", __package__)
+        name = f"sensor_{args.action}" if args.command == "sensor" else args.command or "smoke"
+        command = import_module(f".commands.{name}", __package__)
         with Workers(args.jobs) as workers:
             summary = command.run(args, workers)
         # Where the results themselves take standard output, the summary steps aside.
@@ -50,7 +51,7 @@ def run(argv: list[str]) -> int:
 def _guard_files(args: Namespace) -> None:
     paths = {key: value for key, value in vars(args).items() if isinstance(value, Path)}
     args.outputs = [paths.pop(key) for key in OUTPUTS if key in paths]
-    check_outputs(args.outputs, list(paths.values()))
+    check_outputs(args.outputs, [*paths.values(), *getattr(args, "plant", [])])
 
 
 def _finite(value: Any) -> Any:
