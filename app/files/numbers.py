@@ -2,15 +2,24 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
+import numpy as np
+
+from ...learn.arrays import Floats
 from ..errors import InputError
+
+SWAP_MARKS = str.maketrans(".,", ",.")
 
 _SPACING = str.maketrans({"−": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a decimal, or a thousand and more
 _SPELLING = {
     mark: re.compile(
-        rf"[+-]?(\d*|[1-9]\d{{0,2}}([{group} ']\d{{3}})+)([{mark}]\d*)?([eEdD][+-]?\d+)?", re.ASCII
+        rf"[+-]?(\d*([{mark}]\d*)?([eEdD][+-]?\d+)?"
+        rf"|[1-9]\d{{0,2}}([{group} ']\d{{3}})+([{mark}]\d*)?)",
+        re.ASCII,
     )
     for mark, group in (".,", ",.")
 }
@@ -34,6 +43,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return None if votes == 0 else "." if votes > 0 else ","
 
 
+@lru_cache(maxsize=4096)
 def parse_number(cell: str, mark: str | None) -> float:
     """The cell's value, or NaN if it is no number. `mark` settles what the cell leaves open."""
     text = cell.translate(_SPACING).strip().removeprefix("'")
@@ -44,3 +54,37 @@ def parse_number(cell: str, mark: str | None) -> float:
         )
     value = _read(text, mark or ".")
     return _read(text, "." if mark == "," else ",") if math.isnan(value) else value
+
+
+def is_number(cell: str) -> bool:
+    return not math.isnan(parse_number(cell, "."))
+
+
+def parse_rows(
+    cells: list[str], lines: Sequence[int], mark: str | None
+) -> tuple[Floats, list[int]]:
+    """The values (N, K) of N rows' cells, given end to end, and the columns that are not plain.
+
+    Plain spellings go straight to float(), which is many times faster.
+    """
+    width, joined = len(cells) // len(lines), "\0".join(cells).replace("_", "?")
+    plain = (joined.translate(SWAP_MARKS) if mark == "," else joined).split("\0")
+    plain = plain if len(plain) == len(cells) else ["?"] * len(cells)
+    values: list[float] = []
+    odd, numbers = defaultdict(list), map(float, map({"": "nan"}.get, plain, plain))
+    while len(values) < len(cells):
+        try:
+            values.extend(numbers)  # it keeps what came before a failure
+        except ValueError:
+            odd[len(values) % width].append(len(values))
+            values.append(math.nan)
+    for places in odd.values():
+        # Where a column holds 1,5 its 1,234 is no thousand, whatever the other columns do.
+        own = decimal_mark({cells[k] for k in places[:50]}) or mark
+        for k in places:
+            try:
+                values[k] = parse_number(cells[k], own)
+            except InputError as error:
+                raise InputError(f"line {lines[k // width]}: {error}") from None
+    table = np.array(values).reshape(len(lines), width)
+    return table, sorted({*odd, *np.flatnonzero(np.isnan(table).any(axis=0)).tolist()})

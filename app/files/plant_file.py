@@ -1,17 +1,27 @@
 """A plant's files, brought onto an even time grid."""
 
-import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from ...learn.arrays import Floats, Ints
+from ..errors import InputError, located
 from ..sensor.plant import Plant, Reading
-from .numbers import parse_number
-from .tables import Source
-from .tags import find_tag, tag_key
+from .grid import Grid, Lab, Steps
+from .history import History, lab_column
+from .log import Log
+from .plant_report import cell_report, set_aside, time_report
+from .plant_stream import stream_plant
+from .source import Source
+from .spacing import choose_gap, choose_step, refuse_coarser
+from .stamps import SECOND
+from .tags import find_tag, find_tags, match_tags, tag_key
 
 __all__ = ["find_tag", "read_plant", "stream_plant", "tag_key"]
+
+MOST_CONFLICTS = 1 / 3  # the share of a tag's readings that repeated times may hide
 
 
 def read_plant(
@@ -21,28 +31,126 @@ def read_plant(
     lab: Source | None = None,
     tags: Sequence[str] | None = None,
 ) -> Plant:
-    """One clean, evenly spaced CSV file."""
-    with open(0 if sources[0].live else sources[0].path, encoding=sources[0].encoding) as lines:
-        header, *rows = filter(None, csv.reader(lines))
-    values = np.array([[parse_number(cell, ".") for cell in row] for row in rows])
-    values[np.isin(values, [-9999, *reading.missing])] = np.nan
-    times = [row[0] for row in rows] if tag_key(header[0]) == "time" else None
-    known, aside = np.full(len(rows), np.nan), []
-    if tags is None or tag_key(target) in map(tag_key, header):
-        k = find_tag(target, header)
-        target, known = header[k], values[:, k]
+    """With no `tags`, each column that varies is one, and the target must be there.
+
+    With a model's `tags` and `reading`, those are the columns and that is the step.
+    """
+    logs = [Log(source, target, tags, reading) for source in sources]
+    mark = next((log.table.mark for log in logs if log.table.mark), reading.decimal)
+    lab_log = Log(lab, target, None, replace(reading, decimal=mark)) if lab else None
+    history = History(logs, lab_log, reading.date_order)
+    lab_tag = lab_column(lab_log, target) if lab_log else 0
+    with located(", ".join(log.name for log in logs)):
+        inputs, goal = _choose_tags(history, target, tags, required=tags is None and not lab)
+        times, timing = _plant_times(history, goal)
+        step, gap = _settle_step(history, times, inputs, reading, fitting=tags is None)
+        rows, steps = Grid(step, gap, len(inputs) + 1).place(times, last=True)
+
+    # A column beside the tags is read as they are. Values with times of their own join a row.
+    known, given = np.full(len(steps.times), np.nan), 0
+    if goal is not None:
+        wide = [log for log in timing if log.owners is None]
+        _put(known, history.series(goal, wide), times, rows)
+        Lab(*history.series(goal, [log for log in logs if log not in wide])).join(
+            steps, step, known
+        )
+        target, given = history.tags[goal], history.known[goal]
+    if lab_log:
+        results = lab_log.series(lab_tag)
+        Lab(*results).join(steps, step, known)
+        given += len(results[0])
+        if goal is None and match_tags([target], lab_log.table.tags) != [None]:
+            target = lab_log.table.tags[lab_tag]
+
+    values = _on_grid(history, inputs, times, rows, steps)
+    report: dict[str, Any] = {"target": target}
     if tags is None:
-        varies = np.fmin.reduce(values) < np.fmax.reduce(values)
-        names = [name for name in header[bool(times) :] if name != target]
-        tags = [name for name in names if varies[header.index(name)]]
-        aside = [{"tag": name, "reason": "constant"} for name in names if name not in tags]
-    values = values[:, [find_tag(tag, header) for tag in tags]]
-    report = {"target": target, "missing_cells": int(np.isnan(values).sum()), "set_aside": aside}
-    restarts = np.arange(len(rows)) == 0
-    return Plant(list(tags), values, known, restarts, times, replace(reading), report)
+        if aside := set_aside(history, inputs, values):
+            report["set_aside"] = [{"tag": tag, "reason": why} for tag, why in aside.items()]
+        kept = [k for k, tag in enumerate(inputs) if history.tags[tag] not in aside]
+        values, inputs = _take(values, kept), [inputs[k] for k in kept]
+        tags = [history.tags[tag] for tag in inputs]
+    report |= cell_report(history, inputs, goal, (lab_log, lab_tag) if lab_log else None)
+    if unused := int(given - np.isfinite(known).sum()):
+        report["target_values_unused"] = unused
+    texts = history.texts(steps.times) if history.clock else None
+    if texts:
+        report |= time_report(history, step, steps, rows, texts)
+        reading = replace(reading, step=step and step / SECOND, gap=step and gap / SECOND)
+    reading = replace(reading, date_order=history.date_order, decimal=mark or ".")
+    return Plant(list(tags), values, known, steps.restarts, texts, reading, report)
 
 
-def stream_plant(
-    source: Source, target: str, reading: Reading, tags: Sequence[str], lab: Source | None = None
-) -> Iterator[Plant]:
-    yield read_plant([source], target, reading, lab, tags)
+def _choose_tags(
+    history: History, target: str, tags: Sequence[str] | None, required: bool
+) -> tuple[list[int], int | None]:
+    """The positions in the history of the inputs, and of the target."""
+    if tags is not None:
+        offered = [tag for log in history.logs for tag in log.table.known_tags]
+        return find_tags(tags, target, history.tags, offered)
+    goal = find_tag(target, history.tags) if required else match_tags([target], history.tags)[0]
+    return [k for k in range(len(history.tags)) if k != goal], goal
+
+
+def _plant_times(history: History, goal: int | None) -> tuple[Floats, list[Log]]:
+    """The times that make rows, and the logs that have them. Lab values alone make none."""
+    goals, times = dict(history.holding(goal)), {}
+    for log in history.logs:
+        if len(log.table.known_tags) > (log in goals):
+            some = slice(None) if log.owners is None else log.owners != goals.get(log, -1)
+            times[log] = log.times[some]
+    times = times or {log: log.times for log in history.logs}
+    return np.unique(np.concatenate(list(times.values()))), list(times)
+
+
+def _settle_step(
+    history: History, times: Floats, inputs: list[int], reading: Reading, fitting: bool
+) -> tuple[float | None, float]:
+    """The step and the gap in microseconds. With no step, each time is a row."""
+    step = reading.step * SECOND if reading.step and history.clock else None
+    if history.clock and fitting and not step and inputs:
+        fastest = max(inputs, key=lambda tag: history.known[tag])
+        step = choose_step(history.series(fastest)[0]) or choose_step(times)
+        if history.conflicts.get(fastest, 0) > MOST_CONFLICTS * history.known[fastest]:
+            raise InputError(
+                f"many different readings share a time, such as"
+                f" {history.texts(np.array([min(history.repeats)]))[0]}. Export the times in full,"
+                " remove their column, or give --step to keep the first reading of each."
+            )
+    if step is None:
+        return None, np.inf
+    gap = max(reading.gap * SECOND, 2 * step) if reading.gap else choose_gap(times, step)
+    if not fitting:
+        refuse_coarser(times, step, gap if reading.gap else 0)
+    return step, gap
+
+
+def _put(column: Floats, series: tuple[Floats, Floats], times: Floats, rows: Ints) -> None:
+    """Each row gets the last of its readings. `rows` are those of all `times`."""
+    places = rows[np.searchsorted(times, series[0])]
+    last = np.diff(places, append=-1) != 0
+    column[places[last]] = series[1][last]
+
+
+def _on_grid(
+    history: History, inputs: list[int], times: Floats, rows: Ints, steps: Steps
+) -> Floats:
+    """The inputs' values (N, K). A log that is on the grid already gives up its own array."""
+    log, count = history.logs[0], len(steps.times)
+    simple = len(history.logs) == 1 and log.owners is None and np.array_equal(log.times, times)
+    if simple and np.array_equal(rows, np.arange(count)):
+        return _take(log.values, inputs)
+    values = np.full((count, len(inputs)), np.nan)
+    for column, tag in zip(values.T, inputs, strict=True):
+        _put(column, history.series(tag), times, rows)
+    return values
+
+
+def _take(values: Floats, columns: list[int]) -> Floats:
+    """values[:, columns], in the memory of `values`."""
+    if columns == list(range(values.shape[1])):
+        return values
+    taken = values.reshape(-1)[: len(values) * len(columns)].reshape(len(values), len(columns))
+    for start in range(0, len(values), 1000):
+        taken[start : start + 1000] = values[start : start + 1000].take(columns, axis=1)
+    return taken

@@ -1,7 +1,7 @@
 """CSV output."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 
 from ...fem.arrays import Floats
 from .numbers import parse_number
@@ -21,14 +21,14 @@ def text_row(cells: Iterable[str]) -> str:
 def number_rows(
     values: Floats,
     digits: int = 9,
-    before: Sequence[Sequence[str]] = (),
-    after: Sequence[Sequence[str]] = (),
+    before: Collection[Iterable[str]] = (),
+    after: Collection[Iterable[str]] = (),
 ) -> str:
     """A line for each row of values (N, K), between any text cells. NaN is an empty cell."""
     pattern = ",".join([f"%.{digits}g"] * values.shape[1])
     lines = [(pattern % tuple(row)).replace("nan", "") for row in values.tolist()]
-    blank = [()] * len(lines)
+    before, after = (cells if len(cells) else [()] * len(lines) for cells in (before, after))
     return "".join(
         ",".join([*map(text_cell, first), line, *map(text_cell, last)]) + "\n"
-        for first, line, last in zip(before or blank, lines, after or blank, strict=True)
+        for first, line, last in zip(before, lines, after, strict=True)
     )

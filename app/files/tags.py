@@ -54,11 +54,26 @@ def find_tag(name: str, tags: Sequence[str]) -> int:
     return found
 
 
+def find_tags(
+    inputs: Sequence[str], target: str, tags: Sequence[str], offered: Sequence[str]
+) -> tuple[list[int], int | None]:
+    """The positions of a model's inputs, and of its target if it is there.
+
+    For an input that is missing, the nearest of `offered` is suggested.
+    """
+    *found, goal = match_tags([*inputs, target], tags)
+    if None in found:
+        taken = {tags[k] for k in found if k is not None}
+        others = [tag for tag in dict.fromkeys(offered) if tag not in taken]
+        raise no_such_tag(inputs[found.index(None)], others)
+    return [k for k in found if k is not None], goal
+
+
 def no_such_tag(name: str, tags: Sequence[str]) -> InputError:
     stems = [tag_key(split_unit(tag)[0]) for tag in tags]
     stem = nearest(tag_key(split_unit(name)[0]), stems)
     if near := [tag for tag, other in zip(tags, stems, strict=True) if other == stem]:
         return InputError(f"there is no tag {name}. Did you mean {' or '.join(near)}?")
     listed = ", ".join(tags[:20]) + (", …" if tags[20:] else "")
-    remedy = f"The tags are {listed}." if tags else "Add a column for it."
+    remedy = f"Add it, or see if it is one of {listed}." if tags else "Add it."
     return InputError(f"there is no tag {name}. {remedy}")

@@ -1,0 +1,97 @@
+"""How a plant table's times are read and printed."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...learn.arrays import Floats
+from .numbers import parse_number
+from .reader import Texts
+from .stamps import DAY, HOUR, SECOND, is_stamp, parse_clock, parse_stamp
+
+_SERIAL_ZERO = -25569 * DAY  # a spreadsheet's day 0 is 1899-12-30
+
+
+@dataclass
+class Clock:
+    """Where and how a table gives its time.
+
+    kind   "date", "unix", "serial" (days, as in a spreadsheet), "elapsed" or "time of day"
+    first  its column, or those of the year, the month and the day
+    unit   microseconds in one unit of a number
+    hours  further columns that give the time of day, each with its unit if it is a number
+    """
+
+    kind: str
+    first: list[int]
+    unit: float = SECOND
+    hours: dict[int, float | None] = field(default_factory=dict)
+    _last: float = np.nan
+
+    @property
+    def columns(self) -> list[int]:
+        return [*self.first, *self.hours]
+
+    @property
+    def dated(self) -> bool:
+        return self.kind in ("date", "unix", "serial")
+
+    @property
+    def local(self) -> bool:
+        """Whether it shows a calendar's time in some zone, which may change in summer."""
+        return self.kind in ("date", "serial")
+
+    def read(self, cells: Texts, mark: str | None) -> Floats:
+        """(N, 4): each row's time under each order of a date, and its offset from UTC, or NaN."""
+        texts = cells[:, self.first[0]]
+        for column in self.first[1:]:
+            texts = texts + "-" + cells[:, column]
+        stamps = np.full((len(cells), 4), np.nan)
+        if self.kind == "date":
+            parts = np.array(list(map(parse_stamp, texts)))
+            stamps[:, :3] = parts[:, :3] + np.where(parts[:, 3:4] > DAY, np.nan, parts[:, 3:4])
+            stamps[:, 3] = parts[:, 4]
+        elif self.kind == "time of day":  # which starts again at midnight
+            known = np.append(self._last, _read_hours(texts, None, mark)[:, 0])
+            known[~np.isnan(known)] = run = np.unwrap(known[~np.isnan(known)], period=DAY)
+            stamps[:, :3], self._last = known[1:, None], run[-1] if len(run) else np.nan
+        else:
+            times = self.unit * _read_numbers(texts, mark)
+            if self.kind == "serial":
+                times = _SERIAL_ZERO + SECOND * np.rint(times / SECOND)
+            stamps[:, :3] = np.where(np.abs(times) < 1e17, np.rint(times), np.nan)[:, None]
+        for column, unit in self.hours.items():
+            hours = _read_hours(cells[:, column], unit, mark)
+            stamps[:, :3] += hours[:, :1]
+            stamps[:, 3] = hours[:, 1]
+        return stamps
+
+    def texts(self, times: Floats, offsets: Floats) -> list[str]:
+        """Times on the plant's clock as they are printed, with each offset that is not NaN."""
+        if self.kind == "elapsed":
+            return [f"{time:.12g}" for time in (times / self.unit).tolist()]
+        stamps = np.rint(times).astype("datetime64[us]")
+        whole, start = not (times % SECOND).any(), 0 if self.dated else 11
+        texts: list[str] = []
+        for k in range(0, len(stamps), 10_000):  # NumPy's own strings are large
+            texts += np.datetime_as_string(stamps[k : k + 10_000], "s" if whole else "us").tolist()
+        for k, text in enumerate(texts):
+            texts[k] = (text if whole else text.rstrip("0").rstrip("."))[start:].replace("T", " ")
+        for k in np.flatnonzero(~np.isnan(offsets)):
+            hours, minutes = divmod(round(abs(offsets[k]) * 60 / HOUR), 60)
+            texts[k] += f"{'-' if offsets[k] < 0 else '+'}{hours:02}:{minutes:02}"
+        return texts
+
+
+def _read_hours(texts: Texts, unit: float | None, mark: str | None) -> Floats:
+    """(N, 2): the time since midnight, and the offset from UTC."""
+    if unit is None:
+        return np.array(
+            [parse_stamp(t)[3:] if " " in t and is_stamp(t) else parse_clock(t) for t in texts]
+        )
+    times = SECOND * np.rint(_read_numbers(texts, mark) * unit / SECOND)
+    return np.column_stack([times, times * np.nan])
+
+
+def _read_numbers(texts: Texts, mark: str | None) -> Floats:
+    return np.array([parse_number(text, mark or ".") for text in texts])

@@ -1,0 +1,121 @@
+"""Several plant files and a lab's, on one clock and under one list of tags."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from ...learn.arrays import Floats
+from ..errors import InputError, located
+from .clock import Clock
+from .log import Log
+from .plant_header import VALUE_HEADINGS, stem
+from .tags import match_tags, no_such_tag
+
+
+class History:
+    """tags        every name, as the first file to have it spells it
+    places      for each log, the position in it of each of `tags` that it has
+    hours       those in which the local clock was put back
+    date_order  if any file needed one
+    repeats     the times at which a tag had several readings, as far as `series` has met them
+    conflicts   how many of the later readings differed
+    """
+
+    def __init__(self, logs: list[Log], lab: Log | None, order: str | None) -> None:
+        self.clock = logs[0].table.clock
+        everything = [*logs, lab] if lab else logs
+        for log in everything[1:]:
+            check_alike(self.clock, logs[0].offsets, logs[0].name, log, log is lab)
+        self.date_order = _date(everything, order) if self.clock else order
+        if self.clock:
+            logs = sorted(logs, key=lambda log: log.local.min())
+        else:
+            ends = np.cumsum([len(log.values) for log in logs])
+            for log, end in zip(logs, ends, strict=True):
+                log.local = np.arange(end - len(log.values), end, dtype=float)
+        self.logs, self.hours = logs, set[float]().union(*(log.hours_put_back() for log in logs))
+        for log in everything:
+            log.align(self.hours)
+        self.tags: list[str] = []
+        self.places: list[dict[int, int]] = []
+        for log in logs:
+            self.places.append({})
+            for place, tag in enumerate(match_tags(log.table.tags, self.tags)):
+                self.places[-1][len(self.tags) if tag is None else tag] = place
+                self.tags += [log.table.tags[place]] if tag is None else []
+        self.known, self.missing = np.zeros((2, len(self.tags)), int)
+        for log, places in zip(logs, self.places, strict=True):
+            known, missing = log.counts()
+            self.known[list(places)] += known
+            self.missing[list(places)] += missing
+        self.repeats: set[float] = set()
+        self.conflicts: dict[int, int] = {}
+
+    def holding(self, tag: int | None) -> list[tuple[Log, int]]:
+        """The logs that have the tag, and its position in each."""
+        pairs = zip(self.logs, self.places, strict=True)
+        return [(log, places[tag]) for log, places in pairs if tag in places]
+
+    def series(self, tag: int, logs: Sequence[Log] | None = None) -> tuple[Floats, Floats]:
+        """A tag's times and readings, oldest first. Of several at one time, the first stands."""
+        parts = [log.series(k) for log, k in self.holding(tag) if logs is None or log in logs]
+        times, values = np.concatenate([np.empty((2, 0)), *parts], axis=1)
+        if (np.diff(times) > 0).all():
+            return times, values
+        unique, first, group = np.unique(times, return_index=True, return_inverse=True)
+        self.repeats.update(unique[np.bincount(group) > 1].tolist())
+        self.conflicts[tag] = int(np.sum(values != values[first][group]))
+        return unique, values[first]
+
+    def texts(self, times: Floats) -> list[str]:
+        """Times as the plant's clock showed them."""
+        assert self.clock
+        logged = np.concatenate([log.times for log in self.logs])
+        order = np.argsort(logged, kind="stable")
+        latest = order[np.maximum(np.searchsorted(logged[order], times, "right") - 1, 0)]
+        local = np.concatenate([log.local for log in self.logs])[latest]
+        offsets = np.concatenate([log.offsets for log in self.logs])[latest]
+        return self.clock.texts(times - logged[latest] + local, offsets)
+
+
+def _date(logs: list[Log], order: str | None) -> str | None:
+    """A file whose dates leave their order open follows the option, or else the other files."""
+    settled = []
+    for log in logs:
+        with suppress(InputError):
+            settled.append(log.date(None))
+    found = next(filter(None, settled), None)
+    for log in logs:
+        with located(log.name):
+            log.date(order or found)
+    return found or order
+
+
+def check_alike(clock: Clock | None, offsets: Floats, name: str, log: Log, lab: bool) -> None:
+    """Refuse a log whose times cannot be set against those of the file called `name`."""
+    other = log.table.clock
+    if not (clock and other):
+        if clock or other or lab:
+            raise InputError(
+                f"{log.name if clock else name} has no time column, so it cannot be joined to"
+                f" {name if clock else log.name}. Add one."
+            )
+    elif clock.kind != other.kind and not (clock.dated and other.dated):
+        raise InputError(f"{name} and {log.name} count time differently. Give both with dates.")
+    elif clock.local and other.local and np.isnan(offsets[0]) != np.isnan(log.offsets[0]):
+        raise InputError(
+            f"only one of {name} and {log.name} gives its times an offset from UTC."
+            " Write both with offsets, or both in local time."
+        )
+
+
+def lab_column(lab: Log, target: str) -> int:
+    """The target's position among the lab's tags. A lone column called value or result is it."""
+    tags = lab.table.tags
+    (found,) = match_tags([target], tags)
+    plain = [k for k, tag in enumerate(tags) if stem(tag) in VALUE_HEADINGS.split()]
+    if found is None and len(plain) != 1:
+        with located(lab.name):
+            raise no_such_tag(target, tags)
+    return plain[0] if found is None else found

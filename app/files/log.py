@@ -1,0 +1,138 @@
+"""One plant file, held whole: its readings and their times."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...learn.arrays import Floats, Ints
+from ..errors import InputError
+from ..sensor.plant import Reading
+from .plant_table import PlantTable
+from .reader import MAX_CELLS, check_cells
+from .source import Source, open_lines
+from .spacing import hours_repeated, turns
+from .stamps import HOUR, choose_order, read_in_order
+from .words import bad_qualities
+
+MOST_UNREAD = 0.1  # the share of lines that may be skipped
+
+
+class Log:
+    """values   (N, K), or (N, 1) in the long form
+    owners   (N,)  in the long form, each value's position in `table.tags`
+    local    (N,)  microseconds on the file's own clock, once `date` has been called
+    times    (N,)  the same on a clock that never changes, once `align` has
+    unread   why each line that gave no readings did not
+    """
+
+    def __init__(
+        self, source: Source, target: str, inputs: Sequence[str] | None, reading: Reading
+    ) -> None:
+        self.name = source.name
+        self.unread: list[str] = []
+        with open_lines(source) as lines:
+            self.table = PlantTable(lines, source, target, inputs, reading)
+            self._read(source)
+        self.local = self.times = np.empty(0)
+
+    def _read(self, source: Source) -> None:
+        table, values = self.table, bytearray()  # which grows without a second copy
+        stamps, owners, marks, lines, total = [], [], [], [], 0
+        for rows in table.rows():
+            kept = np.flatnonzero(rows.timed)
+            self.unread += rows.faults
+            values += rows.block.values[kept].tobytes()
+            lines.append(np.array(rows.block.lines)[kept])
+            stamps.append(np.empty((0, 4)) if rows.stamps is None else rows.stamps[kept])
+            if table.tag_column is not None:
+                owners.append(rows.tags[kept, 0])
+            if table.quality_column is not None:
+                words: dict[str, str] = {}  # one string for each, not for each row
+                cells = rows.block.cells[kept, table.quality_column]
+                marks += [words.setdefault(cell, cell.strip()) for cell in cells]
+            if not total:
+                _foresee_size(source, len(kept) / table.characters, len(table.columns))
+            total += len(rows.block.lines)
+            check_cells(total * len(table.columns))
+        if len(self.unread) > max(MOST_UNREAD * total, 2) or len(self.unread) == total > 0:
+            raise InputError(
+                f"{self.unread[0]}, and {len(self.unread)} of {total} lines are like it."
+                " Mend or remove them."
+            )
+        self._lines, self.stamps = np.concatenate(lines), np.concatenate(stamps)
+        if not len(self._lines):
+            raise InputError("it has a header but no rows. Add at least one.")
+        self.values = np.frombuffer(values).reshape(len(self._lines), len(table.columns))
+        self.owners = np.concatenate(owners) if owners else None
+        if self.owners is not None and (bad := set(bad_qualities(Counter(marks)))):
+            condemned = np.array([mark in bad for mark in marks]) & ~np.isnan(self.values[:, 0])
+            reasons = [f"quality {marks[k]}" for k in np.flatnonzero(condemned)]
+            table.words.discard(self.values[:, 0], self.owners, condemned, reasons)
+
+    def date(self, order: str | None) -> str | None:
+        """Read the times. Returns the date order if it mattered; `order` settles an open one."""
+        chosen = choose_order(self.stamps[:, :3], order)
+        self.local = read_in_order(self.stamps[:, :3], chosen)
+        for row in np.flatnonzero(np.isnan(self.local)):
+            raise InputError(
+                f"the date on line {self._lines[row]} is not in the order of the others, {chosen}."
+                " Write them all alike."
+            )
+        return chosen
+
+    def _as_logged(self) -> Ints:
+        """The rows from the oldest on, and in the long form tag by tag."""
+        rows = np.arange(len(self.local))
+        if self.owners is not None:
+            rows = np.argsort(self.owners, kind="stable")
+        return rows[::-1] if np.sign(np.diff(self.local[rows])).sum() < 0 else rows
+
+    @property
+    def offsets(self) -> Floats:
+        return self.stamps[:, 3] if self.table.clock else np.full(len(self.values), np.nan)
+
+    def hours_put_back(self) -> set[float]:
+        if not (self.table.clock and self.table.clock.local and np.isnan(self.offsets).all()):
+            return set()
+        local = self.local[self._as_logged()]
+        return set((local[turns(local)] // HOUR * HOUR).tolist())
+
+    def align(self, hours: set[float]) -> None:
+        """Undo the offsets from UTC, or the `hours` in which the clock was put back."""
+        rows = self._as_logged()
+        self.times = self.local - np.nan_to_num(self.offsets)
+        self.times[rows] += hours_repeated(self.local[rows], hours)
+        self._order = rows[np.argsort(self.times[rows], kind="stable")]
+        if self.owners is not None:
+            self._order = self._order[np.argsort(self.owners[self._order], kind="stable")]
+            self._ends = np.cumsum([0, *np.bincount(self.owners, minlength=len(self.table.tags))])
+
+    def series(self, tag: int) -> tuple[Floats, Floats]:
+        """A tag's times and readings, oldest first."""
+        rows, column = self._order, tag
+        if self.owners is not None:
+            rows, column = rows[self._ends[tag] : self._ends[tag + 1]], 0
+        values = self.values[rows, column]
+        return self.times[rows[~np.isnan(values)]], values[~np.isnan(values)]
+
+    def counts(self) -> tuple[Ints, Ints]:
+        """Each tag's cells with a reading, and without."""
+        width = len(self.table.tags)
+        if self.owners is not None:
+            empty = np.isnan(self.values[:, 0])
+            known, missing = (
+                np.bincount(self.owners[some], None, width) for some in (~empty, empty)
+            )
+            return known, missing
+        parts = np.array_split(self.values, 1 + self.values.size // 100_000)
+        missing = np.sum([np.isnan(part).sum(axis=0) for part in parts], axis=0)
+        return len(self.values) - missing, missing
+
+
+def _foresee_size(source: Source, rows_a_byte: float, width: int) -> None:
+    """Lines are counted many times faster than they are read, so a huge file is refused at once."""
+    if source.path.is_file() and source.path.stat().st_size * rows_a_byte * width > MAX_CELLS:
+        with source.path.open("rb") as file:
+            chunks = iter(lambda: file.read(1 << 20), b"")
+            check_cells((sum(chunk.count(b"\n") for chunk in chunks) - 100) * width)

@@ -1,0 +1,53 @@
+"""Where a table comes from, as lines of text."""
+
+import io
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError, located
+from .workbook import sheet_lines
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table's file (- is standard input), and what the user said of its spelling."""
+
+    path: Path
+    encoding: str = "utf-8-sig"
+    decimal: str | None = None
+
+    @property
+    def live(self) -> bool:
+        return str(self.path) == "-"
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.live else str(self.path)
+
+
+@contextmanager
+def open_lines(source: Source) -> Iterator[Iterable[str]]:
+    """Errors within the block get the file's name."""
+    with located(source.name):
+        suffix = source.path.suffix.lower()
+        if suffix in (".xls", ".xlsb", ".ods"):
+            raise InputError(f"a {suffix} workbook cannot be read. Save it as .xlsx or CSV.")
+        if suffix in (".xlsx", ".xlsm"):
+            with closing(sheet_lines(source.path)) as sheet:
+                yield sheet
+            return
+        # A garbled byte on a live line spoils one cell, and must not end the stream.
+        raw, errors = (
+            (sys.stdin.buffer, "replace") if source.live else (source.path.open("rb"), None)
+        )
+        try:
+            with io.TextIOWrapper(raw, source.encoding, errors, newline="") as lines:
+                yield lines
+        except UnicodeError:
+            raise InputError(
+                f"it is not {source.encoding.removesuffix('-sig')} text."
+                " Name its encoding, as in --encoding cp1252 or --encoding utf-16."
+            ) from None

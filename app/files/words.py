@@ -1,0 +1,85 @@
+"""Cells of a plant file that hold no plain reading: what they mean, and a tally of them."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...learn.arrays import Bools, Floats, Ints
+from .numbers import parse_number
+from .reader import Texts
+
+SENTINELS = (-9999.0, -99999.0)
+MOST_WORDS = 20  # that are named for one tag
+
+_ON, _OFF = "on true yes open running run", "off false no closed stopped stop"
+_SWITCHES = dict.fromkeys(_ON.split(), 1.0) | dict.fromkeys(_OFF.split(), 0.0)
+_DRESSED = re.compile(r"([<>≤≥]=?)?\s*(.*?\d)\s*(%|°[CF]?)?")
+_BAD_QUALITY = re.compile(
+    r"bad|uncertain|question|doubt|suspect|invalid|err|fail|fault|stale|timeout|offline"
+    r"|not? ?(good|ok|data|connected)|^false$",
+    re.IGNORECASE,
+)
+
+
+class Words:
+    """Tags are known by their number.
+
+    missing  for each tag, how often each word or value stood for no reading
+    limits   for each tag, how many cells such as <0.1 were taken at their limit
+    """
+
+    def __init__(self, missing: Sequence[float]) -> None:
+        self.missing: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        self.limits: Counter[int] = Counter()
+        self._sentinels = [*SENTINELS, *missing]
+        self._analogue: set[int] = set()
+
+    def settle(self, values: Floats, tags: Ints, cells: Texts, mark: str | None) -> None:
+        """Correct values (N, K) in place. `tags` is (1, K), or (N, 1) in the long form.
+
+        `cells` is the text of each value that is NaN.
+        """
+        places = np.flatnonzero(np.isnan(values))[cells != ""]
+        texts, owners = cells[cells != ""], np.broadcast_to(tags, values.shape)
+        if (flagged := np.isin(values, self._sentinels)).any():
+            self.discard(values, owners, flagged, [f"{value:g}" for value in values[flagged]])
+        analogue = (values < 0) | (values > 1) | ((values > 0) & (values < 1))
+        analogue = analogue.any(axis=0, keepdims=True) if len(tags) == 1 else analogue
+        self._analogue.update(tags[analogue].tolist())
+        groups = defaultdict(list)
+        for place, tag, text in zip(places, owners.flat[places].tolist(), texts, strict=True):
+            groups[tag, text.strip()].append(place)
+        for (tag, text), group in groups.items():
+            value = math.nan
+            if match := _DRESSED.fullmatch(text):
+                value = parse_number(match[2], mark or ",") if match[1] or match[3] else value
+                self.limits[tag] += len(group) * bool(match[1] and not math.isnan(value))
+            elif tag not in self._analogue:  # or Off is a status, not a zero
+                value = _SWITCHES.get(text.casefold(), value)
+            if not math.isnan(value) and value not in self._sentinels:
+                values.flat[group] = value
+            elif text:
+                self._count(tag, text, len(group))
+
+    def discard(self, values: Floats, tags: Ints, bad: Bools, reasons: Sequence[str]) -> None:
+        for (tag, word), count in Counter(zip(tags[bad].tolist(), reasons, strict=True)).items():
+            self._count(tag, word, count)
+        values[bad] = np.nan
+
+    def _count(self, tag: int, word: str, count: int) -> None:
+        words = self.missing[tag]
+        words[word[:30] if word in words or len(words) < MOST_WORDS else "other words"] += count
+
+
+def bad_qualities(counts: dict[str, int]) -> list[str]:
+    """Which marks in a quality column condemn their readings.
+
+    Historians disagree on codes: 0 is good in some and bad in others. So OPC's 192 to 219 are good
+    if they occur, and otherwise the commonest code is.
+    """
+    codes = sorted(filter(str.isdecimal, counts), key=counts.__getitem__)
+    good = [code for code in codes if 192 <= int(code) <= 219] or codes[-1:]
+    return [mark for mark in counts if _BAD_QUALITY.search(mark) or mark in {*codes} - {*good}]
