@@ -35,10 +35,16 @@ class Log:
             self.table = PlantTable(lines, source, target, inputs, reading)
             self._read(source)
         self.local = self.times = np.empty(0)
+        # Spreadsheets leave empty rows at the end. A model's columns alone cannot show them.
+        while inputs is None and not self.table.clock and len(self.values) > 1:
+            if not np.isnan(self.values[-1]).all():
+                break
+            self.values = self.values[:-1]
 
     def _read(self, source: Source) -> None:
         table, values = self.table, bytearray()  # which grows without a second copy
         stamps, owners, marks, lines, total = [], [], [], [], 0
+        width = len(table.columns if table.tag_column is None else table.header)
         for rows in table.rows():
             kept = np.flatnonzero(rows.timed)
             self.unread += rows.faults
@@ -52,9 +58,9 @@ class Log:
                 cells = rows.block.cells[kept, table.quality_column]
                 marks += [words.setdefault(cell, cell.strip()) for cell in cells]
             if not total:
-                _foresee_size(source, len(kept) / table.characters, len(table.columns))
+                _foresee_size(source, len(kept) / table.characters, width)
             total += len(rows.block.lines)
-            check_cells(total * len(table.columns))
+            check_cells(total * width)
         if len(self.unread) > max(MOST_UNREAD * total, 2) or len(self.unread) == total > 0:
             raise InputError(
                 f"{self.unread[0]}, and {len(self.unread)} of {total} lines are like it."

@@ -14,11 +14,12 @@ from ..errors import InputError
 SWAP_MARKS = str.maketrans(".,", ",.")
 
 _SPACING = str.maketrans({"−": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_SPACING |= {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width forms
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a decimal, or a thousand and more
 _SPELLING = {
     mark: re.compile(
         rf"[+-]?(\d*([{mark}]\d*)?([eEdD][+-]?\d+)?"
-        rf"|[1-9]\d{{0,2}}([{group} ']\d{{3}})+([{mark}]\d*)?)",
+        rf"|[1-9]\d{{0,2}}(?P<gap>[{group} '])\d{{3}}((?P=gap)\d{{3}})*([{mark}]\d*)?)",
         re.ASCII,
     )
     for mark, group in (".,", ",.")
@@ -38,8 +39,9 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that most cells demand, or None if none does."""
     votes = 0
     for cell in cells:
-        text = cell.translate(_SPACING).strip()
-        votes += math.isnan(_read(text, ",")) - math.isnan(_read(text, "."))
+        if ("." in cell or "," in cell) and not _EITHER.fullmatch(cell):
+            text = cell.translate(_SPACING).strip()
+            votes += math.isnan(_read(text, ",")) - math.isnan(_read(text, "."))
     return None if votes == 0 else "." if votes > 0 else ","
 
 

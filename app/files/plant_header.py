@@ -1,7 +1,6 @@
 """Finds a plant file's header and delimiter, when few of its names are known beforehand."""
 
 from collections.abc import Collection, Iterator
-from itertools import islice
 
 from ..errors import InputError
 from .numbers import is_number
@@ -75,14 +74,13 @@ def find_header(
 
 def _likeness(cells: list[str], stems: Collection[str]) -> tuple[int, int]:
     """How like a header a line is: the names in it that were expected, and its different words."""
-    data = sum(map(is_data, islice(cells, SAMPLE_CELLS)))
-    if 2 * data > min(len(cells), SAMPLE_CELLS):
-        return (sum(cell in stems or names_time(cell) for cell in cells if not is_data(cell)), 0)
-    words = {cell for cell in cells if cell.strip()}
-    hits = sum(
-        stem(cell) in stems or stem(cell) in _LONG_FORM or names_time(cell) for cell in words
-    )
-    return hits, len(words) - data
+    first = cells[:SAMPLE_CELLS]
+    data = sum(map(is_data, first))
+    if 2 * data > len(first) or any(is_stamp(cell) and not is_number(cell) for cell in first):
+        return sum(cell in stems for cell in first if not is_data(cell)), 0
+    words = {stem(cell): cell for cell in cells if cell.strip()}
+    hits = (2 * (key in stems) or key in _LONG_FORM or names_time(words[key]) for key in words)
+    return sum(hits), len({cell for cell in cells if cell.strip()}) - data
 
 
 def _completes(header: list[str], row: list[str], inputs: Collection[str]) -> bool:

@@ -126,6 +126,8 @@ class _Feed:
 
     def _open_lab(self, log: Log, offsets: Floats) -> Lab:
         check_alike(self._clock, offsets, "the stream", log, lab=True)
+        if not self._step:
+            raise InputError("the model has no time step by which to join --lab. Give --step.")
         with located(log.name):
             log.date(self.order)
         log.align(self._hours)

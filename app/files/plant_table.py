@@ -23,9 +23,9 @@ from .reader import MAX_COLUMNS, Block, Table, is_comment, split_cells
 from .source import Source
 from .tags import match_tags, tag_key
 from .time_columns import find_clock, names_time
-from .words import Words
+from .words import DRESSED, Words
 
-_INDEX = re.compile(r"|index|idx|row|row(no|number|id)|no|nr|#|unnamed:\d+")
+_INDEX = re.compile(r"id|index|idx|row|row(no|number|id)|no|nr|#")
 _FOOTER = re.compile(
     r"(grand )?(totals?|summe?|average|avg|mean|median|min(imum)?|max(imum)?|count|st\.?d.{0,12}"
     r"|end of .*):?|\(?\d+ (rows?|records?)\b.*",
@@ -75,7 +75,7 @@ class PlantTable(Table):
         claimed = {k for k in match_tags(wanted, self.header) if k is not None}
         sample = self._sample()
         free = {k: cells for k, cells in sample.items() if k not in claimed}
-        mark = self.mark or decimal_mark(c for cells in sample.values() for c in cells[:9])
+        mark = self.mark or decimal_mark(c for k in list(sample)[:50] for c in sample[k][:9])
         self.clock = find_clock(self.header, free, mark)
         rest = [k for k in sample if not (self.clock and k in self.clock.columns)]
         self.tag_column = self.quality_column = None
@@ -127,7 +127,7 @@ class PlantTable(Table):
         columns: dict[str, int] = {}
         for k in rest:
             name, key = self.header[k], tag_key(self.header[k])
-            if k not in claimed and _INDEX.fullmatch(key) and name != "NO":  # which is a gas
+            if k not in claimed and _is_index(key, sample[k]):
                 if sample[k]:
                     self.skipped[name or f"column {k + 1}"] = "row number" if name else "no heading"
             elif k not in claimed and names_time(name):
@@ -147,7 +147,8 @@ class PlantTable(Table):
         keys = [tag_key(cell) for cell in cells if cell.strip()]
         if keys == self._keys:
             return True
-        if self._started and 2 * len(set(keys).intersection(self._keys)) > max(len(keys), 2):
+        heading = 2 * len(set(keys).intersection(self._keys)) > max(len(keys), 2)
+        if heading and self._started and not (self.live and len(keys) < len(self._keys)):
             raise InputError(
                 "a second header has other columns than the first."
                 " Save each table as a file of its own, and name all the files."
@@ -160,7 +161,7 @@ class PlantTable(Table):
 
     def _is_timeless_row(self, cells: list[str]) -> bool:
         """Whether words under the header are readings such as 12 %, rather than units."""
-        return not self.clock and all(re.match(r"[<>]?\s*-?\d[\d.,]*\s*%?$", c) for c in cells)
+        return not self.clock and all(map(DRESSED.fullmatch, cells))
 
     def _is_footer(self, cell: str | None) -> bool:
         if found := bool(cell and _FOOTER.fullmatch(cell.strip())):
@@ -199,6 +200,13 @@ class PlantTable(Table):
             if number == MAX_COLUMNS:
                 raise InputError(f"it has more than the limit of {number:,} tags. Remove some.")
         return number
+
+
+def _is_index(key: str, cells: list[str]) -> bool:
+    """A heading such as NO or Index may be a tag, so its cells must count up."""
+    counts = [int(cell) for cell in cells if cell.isdecimal()] if _INDEX.fullmatch(key) else []
+    rising = 2 * len(counts) > len(cells) and counts == sorted(set(counts))
+    return rising or not key or key.startswith("unnamed:")
 
 
 def _without(block: Block, dropped: list[bool]) -> Block:

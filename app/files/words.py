@@ -16,7 +16,7 @@ MOST_WORDS = 20  # that are named for one tag
 
 _ON, _OFF = "on true yes open running run", "off false no closed stopped stop"
 _SWITCHES = dict.fromkeys(_ON.split(), 1.0) | dict.fromkeys(_OFF.split(), 0.0)
-_DRESSED = re.compile(r"([<>≤≥]=?)?\s*(.*?\d)\s*(%|°[CF]?)?")
+DRESSED = re.compile(r"([<>≤≥]=?)?\s*([-+−]?[\d.,]*\d)\s*(%|°[CF]?|(?<=\s)[^\d\s]\S{0,9})?")
 _BAD_QUALITY = re.compile(
     r"bad|uncertain|question|doubt|suspect|invalid|err|fail|fault|stale|timeout|offline"
     r"|not? ?(good|ok|data|connected)|^false$",
@@ -36,6 +36,7 @@ class Words:
         self.limits: Counter[int] = Counter()
         self._sentinels = [*SENTINELS, *missing]
         self._analogue: set[int] = set()
+        self._units: dict[int, str] = {}
 
     def settle(self, values: Floats, tags: Ints, cells: Texts, mark: str | None) -> None:
         """Correct values (N, K) in place. `tags` is (1, K), or (N, 1) in the long form.
@@ -53,16 +54,27 @@ class Words:
         for place, tag, text in zip(places, owners.flat[places].tolist(), texts, strict=True):
             groups[tag, text.strip()].append(place)
         for (tag, text), group in groups.items():
-            value = math.nan
-            if match := _DRESSED.fullmatch(text):
-                value = parse_number(match[2], mark or ",") if match[1] or match[3] else value
-                self.limits[tag] += len(group) * bool(match[1] and not math.isnan(value))
-            elif tag not in self._analogue:  # or Off is a status, not a zero
-                value = _SWITCHES.get(text.casefold(), value)
+            value = self._meaning(tag, text, mark)
             if not math.isnan(value) and value not in self._sentinels:
                 values.flat[group] = value
+                self.limits[tag] += len(group) * (text[0] in "<>≤≥")
             elif text:
                 self._count(tag, text, len(group))
+
+    def _meaning(self, tag: int, text: str, mark: str | None) -> float:
+        """Among plain readings, Off and 404 Error are statuses. So is a unit that changes."""
+        plain = tag in self._analogue
+        if not (match := DRESSED.fullmatch(text)):
+            return math.nan if plain else _SWITCHES.get(text.casefold(), math.nan)
+        limit, number, unit = match.groups()
+        worded = unit and unit[0] not in "%°"
+        if unit and ((plain and worded) or self._units.setdefault(tag, unit) != unit):
+            return math.nan
+        return (
+            parse_number(number, mark or ("," if "," in number else "."))
+            if limit or unit
+            else math.nan
+        )
 
     def discard(self, values: Floats, tags: Ints, bad: Bools, reasons: Sequence[str]) -> None:
         for (tag, word), count in Counter(zip(tags[bad].tolist(), reasons, strict=True)).items():

@@ -146,6 +146,8 @@ def test_other_kinds_of_time(files, heading, stamps, times, step):
         "Report of y over time\nTarget,y,\nInterval,600,\na,y,\nkg/h,%,\n1.5,7,\n2.5,8,\n4.5,9,\n",
         "a;y\n1,5 %;7\n2,5%;8\n4,5 %;9\n(3 rows)\n",
         "# a y\n 1.5  7\n 2.5  8\n# note\n 4.5  9\n",
+        "a;y\n1,5 kg/h;7 %\n2,5 kg/h;8 %\n4,5 kg/h;9 %\n",
+        "a,y\n１.５,7\n2.5,8\n4.5,9\n",
         "a|y\n1.5|7\na|y\n2.5|8\n\n4.5|9",
         '"a","y"\n"1,5","7"\n"2,5","8"\n"4,5","9"\n',
     ],
@@ -153,6 +155,16 @@ def test_other_kinds_of_time(files, heading, stamps, times, step):
 def test_tables_without_times(files, text):
     assert_clean(files.read(text), None)
     assert_clean(files.stream(text), None)
+
+
+def test_a_time_heading_on_the_row_of_units(files):
+    rows = map(",".join, zip(TIMES, CELLS, strict=True))
+    assert_clean(files.read("\n".join([",a,y", "Timestamp,kg/h,%", *rows])))
+
+
+def test_empty_rows_without_times_are_steps_except_at_the_end(files):
+    plant = files.read("a;y\n1 234,567;1\n;\n2;3\n;\n;\n")
+    assert_array_equal(plant.values[:, 0], [1234.567, NAN, 2])
 
 
 def test_words(files):
@@ -211,6 +223,7 @@ def test_a_model_settles_only_what_is_open(files):
         ("a,yy\n1,2\n", "no tag y. Did you mean yy?"),
         ("a,y (in),y (out)\n1,2,3\n", "Did you mean y (in) or y (out)?"),
         ("a;y\n1,250;2,500\n", "--decimal"),
+        ("a,y\n1,2\ny,a\n3,4\n", "a second header"),
         ("a,y\n1,5,2,5\n", "line 2 has 4 cells under 2 headings"),
         ("time,a,y\n01/02/2024,1,2\n02/02/2024,2,3\n", "--date-order dmy or mdy"),
         (

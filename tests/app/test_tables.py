@@ -28,6 +28,7 @@ def read(tmp_path, text, complete=True, **options):
         "sep=;\nv_1;v_2;;\n0,25;-1.234,5;;\n1,5E-05;3;;\n;;;\n",
         'v_1,v_2\n"0,25","-1 234,5"\n"0,000015",3\n',
         'v_1,v_2\n0.25,"−1,234.5"\n1.5e-05,+3\n',
+        "v_1;v_2\n0.25;-1,2345E+03\n1,500E-05;3.0\n",
         "time\tv_1\tv_2\n1 May\t0.25\t-1234.5\n2 May\t1.5e-05\t3\n",
         "  v_1   v_2\n  0.25  -1234.5\n  1.5e-05  3 \n",
         "Tank 4, north\nv_1,as exported\n\nv_1,v_2\n[V],[V]\n0.25,-1234.5\n\n1.5e-05,3\n",
