@@ -7,7 +7,7 @@ import numpy as np
 from ...learn.arrays import Floats
 from .numbers import parse_number
 from .reader import Texts
-from .stamps import DAY, HOUR, SECOND, is_stamp, parse_clock, parse_stamp
+from .stamps import DAY, HOUR, SECOND, is_stamp, parse_clock, parse_stamp, parse_stamps
 
 _SERIAL_ZERO = -25569 * DAY  # a spreadsheet's day 0 is 1899-12-30
 
@@ -48,7 +48,7 @@ class Clock:
             texts = texts + "-" + cells[:, column]
         stamps = np.full((len(cells), 4), np.nan)
         if self.kind == "date":
-            parts = np.array(list(map(parse_stamp, texts)))
+            parts = parse_stamps(texts.tolist())
             stamps[:, :3] = parts[:, :3] + np.where(parts[:, 3:4] > DAY, np.nan, parts[:, 3:4])
             stamps[:, 3] = parts[:, 4]
         elif self.kind == "time of day":  # which starts again at midnight

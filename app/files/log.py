@@ -31,6 +31,7 @@ class Log:
     ) -> None:
         self.name = source.name
         self.unread: list[str] = []
+        self._buffer = bytearray()  # of the values: it grows without a second copy
         with open_lines(source) as lines:
             self.table = PlantTable(lines, source, target, inputs, reading)
             self._read(source)
@@ -42,13 +43,13 @@ class Log:
             self.values = self.values[:-1]
 
     def _read(self, source: Source) -> None:
-        table, values = self.table, bytearray()  # which grows without a second copy
+        table = self.table
         stamps, owners, marks, lines, total = [], [], [], [], 0
         width = len(table.columns if table.tag_column is None else table.header)
         for rows in table.rows():
             kept = np.flatnonzero(rows.timed)
             self.unread += rows.faults
-            values += rows.block.values[kept].tobytes()
+            self._buffer += rows.block.values[kept].tobytes()
             lines.append(np.array(rows.block.lines)[kept])
             stamps.append(np.empty((0, 4)) if rows.stamps is None else rows.stamps[kept])
             if table.tag_column is not None:
@@ -69,7 +70,7 @@ class Log:
         self._lines, self.stamps = np.concatenate(lines), np.concatenate(stamps)
         if not len(self._lines):
             raise InputError("it has a header but no rows. Add at least one.")
-        self.values = np.frombuffer(values).reshape(len(self._lines), len(table.columns))
+        self.values = np.frombuffer(self._buffer).reshape(len(self._lines), len(table.columns))
         self.owners = np.concatenate(owners) if owners else None
         if self.owners is not None and (bad := set(bad_qualities(Counter(marks)))):
             condemned = np.array([mark in bad for mark in marks]) & ~np.isnan(self.values[:, 0])
@@ -121,6 +122,18 @@ class Log:
             rows, column = rows[self._ends[tag] : self._ends[tag + 1]], 0
         values = self.values[rows, column]
         return self.times[rows[~np.isnan(values)]], values[~np.isnan(values)]
+
+    def surrender(self, rows: Ints) -> Floats:
+        """The values, given up and moved in place to rising `rows`, with empty ones between."""
+        count, width = int(rows[-1]) + 1, self.values.shape[1]
+        self.values = np.empty((0, width))  # the buffer cannot grow under a view
+        self._buffer += bytes(max(8 * count * width - len(self._buffer), 0))
+        values = np.frombuffer(self._buffer)[: count * width].reshape(count, width)
+        for start in reversed(range(0, len(rows) if count > len(rows) else 0, 1000)):
+            some = rows[start : start + 1000]
+            values[some] = values[start : start + len(some)].copy()
+        values[np.bincount(rows) == 0] = np.nan
+        return values
 
     def counts(self) -> tuple[Ints, Ints]:
         """Each tag's cells with a reading, and without."""

@@ -135,11 +135,11 @@ def _put(column: Floats, series: tuple[Floats, Floats], times: Floats, rows: Int
 def _on_grid(
     history: History, inputs: list[int], times: Floats, rows: Ints, steps: Steps
 ) -> Floats:
-    """The inputs' values (N, K). A log that is on the grid already gives up its own array."""
+    """The inputs' values (N, K). A log with at most one line to a row gives up its own array."""
     log, count = history.logs[0], len(steps.times)
     simple = len(history.logs) == 1 and log.owners is None and np.array_equal(log.times, times)
-    if simple and np.array_equal(rows, np.arange(count)):
-        return _take(log.values, inputs)
+    if simple and (np.diff(rows) > 0).all():
+        return _take(log.surrender(rows), inputs)
     values = np.full((count, len(inputs)), np.nan)
     for column, tag in zip(values.T, inputs, strict=True):
         _put(column, history.series(tag), times, rows)

@@ -8,6 +8,7 @@ from .reader import split_cells, split_header
 from .stamps import is_clock, is_stamp
 from .tags import split_unit, tag_key
 from .time_columns import names_time
+from .words import DRESSED
 
 DELIMITERS = "\t;|, "  # the first wins a tie
 SAMPLE_CELLS = 40  # of each line: enough to tell a header from data
@@ -27,6 +28,11 @@ def stem(heading: str) -> str:
 
 def is_data(cell: str) -> bool:
     return is_number(cell) or is_stamp(cell) or is_clock(cell)
+
+
+def is_reading(cell: str) -> bool:
+    """Also 12.5 kg/h. That is no sign against a header, which may hold 101 Feed."""
+    return is_data(cell) or bool(DRESSED.fullmatch(cell))
 
 
 def find_header(
@@ -64,7 +70,7 @@ def find_header(
         score, number, header = best[delimiter]
         rows = [split_cells(line, delimiter) for line in seen[number : number + 30]]
         rows = [row for row in rows if (len(row) > 1) == (len(header) > 1)]
-        known = sum(len(cell) for row in rows for cell in row[:SAMPLE_CELLS] if is_data(cell))
+        known = sum(len(cell) for row in rows for cell in row[:SAMPLE_CELLS] if is_reading(cell))
         return bool(known and score[0]), bool(known and header[1:]), known, score
 
     delimiter = max(sorted(best, key=DELIMITERS.index), key=sense)
@@ -91,4 +97,4 @@ def _completes(header: list[str], row: list[str], inputs: Collection[str]) -> bo
     if len(row) < len(header) - header.count(""):
         return False
     times = [cell for heading, cell in zip(header, row, strict=False) if names_time(heading)]
-    return all(map(is_data, times)) and any(map(is_data, row))
+    return all(map(is_data, times)) and any(map(is_reading, row))

@@ -16,14 +16,14 @@ from .plant_header import (
     TAG_HEADINGS,
     VALUE_HEADINGS,
     find_header,
-    is_data,
+    is_reading,
     stem,
 )
 from .reader import MAX_COLUMNS, Block, Table, is_comment, split_cells
 from .source import Source
 from .tags import match_tags, tag_key
 from .time_columns import find_clock, names_time
-from .words import DRESSED, Words
+from .words import Words
 
 _INDEX = re.compile(r"id|index|idx|row|row(no|number|id)|no|nr|#")
 _FOOTER = re.compile(
@@ -102,7 +102,7 @@ class PlantTable(Table):
     def _sample(self) -> dict[int, list[str]]:
         """Each column's first cells that are not empty."""
         rows = [split_cells(line, self._delimiter) for line in self._opening[self._line :]]
-        rows = [row for row in rows if any(map(is_data, row))][-1 if self.live else 0 :]
+        rows = [row for row in rows if any(map(is_reading, row))][-1 if self.live else 0 :]
         return {
             k: [row[k].strip() for row in rows if k < len(row) and row[k].strip()]
             for k in range(len(self.header))
@@ -157,11 +157,7 @@ class PlantTable(Table):
             return True
         if self._started:
             return len(cells) == 1 and self._is_footer(cells[0])
-        return not any(map(is_data, cells)) and not self._is_timeless_row(cells)
-
-    def _is_timeless_row(self, cells: list[str]) -> bool:
-        """Whether words under the header are readings such as 12 %, rather than units."""
-        return not self.clock and all(map(DRESSED.fullmatch, cells))
+        return not any(map(is_reading, cells))
 
     def _is_footer(self, cell: str | None) -> bool:
         if found := bool(cell and _FOOTER.fullmatch(cell.strip())):

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from datetime import date
 from functools import lru_cache
 
@@ -31,6 +32,7 @@ _CLOCK = re.compile(
     r"(\d{1,4}?)(?:[:.h-]?(\d\d)(?:[:.-]?(\d\d(?:[.,]\d+)?))?)?\s*(?:([ap])\.?m\.?)?"
     r"\s*(?:(z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?)?|[a-z]{2,3}t)"
 )
+_ISO_LINES = re.compile(r"(?:\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d\n)+")
 _NO_DAY = (math.nan,) * 3
 
 
@@ -39,6 +41,15 @@ def parse_stamp(text: str) -> tuple[float, ...]:
     if match := _STAMP.fullmatch(text.strip(" '\t").lower()):
         return _days(match[1]) + parse_clock(match[2] or "0:00")
     return (*_NO_DAY, math.nan, math.nan)
+
+
+def parse_stamps(texts: list[str]) -> Floats:
+    """(N, 5) from `parse_stamp`, or from NumPy where it can, which is many times faster."""
+    if _ISO_LINES.fullmatch("\n".join(texts) + "\n"):
+        with suppress(ValueError):
+            days, clocks = divmod(np.array(texts, "datetime64[s]").astype(np.int64), 86400)
+            return np.column_stack([*[days * DAY] * 3, clocks * SECOND, days * np.nan])
+    return np.array(list(map(parse_stamp, texts)))
 
 
 def is_stamp(text: str) -> bool:

@@ -17,6 +17,7 @@ MOST_WORDS = 20  # that are named for one tag
 _ON, _OFF = "on true yes open running run", "off false no closed stopped stop"
 _SWITCHES = dict.fromkeys(_ON.split(), 1.0) | dict.fromkeys(_OFF.split(), 0.0)
 DRESSED = re.compile(r"([<>≤≥]=?)?\s*([-+−]?[\d.,]*\d)\s*(%|°[CF]?|(?<=\s)[^\d\s]\S{0,9})?")
+_NEGATIVE = re.compile(r"\((\d+[.,][\d.,]+)\)|(\d[\d.,]*)-")  # as in accounts
 _BAD_QUALITY = re.compile(
     r"bad|uncertain|question|doubt|suspect|invalid|err|fail|fault|stale|timeout|offline"
     r"|not? ?(good|ok|data|connected)|^false$",
@@ -64,6 +65,8 @@ class Words:
     def _meaning(self, tag: int, text: str, mark: str | None) -> float:
         """Among plain readings, Off and 404 Error are statuses. So is a unit that changes."""
         plain = tag in self._analogue
+        if negative := _NEGATIVE.fullmatch(text):
+            return -parse_number(negative[1] or negative[2], mark or ".")
         if not (match := DRESSED.fullmatch(text)):
             return math.nan if plain else _SWITCHES.get(text.casefold(), math.nan)
         limit, number, unit = match.groups()

@@ -167,6 +167,10 @@ def test_empty_rows_without_times_are_steps_except_at_the_end(files):
     assert_array_equal(plant.values[:, 0], [1234.567, NAN, 2])
 
 
+def test_negatives_as_in_accounts(files):
+    assert files.read("a,y\n(1.5),1\n2.5-,2\n0.5,3\n").values.tolist() == [[-1.5], [-2.5], [0.5]]
+
+
 def test_words(files):
     cells = ["ON,<0.1,3,1", "off,0.4,Off,2", "Bad,0.5,4,3", "TRUE,>9,-9999.0,-1"]
     plant = files.read("\n".join(["pump,trace,flow,y", *cells]), missing=[-1])

@@ -75,6 +75,14 @@ def test_finer_data_is_brought_to_the_step(files, interval):
     assert plant.values[:, 0].tolist() == (-plant.target).tolist() == [0, 600, 1200, 1800]
 
 
+def test_absent_rows_come_back_empty(files):
+    kept = np.flatnonzero(np.arange(2500) % 7 != 3)
+    plant = files.read(log([(60 * k, k / 2, 0, -k) for k in kept], "time,a,spare,y"))
+    assert_array_equal(plant.values[kept, 0], kept / 2)
+    assert np.isnan(plant.values[3::7]).all()
+    assert plant.report["rows_without_readings"] == 2500 - len(kept)
+
+
 def test_coarser_data_is_refused(files):
     text = log([(1200 * k, k % 3, k) for k in range(9)])
     for read in files.read, files.stream:
