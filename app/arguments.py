@@ -13,7 +13,7 @@ from .errors import InputError, suggestion
 
 MAX_CASES = 1_000_000
 MAX_RULES = 256
-MAX_DELAY = 10_000  # rows
+MAX_DELAY = 1000  # rows
 LAB_DELAY = "rows until a value of the target is known; default: 1"
 
 Add = Callable[..., Any]
@@ -69,7 +69,7 @@ def build_parser() -> Parser:
         description="Bed levels from the voltages of a conductivity probe, and soft sensors from a"
         " plant's log. With no command, a smoke run shows both jobs at a small size.",
     )
-    parser.set_defaults(output=None, json=False, seed=0, jobs=_cores())
+    parser.set_defaults(output=None, json=False, seed=0, jobs=_cores(), summary_only=False)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     _probe_commands(partial(_command, commands))
     _sensor_commands(commands)

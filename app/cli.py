@@ -26,7 +26,7 @@ def run(argv: list[str]) -> int:
         with Workers(args.jobs) as workers:
             summary = command.run(args, workers)
         # Where the results themselves take standard output, the summary steps aside.
-        stream = sys.stdout if args.output or not args.command else sys.stderr
+        stream = sys.stdout if args.output or args.summary_only else sys.stderr
         if args.json:
             print(json.dumps(_finite(summary)), file=stream)
         elif summary:
@@ -66,9 +66,9 @@ def _finite(value: Any) -> Any:
 def render(summary: dict[str, Any]) -> str:
     """A line for each entry, and a table for each list of records."""
     lines = []
-    width = max(map(len, summary))
+    width = max((len(key) for key, value in summary.items() if not _is_table(value)), default=0)
     for key, value in summary.items():
-        if isinstance(value, list) and value and isinstance(value[0], dict):
+        if _is_table(value):
             rows = [list(value[0]), *([_text(cell) for cell in row.values()] for row in value)]
             widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
             lines += [key, *("  " + "  ".join(map(str.rjust, row, widths)) for row in rows)]
@@ -77,9 +77,15 @@ def render(summary: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
+def _is_table(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
 def _text(value: Any) -> str:
     if isinstance(value, list):
         return " ".join(map(_text, value))
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_text(item)}" for key, item in value.items())
     if _finite(value) is None:
         return "-"
     return f"{value:.3g}" if isinstance(value, float) else str(value)

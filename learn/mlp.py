@@ -4,8 +4,8 @@ It has I inputs, H hidden neurons and O outputs. Samples are rows. Each bias is 
 its layer's matrix, and the weight vector w holds the rows of `hidden`, then those of `output`.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -115,20 +115,29 @@ def initial_network(inputs: int, hidden: int, outputs: int, rng: np.random.Gener
 Samples = tuple[Floats, Floats]  # standard inputs (N, I) and targets (N, O)
 
 
-def train(
-    start: Network, training: Samples, validation: Samples, epochs: int
-) -> tuple[Network, float]:
-    """Levenberg–Marquardt with early stopping. Returns the network and its validation error."""
+def descend(start: Network, training: Samples, precision: DTypeLike) -> Iterator[Floats]:
+    """The weights after each epoch of Levenberg–Marquardt, the first ones included."""
     stride = max(training[1].size // (RESIDUALS_PER_WEIGHT * len(start.weights)), 1)
-    steps = levenberg_marquardt(
+    yield start.weights
+    yield from levenberg_marquardt(
         lambda w: mean_square_error(start.with_weights(w), *training) * training[1].size,
-        lambda w: normal_equations(start.with_weights(w), *training, stride=stride),
+        lambda w: normal_equations(start.with_weights(w), *training, precision, stride),
         start.weights,
         damping=0.25 * len(training[0]),
         scaled=False,
     )
+
+
+def train(
+    start: Network,
+    training: Samples,
+    validation: Samples,
+    epochs: int,
+    precision: DTypeLike = np.float32,
+) -> tuple[Network, float]:
+    """Levenberg–Marquardt with early stopping. Returns the network and its validation error."""
     best, error = early_stopping(
-        chain([start.weights], steps),
+        descend(start, training, precision),
         lambda w: mean_square_error(start.with_weights(w), *validation),
         PATIENCE,
         epochs + 1,

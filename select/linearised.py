@@ -1,9 +1,8 @@
 """The expected posterior error of one parameter, with the measurement linearised at many cases."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from .arrays import Floats
 
 
 def expected_error(slopes: Floats, noise: Floats, wanted: int) -> float:

@@ -11,7 +11,7 @@ from ..errors import InputError, warn
 from ..files.checkpoint import Checkpoint
 from ..files.output import check_outputs, writing
 from ..files.probe_file import probe_text, read_probe
-from ..files.rows import text_row
+from ..files.rows import record_rows
 from ..probe.description import Probe
 from ..probe.selection import Request, select_electrodes
 from ..probe.simulation import error_summary
@@ -52,8 +52,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
             stream.write(probe_text(document))
         usable.append(row)
     with writing(curve) as stream:
-        stream.write(text_row(next(iter(rows.values()))))
-        stream.writelines(text_row(map(_cell, row.values())) for row in rows.values())
+        stream.write(record_rows(list(next(iter(rows.values()))), rows.values()))
     written = {files[row["size"]] for row in usable}
     if stale := sorted(path.name for path in set(folder.glob("probe-??.toml")) - written):
         warn(f"{folder} also holds {', '.join(stale)}, which this run did not write.")
@@ -78,10 +77,6 @@ def _digest(inputs: list[Path]) -> str:
     root = Path(__file__).resolve().parents[2]
     source = [p for part in ("fem", "learn", "select", "app") for p in (root / part).rglob("*.py")]
     return hashlib.sha256(b"".join(p.read_bytes() for p in inputs + sorted(source))).hexdigest()
-
-
-def _cell(value: Any) -> str:
-    return " ".join(map(str, value)) if isinstance(value, list) else f"{value:.6g}"
 
 
 def _verdict(rows: list[dict[str, Any]], args: Namespace, files: dict[int, Path]) -> dict[str, Any]:

@@ -14,15 +14,42 @@ from ..probe.selection import Request, select_electrodes
 from ..probe.simulation import draw_cases, solve_cases
 from ..probe.study import default_study
 from ..probe.training import train
+from ..sensor.fitting import RECIPES, fit_sensor
+from ..sensor.request import Request as SensorRequest
+from ..sensor.study import column_plant
 from ..workers import Workers
 from .example import example_text
 
 CASES = 2000
 SHOWN = 8
 TRIALS = 100
+COLUMN_ROWS = 1500
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    args.summary_only = True
+    return _probe(workers) | _soft_sensor(workers)
+
+
+def _soft_sensor(workers: Workers) -> dict[str, Any]:
+    print(f"A soft sensor for {COLUMN_ROWS} rows of the simulated column.", flush=True)
+    plant, _ = column_plant(COLUMN_ROWS, seed=0, outliers=0)
+    summaries = {name: fit_sensor(plant, SensorRequest(name), workers).summary for name in RECIPES}
+    return {
+        "ethanol from the column's tags: RMSE on the last rows, whose own noise is included": [
+            {
+                "recipe": name,
+                "sensor": summary["rmse"],
+                "with lab results": summary["rmse_corrected"],
+                "the mean": summary["baselines"]["mean"],
+                "tags": [entry["tag"] for entry in summary["inputs"]],
+            }
+            for name, summary in summaries.items()
+        ]
+    }
+
+
+def _probe(workers: Workers) -> dict[str, Any]:
     print(f"Smoke run at a small size: the example rod, trained on {CASES} cases.", flush=True)
     probe = describe(tomllib.loads(example_text("rod")))
     model, summary = train(probe, replace(DEFAULT, sizes=(8, 12), keep=2), 0, workers, CASES)

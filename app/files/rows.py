@@ -1,7 +1,8 @@
 """CSV output."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 from ...fem.arrays import Floats
 from .numbers import parse_number
@@ -16,6 +17,17 @@ def text_cell(text: str) -> str:
 
 def text_row(cells: Iterable[str]) -> str:
     return ",".join(map(text_cell, cells)) + "\n"
+
+
+def record_rows(names: Sequence[str], records: Iterable[Mapping[str, Any]]) -> str:
+    """A header, and a line for each record. A list's items are separated by spaces."""
+
+    def cell(value: Any) -> str:
+        if isinstance(value, list):
+            return " ".join(map(cell, value))
+        return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+    return text_row(names) + "".join(text_row(cell(r[name]) for name in names) for r in records)
 
 
 def number_rows(

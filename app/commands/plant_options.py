@@ -1,0 +1,31 @@
+"""The options that all sensor commands share."""
+
+import math
+from argparse import Namespace
+from dataclasses import replace
+
+from ..errors import InputError
+from ..files.numbers import parse_number
+from ..files.plant_file import read_plant
+from ..files.source import Source
+from ..sensor.plant import Plant, Reading
+
+
+def sources(args: Namespace) -> tuple[list[Source], Source | None]:
+    """The plant's files, and the lab's."""
+    lab = args.lab and Source(args.lab, args.encoding, args.decimal)
+    return [Source(path, args.encoding, args.decimal) for path in args.plant], lab
+
+
+def reading(args: Namespace, settled: Reading) -> Reading:
+    """What a model has settled, overlaid with the options. A word is missing in any case."""
+    codes = [parse_number(text, "," if "," in text else ".") for text in args.missing]
+    missing = sorted({*settled.missing, *(code for code in codes if math.isfinite(code))})
+    return replace(settled, missing=missing, date_order=args.date_order or settled.date_order)
+
+
+def plant_to_learn_from(args: Namespace) -> Plant:
+    plants, lab = sources(args)
+    if sum(source.live for source in [*plants, lab] if source) > 1:
+        raise InputError("only one file can be standard input. Name the others.")
+    return read_plant(plants, args.target, reading(args, Reading(args.step)), lab)

@@ -1,0 +1,21 @@
+"""bedlevel sensor fit: a soft sensor's file, and its errors on the last rows."""
+
+from argparse import Namespace
+from dataclasses import fields
+from typing import Any
+
+from ..errors import located
+from ..files.sensor_file import SENSOR_MODEL
+from ..sensor.fitting import fit_sensor
+from ..sensor.request import Request
+from ..workers import Workers
+from .plant_options import plant_to_learn_from
+
+
+def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    plant = plant_to_learn_from(args)
+    request = Request(**{option.name: getattr(args, option.name) for option in fields(Request)})
+    with located(", ".join(map(str, args.plant))):
+        fit = fit_sensor(plant, request, workers)
+    SENSOR_MODEL.write(args.output, fit.model)
+    return fit.summary

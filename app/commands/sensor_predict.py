@@ -1,0 +1,46 @@
+"""bedlevel sensor predict: an estimate for each time step."""
+
+from argparse import Namespace
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..files.output import writing
+from ..files.plant_file import read_plant, stream_plant
+from ..files.rows import number_rows, text_row
+from ..files.sensor_file import SENSOR_MODEL
+from ..sensor.model import STATUS
+from ..sensor.plant import Plant
+from ..sensor.prediction import estimate_blocks
+from ..workers import Workers
+from .plant_options import reading, sources
+
+
+def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    model, (plants, lab) = SENSOR_MODEL.read(args.model), sources(args)
+    sensor = replace(model.sensor, lab_delay=args.lab_delay or model.sensor.lab_delay)
+    settled, report = reading(args, model.reading), {}
+    parts: Iterable[Plant]
+    if not any(source.live for source in plants):
+        parts = [read_plant(plants, model.target, settled, lab, model.tags)]
+        report = parts[0].report
+    elif len(plants) > 1 or (lab and lab.live):
+        raise InputError("a stream cannot be joined to other files of the plant. Give - alone.")
+    else:
+        parts = stream_plant(plants[0], model.target, settled, model.tags, lab)
+
+    counts = np.zeros(len(STATUS), int)
+    with writing(args.output) as stream:
+        for times, values, status in estimate_blocks(sensor, parts):
+            if not counts.any():
+                stream.write(
+                    text_row(["time"] * bool(times) + ["estimate", "low", "high", "status"])
+                )
+            before, after = [[time] for time in times or []], [[STATUS[k]] for k in status]
+            stream.write(number_rows(values, 12, before, after))
+            stream.flush()
+            counts += np.bincount(status, minlength=len(STATUS))
+    return {"rows": int(counts.sum()), **dict(zip(STATUS, counts.tolist(), strict=True)), **report}

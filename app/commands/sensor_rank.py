@@ -1,0 +1,26 @@
+"""bedlevel sensor rank: a row for each tag, the most informative first."""
+
+from argparse import Namespace
+from typing import Any
+
+from ..errors import located
+from ..files.output import writing
+from ..files.rows import record_rows
+from ..sensor.history import open_tags, whole_history
+from ..sensor.ranking import COLUMNS, rank_tags
+from ..workers import Workers
+from .plant_options import plant_to_learn_from
+
+
+def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    plant = plant_to_learn_from(args)
+    with located(", ".join(map(str, args.plant))):
+        history = whole_history(plant)
+        tags, _, aside = open_tags(history, [], args.exclude)
+    ranking = rank_tags(history, tags, args.recipe == "paper", args.max_delay)
+    args.summary_only = args.json and not args.output
+    if not args.summary_only:
+        with writing(args.output) as stream:
+            stream.write(record_rows(COLUMNS, ranking))
+    summary = plant.report | ({"set_aside": aside} if aside else {})
+    return {"tags": ranking} | summary if args.json else summary

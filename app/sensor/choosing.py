@@ -1,0 +1,76 @@
+"""The default recipe's choice of tags, delays and filters."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ...learn.arrays import Floats, Ints
+from ...learn.ridge import fit_curved, folds
+from ...learn.scaling import fit_scaler
+from ...learn.terms import Term, all_forms, first_terms, forms
+from ...select.forward import GAIN, select_forward
+from ...select.proposals import Candidates
+from ...select.ranking import order
+from .history import History, most_delay, thinned
+from .request import Choice, Request
+
+MOST_ROWS = 5000
+MOST_CANDIDATES = 15_000
+LEAST_TAGS = 12
+STRETCHES = 5
+
+
+def choose(history: History, tags: list[int], forced: list[int], request: Request) -> Choice:
+    rows = thinned(history.steady_rows, MOST_ROWS)
+    y = history.scores[rows]
+    pairs, bank = forms(most_delay(history, request.max_delay))
+    filtered = {}
+
+    def candidates(some: list[int]) -> Candidates:
+        series = np.empty((len(some), len(pairs), len(rows)), np.float32)
+        for table, tag in zip(series, some, strict=True):
+            channel, scores = history.channel(tag)
+            table[:], filtered[tag] = (
+                all_forms(scores, pairs, history.age, rows),
+                channel.window > 1,
+            )
+        return Candidates(series, bank, np.array([delay + 3 * lag for delay, lag in pairs]))
+
+    searched, room = len(tags), max(MOST_CANDIDATES // len(pairs), LEAST_TAGS)
+    if searched > room:  # a screen, one batch at a time, keeps the memory bounded
+        batches = (tags[k : k + room] for k in range(0, searched, room))
+        relevance = np.concatenate([candidates(batch).relevance(y) for batch in batches])
+        tags = sorted({*forced, *(tags[k] for k in np.argsort(-relevance)[:room])})
+    if not tags:
+        return Choice([], [], [])
+
+    learner = partial(fit_curved, y=y, held_out=folds(len(y), min(STRETCHES, len(y))))
+    rival = None if request.selector == "hybrid" else partial(order, request.selector, y=y)
+    numbers = select_forward(
+        candidates(tags), learner, searched, list(map(tags.index, forced)), rival
+    )
+    picks = [(tags[k // len(pairs)], *pairs[k % len(pairs)]) for k in numbers]
+    chosen = list(dict.fromkeys(tag for tag, _, _ in picks))
+    terms = [Term(chosen.index(tag), delay, float(lag)) for tag, delay, lag in picks]
+    return _confirm_filters(history, Choice(chosen, [filtered[t] for t in chosen], terms), rows)
+
+
+def _confirm_filters(history: History, choice: Choice, rows: Ints) -> Choice:
+    """Take off a filter where the target shows that the tag's spikes are real."""
+    if not any(choice.filtered):
+        return choice
+
+    def values(filters: list[bool]) -> Floats:
+        _, x = history.inputs(replace(choice, filtered=filters), rows)
+        return fit_scaler(x).apply(x)
+
+    def error(x: Floats) -> float:
+        return fit_curved(x, first_terms(choice.terms), history.scores[rows], folds(len(rows)))[0]
+
+    x, raw = values(choice.filtered), values([False] * len(choice.tags))
+    owners, goal = np.array([term.channel for term in choice.terms]), (1 - GAIN) * error(x)
+    kept = [
+        on and error(np.where(owners == k, raw, x)) > goal for k, on in enumerate(choice.filtered)
+    ]
+    return replace(choice, filtered=kept)

@@ -1,0 +1,71 @@
+"""From a plant's log to a model: choose and learn on the first rows, test, and refit on all."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ...learn.bias import fit_band
+from ...learn.terms import first_terms
+from ..workers import Workers
+from . import choosing, learning, paper
+from .history import build_part, open_tags, whole_history
+from .model import SensorModel
+from .plant import Plant
+from .request import Choice, Learned, Request
+from .verdict import Test, run_test, verdict
+
+RECIPES = {"default": (choosing.choose, learning.learn), "paper": (paper.choose, paper.learn)}
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: SensorModel
+    summary: dict[str, Any]
+    test: Test
+
+
+def fit_sensor(plant: Plant, request: Request, workers: Workers) -> Fit:
+    whole = whole_history(plant)
+    build, (choose, learn) = build_part(whole), RECIPES[request.recipe]
+    tags, forced, aside = open_tags(build, request.include, request.exclude)
+    choice = choose(build, tags, forced, request)
+    first = learn(build, choice, request, workers, None)
+    test = run_test(whole, build, first.sensor, choice.tags, tags)
+
+    final = learn(whole, choice, request, workers, first)
+    plain, corrected = (test.errors(name) / whole.target.scale for name in ("sensor", "corrected"))
+    persistence = final.sensor.bias.persistence if final.sensor.bias else 0.0
+    others = plain if final.errors is None else final.errors
+    sensor = replace(final.sensor, band=fit_band(plain, corrected, test.rows, persistence, others))
+    names = [plant.tags[tag] for tag in choice.tags]
+    model = SensorModel(plant.report["target"], names, request.recipe, plant.reading, sensor)
+    summary = verdict(test, bool(names)) | {
+        "inputs": _inputs(choice, names),
+        "learner": _learners(final),
+        **choice.summary,
+        "rows": len(plant.target),
+        "fitted_rows": len(whole.rows),
+        "test_rows": len(test.rows),
+    }
+    return Fit(model, summary | plant.report | ({"set_aside": aside} if aside else {}), test)
+
+
+def _inputs(choice: Choice, names: list[str]) -> list[dict[str, Any]]:
+    counts = Counter(term.channel for term in choice.terms)
+    return [
+        {
+            "tag": names[term.channel],
+            "delay": term.delay,
+            "smoothing": int(term.lag),
+            "terms": counts[term.channel],
+            "despiked": choice.filtered[term.channel],
+        }
+        for term in (choice.terms[k] for k in first_terms(choice.terms))
+    ]
+
+
+def _learners(learned: Learned) -> dict[str, float]:
+    shares: dict[str, float] = {}
+    for member, share in learned.shares.items():
+        shares[member.learner] = shares.get(member.learner, 0) + share
+    return shares

@@ -1,0 +1,45 @@
+"""The default recipe's learner: a committee on the chosen terms, with a bias update."""
+
+from dataclasses import replace
+
+from ...learn.bias import fit_bias, recent_offset
+from ...learn.committee import fit_committee, nested_members
+from ...learn.ridge import believable
+from ...learn.scaling import fit_scaler
+from ...learn.sensor import Sensor
+from ...learn.terms import first_terms
+from ..workers import Workers
+from .history import History, thinned
+from .request import Choice, Learned, Request
+
+MOST_ROWS = 12_000
+PARALLEL_CELLS = 200_000  # a smaller fit is over before a second process has started
+
+
+def learn(
+    history: History, choice: Choice, request: Request, workers: Workers, earlier: Learned | None
+) -> Learned:
+    """A refit keeps to the members that earned a share in the `earlier` fit."""
+    rows = history.rows
+    longest = max((choice.terms[k].delay for k in first_terms(choice.terms)), default=0)
+    if (settled := history.age[rows] >= longest).mean() > 0.8:  # their delays stay within a run
+        rows = rows[settled]
+    rows = thinned(rows, MOST_ROWS)
+    channels, x = history.inputs(choice, rows)
+    scaler, y = fit_scaler(x), history.scores[rows]
+    x = scaler.apply(x)
+    kept = believable(x, y, history.jumps[rows])
+
+    members = list(earlier.shares) if earlier else nested_members(choice.terms, request.learner)
+    executor = workers if x.size > PARALLEL_CELLS else Workers()
+    fit, shares = fit_committee(x[kept], y[kept], members, request.seed, request.rules, executor)
+    residuals, weights = y - fit.regressor.predict(x), fit.regressor.weights.copy()
+    weights[-1] += recent_offset(residuals[kept]) if choice.terms else 0
+    errors = residuals.copy()
+    errors[kept] = fit.errors
+    bias = fit_bias(errors, rows, history.plant.restarts[: history.end], request.lab_delay)
+    regressor = replace(fit.regressor, weights=weights)
+    sensor = Sensor(
+        channels, choice.terms, scaler, regressor, history.target, request.lab_delay, bias
+    )
+    return Learned(sensor, shares, errors)

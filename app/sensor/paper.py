@@ -1,0 +1,92 @@
+"""The paper's recipe: Hampel filter, Algorithm 1, and a first-order NARX model.
+
+The paper filters a finished table. A live filter cannot look ahead, and so delays each real step.
+It therefore runs only on series that have spikes; on the others a centred one would do little.
+"""
+
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from ...learn.arrays import Floats, Ints
+from ...learn.committee import Member
+from ...learn.conditioning import THRESHOLD, WINDOW, has_spikes
+from ...learn.hampel import hampel
+from ...learn.regressor import fit_alone
+from ...learn.scaling import fit_scaler
+from ...learn.sensor import Sensor
+from ...learn.terms import Term
+from ...select.mallows import climb
+from ...select.ranking import order
+from ..errors import warn
+from ..workers import Workers
+from .history import History, thinned
+from .request import Choice, Learned, Request
+
+VALIDATION_SHARE = 0.25
+MOST_ROWS = 12_000
+FULL_MODEL = 60  # inputs of the model that gives s², as many as the paper's column has
+MOST_INPUTS = 10  # where the paper's tables end
+
+
+def _filtered_target(history: History) -> tuple[Ints, Floats, Floats]:
+    """Rows, their results and the result before each. Training may look ahead to clean them."""
+    y = hampel(history.scores[history.rows], WINDOW, THRESHOLD, history.target.floor)[0]
+    picked = thinned(np.flatnonzero(history.age[history.rows] > 0)[1:], MOST_ROWS)
+    return history.rows[picked], y[picked], y[picked - 1]
+
+
+def choose(history: History, tags: list[int], forced: list[int], request: Request) -> Choice:
+    if request.max_delay:
+        warn("the paper's recipe searches no delays, so --max-delay has no effect.")
+    if not tags:
+        return Choice([], [], [])
+    rows, y, previous = _filtered_target(history)
+    cleaned = ((channel.window > 1, z[rows]) for channel, z in map(history.channel, tags))
+    filtered, columns = zip(*cleaned, strict=True)
+    x = np.array(columns).T
+    x, cut = fit_scaler(x).apply(x), round((1 - VALIDATION_SHARE) * len(y))
+
+    def error(subset: list[int]) -> float:
+        inputs = np.column_stack([x[:, subset], previous])
+        model = fit_alone(
+            request.learner or "anfis", inputs[:cut], y[:cut], request.seed, request.rules
+        )
+        return float(np.mean((model.predict(inputs[cut:]) - y[cut:]) ** 2)) + 1e-30
+
+    offers = order(request.selector, x[:cut], y[:cut], paper=True)
+    ranked = list(islice(offers, MOST_INPUTS)) or [0]
+    full = (
+        list(range(len(tags)))
+        if len(tags) <= FULL_MODEL
+        else ranked + list(islice(offers, FULL_MODEL - MOST_INPUTS))
+    )
+    nearest, start = request.cp_rule == "nearest", map(tags.index, forced)
+    best, steps = climb(ranked, error, error(full), len(y) - cut, nearest, start)
+    table = [
+        {
+            "added": history.plant.tags[tags[step.subset[-1]]],
+            "size": len(step.subset),
+            "validation_mse": step.error * history.target.scale**2,
+            "cp": step.cp,
+        }
+        for step in steps
+    ]
+    terms = [Term(k, 0, 0.0) for k in range(len(best.subset))]
+    chosen, filters = [tags[k] for k in best.subset], [filtered[k] for k in best.subset]
+    return Choice(chosen, filters, terms, {"steps": table})
+
+
+def learn(
+    history: History, choice: Choice, request: Request, workers: Workers, earlier: Learned | None
+) -> Learned:
+    rows, y, previous = _filtered_target(history)
+    channels, x = history.inputs(choice, rows)
+    scaler, learner = fit_scaler(x), request.learner or "anfis"
+    inputs = np.column_stack([scaler.apply(x), previous])
+    regressor = fit_alone(learner, inputs, y, request.seed, request.rules)
+    spiky = has_spikes(history.scores[history.rows], history.target.floor)
+    target = replace(history.target, window=WINDOW if spiky else 1)
+    sensor = Sensor(channels, choice.terms, scaler, regressor, target, request.lab_delay, None)
+    return Learned(sensor, {Member(learner, (), ()): 1.0})

@@ -1,0 +1,44 @@
+"""What the user asked of a fit, and what a recipe chose and learned."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...learn.arrays import Floats
+from ...learn.committee import Member
+from ...learn.sensor import Sensor
+from ...learn.terms import Term
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `sensor fit`, under their own names."""
+
+    recipe: str = "default"
+    selector: str = "hybrid"
+    learner: str | None = None
+    include: list[str] = field(default_factory=list)
+    exclude: list[str] = field(default_factory=list)
+    max_delay: int | None = None
+    lab_delay: int = 1
+    rules: int | None = None
+    cp_rule: str = "falling"
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The plant's columns that become channels, whether each is filtered, and their terms."""
+
+    tags: list[int]
+    filtered: list[bool]
+    terms: list[Term]
+    summary: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Learned:
+    """A sensor that still lacks its band; its members' shares; any held-out errors, as scores."""
+
+    sensor: Sensor
+    shares: dict[Member, float]
+    errors: Floats | None = None

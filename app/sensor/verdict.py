@@ -1,0 +1,96 @@
+"""How a sensor does on the last rows, beside what needs no sensor."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...learn.arrays import Floats, Ints
+from ...learn.bias import arrivals
+from ...learn.lags import held
+from ...learn.ridge import fit_linear, linear
+from ...learn.sensor import Sensor
+from ...learn.terms import Term
+from .history import History, thinned
+from .plant import Plant
+from .prediction import estimates
+from .request import Choice
+
+WARM_UP = 5000  # rows before the test, in which filters and the bias settle
+LINEAR_TAGS, LINEAR_ROWS = 200, 20_000
+CLEARLY = 0.9  # of a baseline's error
+
+
+@dataclass(frozen=True)
+class Test:
+    """The results (M,) at the test `rows`, and each way to foretell them, in the target's units."""
+
+    rows: Ints
+    truth: Floats
+    guesses: dict[str, Floats]
+
+    def errors(self, name: str) -> Floats:
+        return self.truth - self.guesses[name]
+
+    def rmse(self, name: str) -> float:
+        return float(np.sqrt(np.mean(self.errors(name) ** 2)))
+
+
+def run_test(
+    whole: History, build: History, sensor: Sensor, chosen: list[int], tags: list[int]
+) -> Test:
+    plant, target = whole.plant, build.target
+    rows = np.flatnonzero(~np.isnan(whole.scores))
+    rows, start = rows[rows >= build.end], max(build.end - WARM_UP, 0)
+    mean = target.centre + target.scale * float(np.nanmean(build.scores))
+    lab = np.where(np.isnan(whole.scores), np.nan, plant.target)
+
+    def replay(results: Floats) -> Floats:
+        part = Plant([], plant.values[start:, chosen], results[start:], plant.restarts[start:])
+        return np.asarray(np.nan_to_num(estimates(sensor, part)[rows - start, 0], nan=mean))
+
+    guesses = {
+        "sensor": replay(np.full(len(lab), np.nan)),
+        "corrected": replay(lab),
+        "mean": np.full(len(rows), mean),
+        "linear": _linear(build, list(dict.fromkeys(chosen + tags))[:LINEAR_TAGS], rows),
+        "last_value": held(arrivals(lab, np.zeros(len(lab), bool), sensor.lab_delay), mean)[rows],
+    }
+    return Test(rows, lab[rows], guesses)
+
+
+def _linear(build: History, tags: list[int], test: Ints) -> Floats:
+    """Ridge regression on the present value of every tag."""
+    rows = thinned(build.rows, LINEAR_ROWS)
+    choice = Choice(tags, [False] * len(tags), [Term(k, 0, 0) for k in range(len(tags))])
+    x = build.inputs(choice, np.append(rows, test))[1]
+    weights = fit_linear(x[: len(rows)], build.scores[rows]).weights
+    return build.target.centre + build.target.scale * linear(weights, x[len(rows) :])
+
+
+def verdict(test: Test, informed: bool) -> dict[str, Any]:
+    """Summary entries. A sensor is `useful` if it clearly beats what needs no tags at all."""
+    alone, corrected = test.rmse("sensor"), test.rmse("corrected")
+    mean, line, last = map(test.rmse, ("mean", "linear", "last_value"))
+    useful = informed and (alone < CLEARLY * mean or corrected < CLEARLY * min(mean, last))
+
+    def against(error: float, baseline: float, name: str) -> str:
+        if error < CLEARLY * baseline:
+            return f"beats {name}"
+        return (
+            f"is no better than {name}" if CLEARLY * error < baseline else f"is worse than {name}"
+        )
+
+    text = (
+        f"{'Useful' if useful else 'Not useful'}."
+        f" Alone, the sensor {against(alone, mean, 'the mean')}"
+        f" and {against(alone, line, 'a linear model of all tags')}."
+        f" With lab results, it {against(corrected, last, 'the last lab value')}."
+    )
+    return {
+        "verdict": text if informed else "Not useful. No tag carries information beyond chance.",
+        "useful": useful,
+        "rmse": alone,
+        "rmse_corrected": corrected,
+        "baselines": {"mean": mean, "linear": line, "last_value": last},
+    }

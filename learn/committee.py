@@ -1,0 +1,162 @@
+"""The default learner: a validated average of linear models, networks and fuzzy rules.
+
+Each nonlinear member fits what a linear model leaves, and gets that model's output as its first
+input. So it sees the dynamics of all terms through one number, and at worst it falls back on the
+linear model.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from . import mlp
+from .anfis import train_anfis
+from .arrays import Floats, Ints
+from .marquardt import early_stopping
+from .mlp import Network
+from .regressor import EPOCHS, HIDDEN, LEARNERS, RULES, Regressor, Rules, ranges_of
+from .ridge import FOLDS, fit_linear, folds, linear, pooled, validation_error
+from .terms import BANK, Term, first_terms
+
+STRETCHES = 30
+PATIENCE = 12
+FUZZY_INPUTS = 5
+FUZZY_EPOCHS = 2
+FUZZY_RIDGE = 3.0  # times the linear model's mean square error
+SEATS = 8
+BOOST = 0
+
+
+@dataclass(frozen=True)
+class Member:
+    """One of LEARNERS on these `columns` of x, of which the `bent` ones may act nonlinearly."""
+
+    learner: str
+    columns: tuple[int, ...]
+    bent: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """`errors` (N,) are those of each row under the fits that did not train on its fold."""
+
+    regressor: Regressor
+    errors: Floats
+
+
+def nested_members(terms: list[Term], learner: str | None) -> list[Member]:
+    """Members on the first one, two, half and all of the tags: later tags are less certain.
+
+    A tag's first term, its present value and any term outside the BANK may act nonlinearly.
+    """
+    firsts, members = first_terms(terms), []
+    bent = firsts + [k for k, term in enumerate(terms) if (term.delay, term.lag) not in BANK[1:]]
+    for size in sorted({min(size, len(firsts)) for size in (1, 2, (len(firsts) + 1) // 2, 99)}):
+        columns = tuple(k for k, term in enumerate(terms) if term.channel < size)
+        own = tuple(k for k in dict.fromkeys(bent) if k in columns)
+        learners = LEARNERS if size == len(firsts) else LEARNERS[:2]
+        members += [Member(name, columns, own) for name in learners if learner in (None, name)]
+    return members if terms else [Member("linear", (), ())]
+
+
+def fit_committee(
+    x: Floats, y: Floats, members: list[Member], seed: int, rules: int | None, executor: Executor
+) -> tuple[Fitted, dict[Member, float]]:
+    """The best average, and each member's share, for standard x (N, I) and y (N,) in time order.
+
+    Each of SEATS goes in turn to the member that most lowers the average's validation error
+    (Caruana's ensemble selection). At most one member may be an ANFIS.
+    """
+    held_out = folds(len(y), min(STRETCHES, len(y)))
+    fits = list(executor.map(partial(_fit_member, x, y, held_out, seed, rules), members))
+    total, seats = np.zeros(len(y)), Counter[int]()
+    for _ in range(SEATS):
+        best = int(np.argmin([validation_error(total + fit.errors, held_out) for fit in fits]))
+        total += fits[best].errors
+        seats[best] += 1
+    average = _sum([(count / SEATS, fits[k].regressor) for k, count in seats.items()])
+    if BOOST and (nets := [m for m in members if m.learner == "mlp"]):
+        rest = y - average.predict(x)
+        scale = rest.std() + 1e-12
+        m = replace(nets[-1], columns=nets[-1].bent) if BOOST == 1 else nets[-1]
+        second = _fit_member(x, rest / scale, held_out, seed, rules, m)
+        gain = validation_error(second.errors, held_out) / validation_error(rest / scale, held_out)
+        if gain < 0.97:
+            average = _sum([(1, average), (scale, second.regressor)])
+    return Fitted(average, total / SEATS), {members[k]: seats[k] / SEATS for k in sorted(seats)}
+
+
+def _sum(parts: list[tuple[float, Regressor]]) -> Regressor:
+    """Σ share × regressor. The networks stand side by side as one wide network."""
+    total = Regressor(parts[0][1].ranges, np.sum([s * part.weights for s, part in parts], axis=0))
+    if networks := [(share, part.network) for share, part in parts if part.network]:
+        outputs = [share * network.output[0] for share, network in networks]
+        output = np.concatenate([*(row[:-1] for row in outputs), [sum(row[-1] for row in outputs)]])
+        hidden = np.vstack([network.hidden for _, network in networks])
+        total = replace(total, network=Network(hidden, output[None]))
+    for share, part in parts:
+        if part.rules:
+            anfis = replace(part.rules.anfis, consequents=share * part.rules.anfis.consequents)
+            total = replace(total, rules=replace(part.rules, anfis=anfis))
+    return total
+
+
+def _fit_member(
+    x: Floats, y: Floats, held_out: list[Ints], seed: int, rules: int | None, member: Member
+) -> Fitted:
+    ridge, ranges = fit_linear(x[:, member.columns], y, held_out), ranges_of(x)
+    weights = np.zeros((FOLDS + 1, x.shape[1] + 1))  # of each fold, and then of all rows
+    weights[:, [*member.columns, -1]] = [*ridge.fold_weights, ridge.weights]
+    models = [Regressor(ranges, row) for row in weights]
+    final, rests = models[-1], y - linear(weights.T, x).T
+    mixings = [np.vstack([row, np.eye(len(row))[list(member.bent)]]) for row in weights]
+    if member.learner == "mlp":
+        networks = _networks(x, rests, mixings, held_out, [seed, len(member.columns)])
+        models = [replace(m, network=n) for m, n in zip(models, networks, strict=False)]
+        final = _sum([(1 / FOLDS, model) for model in models])
+    if member.learner == "anfis":
+        for k, rows in enumerate([*held_out, np.arange(0)]):
+            mixing = mixings[k][:FUZZY_INPUTS]
+            u, rest = np.delete(linear(mixing.T, x), rows, axis=0), np.delete(rests[k], rows)
+            anfis = train_anfis(u, rest, rules or RULES, FUZZY_EPOCHS, FUZZY_RIDGE * ridge.error)
+            final = models[k] = replace(models[k], rules=Rules(mixing, anfis))
+    errors = np.empty(len(y))
+    for model, rows in zip(models, held_out, strict=False):
+        errors[rows] = y[rows] - model.predict(x[rows])
+    return Fitted(final, errors)
+
+
+def _networks(
+    x: Floats, rests: Floats, mixings: list[Floats], held_out: list[Ints], seed: list[int]
+) -> list[Network]:
+    """A network for each fold. They train in step, and stop when their pooled error is least."""
+    runs, checks = [], []
+    for fold, rows in enumerate(held_out):
+        u, rest = linear(mixings[fold].T, x), rests[fold, :, None]
+        start = mlp.initial_network(u.shape[1], HIDDEN, 1, np.random.default_rng([*seed, fold]))
+        # Double precision keeps the result from hanging on the round-off of a change of units.
+        training = np.delete(u, rows, axis=0), np.delete(rest, rows, axis=0)
+        runs.append(_endless(mlp.descend(start, training, np.float64)))
+        checks.append((u[rows], rest[rows]))
+
+    def error(weights: Floats) -> float:
+        pairs = zip(map(start.with_weights, weights), checks, strict=True)
+        return pooled(np.array([mlp.mean_square_error(net, *check) for net, check in pairs]))
+
+    best, _ = early_stopping(map(np.array, zip(*runs, strict=True)), error, PATIENCE, EPOCHS)
+    constant = np.eye(x.shape[1] + 1)[-1]
+    return [
+        replace(network, hidden=network.hidden @ np.vstack([mixing, constant]))
+        for network, mixing in zip(map(start.with_weights, best), mixings, strict=False)
+    ]
+
+
+def _endless(iterates: Iterator[Floats]) -> Iterator[Floats]:
+    for last in iterates:
+        yield last
+    while True:
+        yield last

@@ -1,0 +1,102 @@
+"""From a tag's raw readings to clean standard scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Bools, Floats, Ints
+from .hampel import hampel, resolution
+from .lags import held
+
+WINDOW = 7  # of the Hampel filter, in rows
+THRESHOLD = 3.0
+FAR, ABSURD = 30.0, 1e4  # times the usual distance from the median
+RARE = 0.02
+SAMPLE = 20_000  # rows that decide whether a tag has spikes
+
+
+@dataclass(frozen=True)
+class Channel:
+    """How one tag is cleaned.
+
+    1. z = (reading - centre) / scale. A reading with |z| > gate is unusable.
+    2. A missing or unusable reading is replaced by the last z, or by 0 if there is none.
+    3. A causal Hampel filter of `window` rows and this `floor` follows. One row is no filter.
+
+    `low` and `high` are the extremes of the result in training.
+    """
+
+    centre: float
+    scale: float
+    gate: float
+    window: int
+    floor: float
+    low: float
+    high: float
+
+    def scores(self, readings: Floats) -> Floats:
+        """Step 1: z (N,), with NaN where the reading is missing or unusable."""
+        z = (readings - self.centre) / self.scale
+        return np.where(np.abs(z) <= self.gate, z, np.nan)
+
+    def despike(self, z: Floats, age: Ints) -> tuple[Floats, Bools]:
+        """Step 3, and where it replaced a value."""
+        if self.window == 1:
+            return z, np.zeros(len(z), bool)
+        return hampel(z, self.window, THRESHOLD, self.floor, causal=True, age=age)
+
+    def clean(self, readings: Floats, age: Ints) -> Floats:
+        return self.despike(held(self.scores(readings), 0.0), age)[0]
+
+
+def fit_channel(
+    readings: Floats, age: Ints, filtered: bool | None = None
+) -> tuple[Channel, Floats]:
+    """A channel for readings (N,) that hold a number, and their cleaned scores.
+
+    It is `filtered` on request, and by default if the readings have spikes.
+    """
+    numbers = readings[~np.isnan(readings)]
+    centre = float(np.median(numbers))
+    reach = usable_reach(numbers - centre)
+    scale = float(np.std(numbers[np.abs(numbers - centre) <= reach] - centre)) or 1.0
+    fields = centre, scale, reach / scale
+    z = Channel(*fields, 1, 0, 0, 0).clean(readings, age)
+    floor = noise_floor(z[-SAMPLE:])
+    if filtered is None:
+        filtered = has_spikes(z[-SAMPLE:], floor)
+    window = WINDOW if filtered else 1
+    z = Channel(*fields, window, floor, 0, 0).despike(z, age)[0]
+    return Channel(*fields, window, floor, float(z.min()), float(z.max())), z
+
+
+def usable_reach(deviations: Floats) -> float:
+    """How far from its median a reading can be real.
+
+    Far readings are faults if they are rare, or all of one or two values, as error codes are.
+    Otherwise they may be another mode of operation, and only absurd ones are faults.
+    """
+    distance = np.abs(deviations)
+    usual = float(np.quantile(distance[distance > 0], 0.75)) if distance.any() else 1.0
+    far = deviations[distance > FAR * usual]
+    return usual * (FAR if len(far) <= RARE * len(distance) or len(np.unique(far)) <= 2 else ABSURD)
+
+
+def noise_floor(z: Floats) -> float:
+    """The usual size of a step, or the resolution if that is greater."""
+    return max(float(np.median(np.abs(np.diff(z, prepend=z[0])))), resolution(z))
+
+
+def has_spikes(z: Floats, floor: float) -> bool:
+    """Whether filtered values foretell the next one clearly better than raw ones do.
+
+    A causal filter cannot tell a spike from the start of a real step, and so delays steps.
+    """
+    filtered = hampel(z, WINDOW, THRESHOLD, floor, causal=True)[0]
+    following = hampel(z, WINDOW, THRESHOLD, floor)[0][1:]
+    return bool(np.sum((filtered[:-1] - following) ** 2) < 0.7 * np.sum((z[:-1] - following) ** 2))
+
+
+def jumps(y: Floats) -> Floats:
+    """How far each value of y (N,) stands out from its neighbours on both sides; 0 if not far."""
+    return y - hampel(y, WINDOW, THRESHOLD + 1, noise_floor(y))[0]

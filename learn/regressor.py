@@ -1,0 +1,70 @@
+"""What a soft sensor learns: a linear model, a network and fuzzy rules, added up."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from . import mlp
+from .anfis import Anfis, train_anfis
+from .arrays import Floats
+from .mlp import Network
+from .ridge import fit_linear, linear
+
+LEARNERS = ("linear", "mlp", "anfis")
+REACH = 1.0  # the linear part extrapolates this share of each input's range beyond it
+HIDDEN = 8
+EPOCHS = 100
+RULES = 16
+FUZZY_EPOCHS = 20
+FUZZY_RIDGE = 1e-4  # Jang starts his recursive least squares from a large covariance, 1 / ridge
+
+
+@dataclass(frozen=True)
+class Rules:
+    """An ANFIS of F inputs, which are `mixing` (F, I + 1) times (u, 1)."""
+
+    mixing: Floats
+    anfis: Anfis
+
+
+@dataclass(frozen=True)
+class Regressor:
+    """y = weights · (v, 1) + network(u) + rules(u), with weights (I + 1,).
+
+    u is x clipped to the `ranges` (2, I) of training, and v is x clipped to REACH beyond them. So
+    the sum is bounded.
+    """
+
+    ranges: Floats
+    weights: Floats
+    network: Network | None = None
+    rules: Rules | None = None
+
+    def predict(self, x: Floats) -> Floats:
+        """(N,) for standard inputs (N, I)."""
+        low, high = self.ranges
+        room, u = REACH * (high - low), x.clip(low, high)
+        y = linear(self.weights, x.clip(low - room, high + room))
+        if self.network:
+            y += self.network.predict(u)[:, 0]
+        if self.rules:
+            y += self.rules.anfis.predict(linear(self.rules.mixing.T, u))
+        return y
+
+
+def ranges_of(x: Floats) -> Floats:
+    return np.array([x.min(axis=0), x.max(axis=0)])
+
+
+def fit_alone(learner: str, x: Floats, y: Floats, seed: int, rules: int | None = None) -> Regressor:
+    """One of LEARNERS alone, as in the paper, for standard x (N, I) and y (N,) in time order."""
+    inputs = x.shape[1]
+    blank = Regressor(ranges_of(x), np.zeros(inputs + 1))
+    if learner == "linear":
+        return replace(blank, weights=fit_linear(x, y).weights)
+    if learner == "anfis":
+        anfis = train_anfis(x, y, rules or RULES, FUZZY_EPOCHS, FUZZY_RIDGE)
+        return replace(blank, rules=Rules(np.eye(inputs, inputs + 1), anfis))
+    start, cut = mlp.initial_network(inputs, HIDDEN, 1, np.random.default_rng(seed)), -len(y) // 5
+    training, validation = (x[:cut], y[:cut, None]), (x[cut:], y[cut:, None])
+    return replace(blank, network=mlp.train(start, training, validation, EPOCHS, np.float64)[0])
