@@ -138,5 +138,5 @@ def fit_band(
 
 
 def recent_offset(residuals: Floats) -> float:
-    """Half the median of the newest residuals (N,): part of a drift lasts into the future."""
-    return float(np.median(residuals[-len(residuals) // RECENT :]) / 2)
+    """Half the mean of the newest residuals (N,): part of a drift lasts into the future."""
+    return float(np.mean(residuals[-len(residuals) // RECENT :]) / 2)

@@ -18,17 +18,18 @@ from .anfis import train_anfis
 from .arrays import Floats, Ints
 from .marquardt import early_stopping
 from .mlp import Network
-from .regressor import EPOCHS, HIDDEN, LEARNERS, RULES, Regressor, Rules, ranges_of
+from .regressor import HIDDEN, LEARNERS, RULES, Regressor, Rules, ranges_of
 from .ridge import FOLDS, fit_linear, folds, linear, pooled, validation_error
 from .terms import BANK, Term, first_terms
 
 STRETCHES = 30
-PATIENCE = 12
+WEIGHTS = 100  # of a network: one with few inputs can afford more neurons
+EPOCHS = 200
+PATIENCE = 20
 FUZZY_INPUTS = 5
 FUZZY_EPOCHS = 2
 FUZZY_RIDGE = 3.0  # times the linear model's mean square error
 SEATS = 8
-BOOST = 0
 
 
 @dataclass(frozen=True)
@@ -79,15 +80,14 @@ def fit_committee(
         total += fits[best].errors
         seats[best] += 1
     average = _sum([(count / SEATS, fits[k].regressor) for k, count in seats.items()])
-    if BOOST and (nets := [m for m in members if m.learner == "mlp"]):
-        rest = y - average.predict(x)
-        scale = rest.std() + 1e-12
-        m = replace(nets[-1], columns=nets[-1].bent) if BOOST == 1 else nets[-1]
-        second = _fit_member(x, rest / scale, held_out, seed, rules, m)
-        gain = validation_error(second.errors, held_out) / validation_error(rest / scale, held_out)
-        if gain < 0.97:
-            average = _sum([(1, average), (scale, second.regressor)])
     return Fitted(average, total / SEATS), {members[k]: seats[k] / SEATS for k in sorted(seats)}
+
+
+def network_error(x: Floats, y: Floats, seed: int) -> float:
+    """The validation error of one network on all of x (N, I)."""
+    held_out, columns = folds(len(y), min(STRETCHES, len(y))), tuple(range(x.shape[1]))
+    fit = _fit_member(x, y, held_out, seed, None, Member("mlp", columns, columns))
+    return validation_error(fit.errors, held_out)
 
 
 def _sum(parts: list[tuple[float, Regressor]]) -> Regressor:
@@ -135,9 +135,10 @@ def _networks(
 ) -> list[Network]:
     """A network for each fold. They train in step, and stop when their pooled error is least."""
     runs, checks = [], []
+    hidden = int(np.clip(WEIGHTS // (len(mixings[0]) + 2), HIDDEN, 2 * HIDDEN))
     for fold, rows in enumerate(held_out):
         u, rest = linear(mixings[fold].T, x), rests[fold, :, None]
-        start = mlp.initial_network(u.shape[1], HIDDEN, 1, np.random.default_rng([*seed, fold]))
+        start = mlp.initial_network(u.shape[1], hidden, 1, np.random.default_rng([*seed, fold]))
         # Double precision keeps the result from hanging on the round-off of a change of units.
         training = np.delete(u, rows, axis=0), np.delete(rest, rows, axis=0)
         runs.append(_endless(mlp.descend(start, training, np.float64)))

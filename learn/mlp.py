@@ -29,16 +29,19 @@ class Network:
         """(N, H) for inputs (N, I)."""
         return np.asarray(np.tanh(x @ self.hidden[:, :-1].T + self.hidden[:, -1]))
 
+    def respond(self, activations: Floats) -> Floats:
+        return np.asarray(activations @ self.output[:, :-1].T + self.output[:, -1])
+
     def predict(self, x: Floats) -> Floats:
         """(N, O) for inputs (N, I)."""
-        return np.asarray(self.activations(x) @ self.output[:, :-1].T + self.output[:, -1])
+        return self.respond(self.activations(x))
 
     @property
     def weights(self) -> Floats:
         return np.concatenate([self.hidden.ravel(), self.output.ravel()])
 
     def with_weights(self, w: Floats) -> "Network":
-        hidden, output = np.split(w, [self.hidden.size])
+        hidden, output = w[: self.hidden.size], w[self.hidden.size :]
         return Network(hidden.reshape(self.hidden.shape), output.reshape(self.output.shape))
 
 
@@ -63,7 +66,12 @@ def jacobian(network: Network, x: Floats) -> Floats:
 
 
 def normal_equations(
-    network: Network, x: Floats, y: Floats, precision: DTypeLike = np.float32, stride: int = 1
+    network: Network,
+    x: Floats,
+    y: Floats,
+    precision: DTypeLike = np.float32,
+    stride: int = 1,
+    activations: Floats | None = None,
 ) -> tuple[Floats, Floats]:
     """J'J (P, P) and J'r (P,) for r = prediction - y, without forming J.
 
@@ -77,8 +85,8 @@ def normal_equations(
     J'J only steers the step, so single precision is enough, and so is every `stride`-th sample,
     scaled up. J'r, which decides where the steps lead, takes all samples in double precision.
     """
-    a, w2 = network.activations(x), network.output[:, :-1]
-    residual = a @ w2.T + network.output[:, -1] - y
+    a, w2 = network.activations(x) if activations is None else activations, network.output[:, :-1]
+    residual = network.respond(a) - y
     slope = 1 - a**2
     layers = (residual @ w2 * slope, x), (residual, a)  # each one's errors and inputs
     gradient = np.concatenate(
@@ -99,7 +107,9 @@ def normal_equations(
     curvature[:size, :size] = gram[:size, :size] * (factors @ factors.T)
     curvature[:size, size:] = (factors[:, :, None] * gram[:size, None, size:]).reshape(size, -1)
     curvature[size:, :size] = curvature[:size, size:].T
-    curvature[size:, size:] = np.kron(np.eye(len(w2), dtype=precision), gram[size:, size:])
+    curvature[size:, size:] = 0
+    for start in range(size, len(gradient), len(a_t)):
+        curvature[start : start + len(a_t), start : start + len(a_t)] = gram[size:, size:]
     return curvature, gradient
 
 
@@ -118,10 +128,18 @@ Samples = tuple[Floats, Floats]  # standard inputs (N, I) and targets (N, O)
 def descend(start: Network, training: Samples, precision: DTypeLike) -> Iterator[Floats]:
     """The weights after each epoch of Levenberg–Marquardt, the first ones included."""
     stride = max(training[1].size // (RESIDUALS_PER_WEIGHT * len(start.weights)), 1)
+    a = np.empty(0)  # of the weights last tried, which are the next to need J'J if accepted
+
+    def cost(w: Floats) -> float:
+        nonlocal a
+        network = start.with_weights(w)
+        a = network.activations(training[0])
+        return float(np.sum((network.respond(a) - training[1]) ** 2))
+
     yield start.weights
     yield from levenberg_marquardt(
-        lambda w: mean_square_error(start.with_weights(w), *training) * training[1].size,
-        lambda w: normal_equations(start.with_weights(w), *training, precision, stride),
+        cost,
+        lambda w: normal_equations(start.with_weights(w), *training, precision, stride, a),
         start.weights,
         damping=0.25 * len(training[0]),
         scaled=False,

@@ -13,10 +13,9 @@ from .proposals import Candidates
 MOST_TAGS = 10
 FIRST_RISK, LATER_RISK = 0.015, 0.004  # that one kind of proposal lets in an unrelated tag
 GAIN = 0.02  # a fall in the validation error that counts
-TERM_COST = 0.002  # of that error, for each term
 TOLERANCE = 0.1  # tags that beat chance stay if they cost no more of it than this
 PATIENCE = 3
-HANDICAPS = [0, 1, 1, 0, 0]
+SEARCH_GAIN = 0.1  # and one that counts for a lone delay, which is the best of many
 EXTRA_TERMS = 8
 
 # For standard inputs (N, I), of which the listed ones may act nonlinearly: the validation error,
@@ -31,10 +30,6 @@ class Trial:
     chosen: list[int]
     error: float
     residual: Floats
-
-    @property
-    def cost(self) -> float:
-        return self.error * (1 + TERM_COST * len(self.chosen))
 
 
 def bends(x: Floats) -> Floats:
@@ -122,14 +117,14 @@ class Search:
                     break
             if not trials:
                 break
-            self.accept(min(trials, key=lambda trial: trial.cost))
+            self.accept(min(trials, key=lambda trial: trial.error))
             path.append(self.now)
             waited = 0 if self.now.error < goal else waited + 1
         least = min(step.error for step in path)
         self.now = [step for step in path if step.error <= least * (1 + TOLERANCE)][-1]
 
     def settle_delays(self) -> None:
-        """Search each tag's delay again now that the others are known, and drop idle terms."""
+        """Give each tag its bank, led by its best form, unless other terms are clearly better."""
         candidates, tags = self.candidates, self.candidates.tags
         for tag in dict.fromkeys(tags[self.now.chosen]):
             chosen, bank = self.now.chosen, candidates.banks[tag].tolist()
@@ -138,8 +133,8 @@ class Search:
             best, main = (candidates.best_of(some, *given) for some in (tags == tag, own + bank))
             options = [main, *own, *bank], own + bank, [best, *own, *bank], [best], own[:1]
             trials = [self.judge(others[:place] + option + others[place:]) for option in options]
-            handicaps = 1 + np.array(HANDICAPS) * GAIN
-            self.now = trials[np.argmin(handicaps * [trial.error for trial in trials])]
+            margins = 1 + np.array([0, GAIN, SEARCH_GAIN, SEARCH_GAIN, GAIN])
+            self.now = trials[np.argmin(margins * [trial.error for trial in trials])]
 
     def add_terms(self) -> None:
         """Further delays of the chosen tags."""
@@ -152,6 +147,15 @@ class Search:
             if best.error >= self.now.error * (1 - GAIN):
                 return
             self.accept(best)
+
+
+def runner_up(candidates: Candidates, target: Floats, first: int, searched: int) -> int | None:
+    """The most informative other tag, in the form of the `first` candidate, if it beats chance."""
+    candidates.forget()
+    for best in candidates.linear(target, candidates.tags != candidates.tags[first])[:1]:
+        if chance(candidates.columns(best), target, searched, candidates.forms) < LATER_RISK:
+            return int(candidates.banks[candidates.tags[best[0]], 0]) + first % candidates.forms
+    return None
 
 
 def select_forward(

@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from ...learn.arrays import Floats, Ints
+from ...learn.committee import network_error
 from ...learn.ridge import fit_curved, folds
 from ...learn.scaling import fit_scaler
 from ...learn.terms import Term, all_forms, first_terms, forms
-from ...select.forward import GAIN, select_forward
+from ...select.forward import GAIN, MOST_TAGS, runner_up, select_forward
 from ...select.proposals import Candidates
 from ...select.ranking import order
 from .history import History, most_delay, thinned
@@ -18,7 +19,7 @@ from .request import Choice, Request
 MOST_ROWS = 5000
 MOST_CANDIDATES = 15_000
 LEAST_TAGS = 12
-STRETCHES = 5
+CLEAR_GAIN = 0.95
 
 
 def choose(history: History, tags: list[int], forced: list[int], request: Request) -> Choice:
@@ -45,15 +46,35 @@ def choose(history: History, tags: list[int], forced: list[int], request: Reques
     if not tags:
         return Choice([], [], [])
 
-    learner = partial(fit_curved, y=y, held_out=folds(len(y), min(STRETCHES, len(y))))
+    learner = partial(fit_curved, y=y, held_out=folds(len(y)))
     rival = None if request.selector == "hybrid" else partial(order, request.selector, y=y)
-    numbers = select_forward(
-        candidates(tags), learner, searched, list(map(tags.index, forced)), rival
-    )
+    offered = candidates(tags)
+    numbers = select_forward(offered, learner, searched, list(map(tags.index, forced)), rival)
+    if not rival and not forced:
+        numbers = _with_second_opinion(offered, numbers, y, searched, request.seed)
     picks = [(tags[k // len(pairs)], *pairs[k % len(pairs)]) for k in numbers]
     chosen = list(dict.fromkeys(tag for tag, _, _ in picks))
     terms = [Term(chosen.index(tag), delay, float(lag)) for tag, delay, lag in picks]
     return _confirm_filters(history, Choice(chosen, [filtered[t] for t in chosen], terms), rows)
+
+
+def _with_second_opinion(
+    candidates: Candidates, numbers: list[int], y: Floats, searched: int, seed: int
+) -> list[int]:
+    """Put the second most informative tag second, if a network clearly gains by it.
+
+    It is mostly redundant, but two readings of one thing can each be the finer in its own range.
+    The quick learner is too stiff to see that.
+    """
+    second = runner_up(candidates, y, numbers[0], searched) if numbers else None
+    tags = candidates.tags
+    if second is None or tags[second] in tags[numbers] or len(set(tags[numbers])) >= MOST_TAGS:
+        return numbers
+    alone, both = (
+        network_error(candidates.columns(some), y, seed)
+        for some in (numbers[:1], [numbers[0], second])
+    )
+    return [numbers[0], second, *numbers[1:]] if both < CLEAR_GAIN * alone else numbers
 
 
 def _confirm_filters(history: History, choice: Choice, rows: Ints) -> Choice:
