@@ -40,6 +40,10 @@ class Member:
     columns: tuple[int, ...]
     bent: tuple[int, ...]
 
+    def within(self, kept: list[int]) -> "Member":
+        """The same member, once x has only the `kept` columns."""
+        return Member(self.learner, *(tuple(map(kept.index, k)) for k in (self.columns, self.bent)))
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -49,14 +53,16 @@ class Fitted:
     errors: Floats
 
 
-def nested_members(terms: list[Term], learner: str | None) -> list[Member]:
+def nested_members(terms: list[Term], learner: str | None, forced: int = 0) -> list[Member]:
     """Members on the first one, two, half and all of the tags: later tags are less certain.
 
-    A tag's first term, its present value and any term outside the BANK may act nonlinearly.
+    None lacks any of the `forced` first tags. A tag's first term, its present value and any term
+    outside the BANK may act nonlinearly.
     """
     firsts, members = first_terms(terms), []
     bent = firsts + [k for k, term in enumerate(terms) if (term.delay, term.lag) not in BANK[1:]]
-    for size in sorted({min(size, len(firsts)) for size in (1, 2, (len(firsts) + 1) // 2, 99)}):
+    sizes = np.clip([1, 2, (len(firsts) + 1) // 2, len(firsts)], forced, len(firsts))
+    for size in np.unique(sizes):
         columns = tuple(k for k, term in enumerate(terms) if term.channel < size)
         own = tuple(k for k in dict.fromkeys(bent) if k in columns)
         learners = LEARNERS if size == len(firsts) else LEARNERS[:2]

@@ -95,8 +95,3 @@ def has_spikes(z: Floats, floor: float) -> bool:
     filtered = hampel(z, WINDOW, THRESHOLD, floor, causal=True)[0]
     following = hampel(z, WINDOW, THRESHOLD, floor)[0][1:]
     return bool(np.sum((filtered[:-1] - following) ** 2) < 0.7 * np.sum((z[:-1] - following) ** 2))
-
-
-def jumps(y: Floats) -> Floats:
-    """How far each value of y (N,) stands out from its neighbours on both sides; 0 if not far."""
-    return y - hampel(y, WINDOW, THRESHOLD + 1, noise_floor(y))[0]

@@ -11,7 +11,7 @@ from .mlp import Network
 from .ridge import fit_linear, linear
 
 LEARNERS = ("linear", "mlp", "anfis")
-REACH = 1.0  # the linear part extrapolates this share of each input's range beyond it
+REACH = 0.5  # of each input's range: how far beyond it the regressor extrapolates
 HIDDEN = 8
 EPOCHS = 100
 RULES = 16
@@ -29,10 +29,9 @@ class Rules:
 
 @dataclass(frozen=True)
 class Regressor:
-    """y = weights · (v, 1) + network(u) + rules(u), with weights (I + 1,).
+    """y = weights · (u, 1) + network(u) + rules(u), with weights (I + 1,).
 
-    u is x clipped to the `ranges` (2, I) of training, and v is x clipped to REACH beyond them. So
-    the sum is bounded.
+    u is x, clipped to REACH beyond the `ranges` (2, I) of training. So y is bounded.
     """
 
     ranges: Floats
@@ -42,9 +41,9 @@ class Regressor:
 
     def predict(self, x: Floats) -> Floats:
         """(N,) for standard inputs (N, I)."""
-        low, high = self.ranges
-        room, u = REACH * (high - low), x.clip(low, high)
-        y = linear(self.weights, x.clip(low - room, high + room))
+        room = REACH * (self.ranges[1] - self.ranges[0])
+        u = x.clip(self.ranges[0] - room, self.ranges[1] + room)
+        y = linear(self.weights, u)
         if self.network:
             y += self.network.predict(u)[:, 0]
         if self.rules:

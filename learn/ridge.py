@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints
+from .arrays import Floats, Ints
 
 FOLDS = 5
 PENALTIES = (1e-7, 1e-4, 3e-3, 0.03, 0.1, 0.3, 1.0)  # for each row, on standard scores
@@ -95,10 +95,3 @@ def fit_curved(x: Floats, bent: list[int], y: Floats, held_out: list[Ints]) -> t
     counts = x.shape[1], design.shape[1] - x.shape[1]
     fit = fit_ridge(design, y, np.repeat(CURVED_PENALTIES, counts, axis=1), held_out)
     return fit.error, y - linear(fit.weights, design)
-
-
-def believable(x: Floats, y: Floats, jumps: Floats) -> Bools:
-    """Which of y (N,) are no outliers: they do not jump, or the inputs explain most of the jump."""
-    steady = jumps == 0
-    left = y - linear(fit_linear(x[steady], y[steady]).weights, x)
-    return np.asarray(steady | (np.abs(left) < np.abs(jumps) / 2))

@@ -154,7 +154,7 @@ def runner_up(candidates: Candidates, target: Floats, first: int, searched: int)
     candidates.forget()
     for best in candidates.linear(target, candidates.tags != candidates.tags[first])[:1]:
         if chance(candidates.columns(best), target, searched, candidates.forms) < LATER_RISK:
-            return int(candidates.banks[candidates.tags[best[0]], 0]) + first % candidates.forms
+            return int(candidates.banks[candidates.tags[best[0]], 0] + first % candidates.forms)
     return None
 
 

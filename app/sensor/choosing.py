@@ -23,8 +23,8 @@ CLEAR_GAIN = 0.95
 
 
 def choose(history: History, tags: list[int], forced: list[int], request: Request) -> Choice:
-    rows = thinned(history.steady_rows, MOST_ROWS)
-    y = history.scores[rows]
+    rows = thinned(history.rows, MOST_ROWS)
+    y = history.tame[rows]
     pairs, bank = forms(most_delay(history, request.max_delay))
     filtered = {}
 
@@ -55,7 +55,8 @@ def choose(history: History, tags: list[int], forced: list[int], request: Reques
     picks = [(tags[k // len(pairs)], *pairs[k % len(pairs)]) for k in numbers]
     chosen = list(dict.fromkeys(tag for tag, _, _ in picks))
     terms = [Term(chosen.index(tag), delay, float(lag)) for tag, delay, lag in picks]
-    return _confirm_filters(history, Choice(chosen, [filtered[t] for t in chosen], terms), rows)
+    choice = Choice(chosen, [filtered[tag] for tag in chosen], terms, forced=len(forced))
+    return _confirm_filters(history, choice, rows)
 
 
 def _with_second_opinion(
@@ -87,7 +88,7 @@ def _confirm_filters(history: History, choice: Choice, rows: Ints) -> Choice:
         return fit_scaler(x).apply(x)
 
     def error(x: Floats) -> float:
-        return fit_curved(x, first_terms(choice.terms), history.scores[rows], folds(len(rows)))[0]
+        return fit_curved(x, first_terms(choice.terms), history.tame[rows], folds(len(rows)))[0]
 
     x, raw = values(choice.filtered), values([False] * len(choice.tags))
     owners, goal = np.array([term.channel for term in choice.terms]), (1 - GAIN) * error(x)

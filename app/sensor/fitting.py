@@ -11,7 +11,7 @@ from . import choosing, learning, paper
 from .history import build_part, open_tags, whole_history
 from .model import SensorModel
 from .plant import Plant
-from .request import Choice, Learned, Request
+from .request import Choice, Learned, Request, without_idle_tags
 from .verdict import Test, run_test, verdict
 
 RECIPES = {"default": (choosing.choose, learning.learn), "paper": (paper.choose, paper.learn)}
@@ -32,7 +32,8 @@ def fit_sensor(plant: Plant, request: Request, workers: Workers) -> Fit:
     first = learn(build, choice, request, workers, None)
     test = run_test(whole, build, first.sensor, choice.tags, tags)
 
-    final = learn(whole, choice, request, workers, first)
+    choice, members = without_idle_tags(choice, list(first.shares))
+    final = learn(whole, choice, request, workers, members)
     plain, corrected = (test.errors(name) / whole.target.scale for name in ("sensor", "corrected"))
     persistence = final.sensor.bias.persistence if final.sensor.bias else 0.0
     others = plain if final.errors is None else final.errors

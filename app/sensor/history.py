@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ...learn.arrays import Floats, Ints
-from ...learn.conditioning import Channel, fit_channel, jumps
+from ...learn.conditioning import Channel, fit_channel
 from ...learn.lags import ages
+from ...learn.outliers import tamed
 from ...learn.terms import TermStream
 from ...select.copies import copy_of_target
 from ..errors import InputError
@@ -53,15 +54,11 @@ class History:
         return rows[read] if read.mean() > 0.5 else rows
 
     @cached_property
-    def jumps(self) -> Floats:
-        """(end,): how far each result stands out from its neighbours, or 0."""
-        sizes = np.zeros(self.end)
-        sizes[self.rows] = jumps(self.scores[self.rows])
-        return sizes
-
-    @property
-    def steady_rows(self) -> Ints:
-        return np.asarray(self.rows[self.jumps[self.rows] == 0])
+    def tame(self) -> Floats:
+        """`scores`, with the lone extremes among `rows` drawn in."""
+        scores = self.scores.copy()
+        scores[self.rows] = tamed(scores[self.rows])
+        return scores
 
     def channel(self, tag: int, filtered: bool | None = None) -> tuple[Channel, Floats]:
         return fit_channel(self.plant.values[: self.end, tag].copy(), self.age, filtered)

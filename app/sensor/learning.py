@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ...learn.bias import fit_bias, recent_offset
-from ...learn.committee import fit_committee, nested_members
-from ...learn.ridge import believable
+from ...learn.committee import Member, fit_committee, nested_members
+from ...learn.outliers import believable
 from ...learn.scaling import fit_scaler
 from ...learn.sensor import Sensor
 from ...learn.terms import first_terms
@@ -17,9 +17,13 @@ PARALLEL_CELLS = 200_000  # a smaller fit is over before a second process has st
 
 
 def learn(
-    history: History, choice: Choice, request: Request, workers: Workers, earlier: Learned | None
+    history: History,
+    choice: Choice,
+    request: Request,
+    workers: Workers,
+    members: list[Member] | None,
 ) -> Learned:
-    """A refit keeps to the members that earned a share in the `earlier` fit."""
+    """A refit keeps to the `members` that earned a share in the first fit."""
     rows = history.rows
     longest = max((choice.terms[k].delay for k in first_terms(choice.terms)), default=0)
     if (settled := history.age[rows] >= longest).mean() > 0.8:  # their delays stay within a run
@@ -28,9 +32,9 @@ def learn(
     channels, x = history.inputs(choice, rows)
     scaler, y = fit_scaler(x), history.scores[rows]
     x = scaler.apply(x)
-    kept = believable(x, y, history.jumps[rows])
+    kept = believable(x, y, history.tame[rows])
 
-    members = list(earlier.shares) if earlier else nested_members(choice.terms, request.learner)
+    members = members or nested_members(choice.terms, request.learner, choice.forced)
     executor = workers if x.size > PARALLEL_CELLS else Workers()
     fit, shares = fit_committee(x[kept], y[kept], members, request.seed, request.rules, executor)
     residuals, weights = y - fit.regressor.predict(x), fit.regressor.weights.copy()

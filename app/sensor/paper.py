@@ -79,7 +79,11 @@ def choose(history: History, tags: list[int], forced: list[int], request: Reques
 
 
 def learn(
-    history: History, choice: Choice, request: Request, workers: Workers, earlier: Learned | None
+    history: History,
+    choice: Choice,
+    request: Request,
+    workers: Workers,
+    members: list[Member] | None,
 ) -> Learned:
     rows, y, previous = _filtered_target(history)
     channels, x = history.inputs(choice, rows)
@@ -89,4 +93,5 @@ def learn(
     spiky = has_spikes(history.scores[history.rows], history.target.floor)
     target = replace(history.target, window=WINDOW if spiky else 1)
     sensor = Sensor(channels, choice.terms, scaler, regressor, target, request.lab_delay, None)
-    return Learned(sensor, {Member(learner, (), ()): 1.0})
+    columns = tuple(range(len(choice.terms)))
+    return Learned(sensor, {Member(learner, columns, columns): 1.0})

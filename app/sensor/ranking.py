@@ -19,8 +19,8 @@ def rank_tags(
     history: History, tags: list[int], paper: bool, wanted: int | None
 ) -> list[dict[str, Any]]:
     """Best first: by information as in the paper, or else by its excess over chance."""
-    rows = thinned(history.steady_rows, MOST_ROWS)
-    y = history.scores[rows]
+    rows = thinned(history.rows, MOST_ROWS)
+    y = history.tame[rows]
     longest = most_delay(history, (wanted or 0) if paper else wanted)
     sources, target = (
         delayed(history.age, np.arange(longest + 1), rows[:, None]),

@@ -1,12 +1,12 @@
 """What the user asked of a fit, and what a recipe chose and learned."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...learn.arrays import Floats
 from ...learn.committee import Member
 from ...learn.sensor import Sensor
-from ...learn.terms import Term
+from ...learn.terms import Term, first_terms
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Choice:
     filtered: list[bool]
     terms: list[Term]
     summary: dict[str, Any] = field(default_factory=dict)
+    forced: int = 0  # the first so many tags must be used
 
 
 @dataclass(frozen=True)
@@ -42,3 +43,12 @@ class Learned:
     sensor: Sensor
     shares: dict[Member, float]
     errors: Floats | None = None
+
+
+def without_idle_tags(choice: Choice, members: list[Member]) -> tuple[Choice, list[Member]]:
+    """Members take the first few tags, so any that none of them uses are the last."""
+    kept = sorted({column for member in members for column in member.columns})
+    terms = [choice.terms[k] for k in kept]
+    used = slice(len(first_terms(terms)))
+    choice = replace(choice, tags=choice.tags[used], filtered=choice.filtered[used], terms=terms)
+    return choice, [member.within(kept) for member in members]

@@ -1,57 +1,59 @@
-"""Small plant files, written and read back."""
+"""Small synthetic plant logs, and the sensor commands run on them."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import count
 
 import numpy as np
 
-from bedlevel.app.files.plant_file import read_plant, stream_plant
-from bedlevel.app.files.source import Source
-from bedlevel.app.sensor.plant import Plant, Reading
-
-START = datetime(2024, 3, 13)
+from tests.app.program import columns, save, succeed, summary
 
 
-def at(seconds, start=START):
-    return str(start + timedelta(seconds=float(seconds)))
+def drifting(rng, rows, persistence=0.9):
+    """A series of unit variance, each value a share of the last plus noise."""
+    x = rng.normal(size=rows)
+    for t in range(1, rows):
+        x[t] = persistence * x[t - 1] + np.sqrt(1 - persistence**2) * x[t]
+    return x
 
 
-def log(rows, header="time,a,y", start=START):
-    """A file's text, from rows of (seconds, cell, ...)."""
-    lines = (",".join([at(time, start), *map(str, cells)]) for time, *cells in rows)
-    return "\n".join([header, *lines]) + "\n"
+def late(x, rows):
+    return np.concatenate([np.full(rows, x[0]), x[:-rows]])
 
 
-class Files:
-    def __init__(self, folder):
-        self._paths = (folder / f"{k}.csv" for k in count())
-
-    def source(self, text):
-        path = next(self._paths)
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return Source(path)
-
-    def read(self, *texts, target="y", lab=None, tags=None, **reading):
-        sources = list(map(self.source, texts))
-        return read_plant(sources, target, Reading(**reading), lab and self.source(lab), tags)
-
-    def stream(self, text, target="y", lab=None, tags=("a",), **reading):
-        lab = lab and self.source(lab)
-        return joined(stream_plant(self.source(text), target, Reading(**reading), tags, lab))
+def stamps(rows, minutes=10, offset=0):
+    start = datetime(2024, 3, 13)
+    return np.array([str(start + timedelta(minutes=offset + minutes * k)) for k in range(rows)])
 
 
-def joined(parts):
-    parts = list(parts)
-    arrays = {
-        name: np.concatenate([getattr(part, name) for part in parts])
-        for name in ("values", "target", "restarts")
-    }
-    times = parts[0].times and [time for part in parts for time in part.times]
-    return replace(parts[0], times=times, **arrays)
+def log(seed=0, rows=600, tags="abcdef"):
+    """y follows a now, through a tanh, and b three rows earlier. Its noise is 0.08."""
+    rng = np.random.default_rng(seed)
+    x = {tag: drifting(rng, rows) for tag in tags}
+    y = 90 + np.tanh(1.5 * x["a"]) + 0.6 * late(x["b"], 3) + rng.normal(0, 0.08, rows)
+    return {"time": stamps(rows), **{tag: 100 + 5 * x[tag] for tag in tags}, "y": y}
 
 
-def assert_same(plant: Plant, other: Plant):
-    assert plant.times == other.times
-    for name in ("values", "target", "restarts"):
-        np.testing.assert_array_equal(getattr(plant, name), getattr(other, name), name)
+def part(table, rows):
+    return {name: values[rows] for name, values in table.items()}
+
+
+def without(table, name):
+    return {key: values for key, values in table.items() if key != name}
+
+
+def fit(folder, table, *options, target="y"):
+    """The model's path, and the summary."""
+    model, plant = folder / "sensor.json", save(folder / "build.csv", table)
+    return model, summary("sensor", "fit", plant, "--target", target, "-o", model, *options)
+
+
+def predict(model, table, *options):
+    plant = save(model.with_name("plant.csv"), table)
+    return columns(succeed("sensor", "predict", model, plant, *options))
+
+
+def delays(found):
+    return {entry["tag"]: entry["delay"] for entry in found["inputs"]}
+
+
+def rms(errors):
+    return np.sqrt(np.nanmean(errors**2))

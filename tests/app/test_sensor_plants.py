@@ -1,0 +1,107 @@
+"""Soft sensors on the public plants, the sample exports and the simulated column."""
+
+import csv
+
+import numpy as np
+import pytest
+
+from bedlevel.app.sensor.request import Request
+from bedlevel.app.sensor.study import column_plant, fit_and_replay
+from tests.app.plants import delays, fit, part, predict, rms, without
+from tests.app.program import columns, refusal, succeed, summary
+
+SAME_AS_CLEAN = ["semicolon_decimal_comma", "bom_crlf", "title_rows", "units_row", "day_first"]
+SAME_AS_CLEAN += ["month_first", "newest_first", "blank_rows", "quoted_thousands", "long_form"]
+SAME_AS_CLEAN += ["spaces_and_case", "dead_tags", "utf16_tabs", "windows_1252"]
+ENCODINGS = {"utf16_tabs": "utf-16", "windows_1252": "cp1252"}
+
+
+def data(shared, name):
+    return columns((shared / "data" / name / "data.csv").read_text())
+
+
+def test_protocol(shared, tmp_path):
+    ratios = []
+    for row in csv.DictReader((shared / "data" / "baselines.csv").read_text().splitlines()):
+        table, target = data(shared, row["set"]), row["target"]
+        end = int(0.7 * len(table[target]))
+        model, found = fit(tmp_path, part(table, slice(end)), target=target)
+        errors = predict(model, without(table, target))["estimate"] - table[target]
+        ratios.append(rms(errors[end:]) / float(row["picked_rmse"]))
+        assert len(found["inputs"]) <= 10
+    assert len(ratios) == 6
+    assert max(ratios) <= 1.3, ratios
+    assert np.exp(np.mean(np.log(ratios))) <= 1.0, ratios
+
+
+def test_debutanizer_with_a_result_every_20_rows(shared, tmp_path):
+    table = data(shared, "debutanizer")
+    truth, rows, end = table["y"].copy(), np.arange(2394), int(0.7 * 2394)
+    table["y"][rows % 20 > 0] = np.nan
+    model, _ = fit(tmp_path, part(table, slice(end)))
+    corrected, alone = (predict(model, log)["estimate"] for log in (table, without(table, "y")))
+    held = truth[(rows - 1) // 20 * 20]
+    assert rms((corrected - truth)[end:]) < min(rms((x - truth)[end:]) for x in (alone, held))
+
+
+def test_column_against_the_papers_recipe():
+    plant, truth = column_plant(4000, seed=0)
+    default, paper = (fit_and_replay(plant, Request(name))[1] for name in ("default", "paper"))
+    assert rms(default[:, 0] - truth[2800:]) ** 2 < 0.5 * rms(paper[:, 0] - truth[2800:]) ** 2
+    measured = plant.target[2800:]
+    assert 0.8 < np.mean((default[:, 1] < measured) & (measured < default[:, 2])) < 0.97
+
+
+def run_form(shared, folder, name):
+    path, model = shared / "forms" / f"{name}.csv", folder / "m.json"
+    options = "--encoding", ENCODINGS.get(name, "utf-8")
+    found = summary("sensor", "fit", path, "--target", "purity", "-o", model, *options)
+    return found, columns(succeed("sensor", "predict", model, path, *options))
+
+
+@pytest.fixture(scope="module")
+def clean(shared, tmp_path_factory):
+    return run_form(shared, tmp_path_factory.mktemp("clean"), "clean")
+
+
+def test_clean_form(clean):
+    assert delays(clean[0]) == {"top_temp": 0, "reflux": 3}
+    assert clean[0]["rmse"] <= 0.11
+
+
+@pytest.mark.parametrize("name", SAME_AS_CLEAN)
+def test_other_forms_give_the_same_estimates(shared, tmp_path, clean, name):
+    _, result = run_form(shared, tmp_path, name)
+    np.testing.assert_array_equal(result["estimate"], clean[1]["estimate"])
+    np.testing.assert_array_equal(result["time"], clean[1]["time"])
+
+
+@pytest.mark.parametrize(
+    ("name", "fitted", "rows"),
+    [("status_words", 594, 600), ("sparse_lab", 100, 600), ("shutdown_gap", 520, 520)],
+)
+def test_forms_with_less_data(shared, tmp_path, name, fitted, rows):
+    found, result = run_form(shared, tmp_path, name)
+    assert delays(found) == {"top_temp": 0, "reflux": 3}
+    assert (found["fitted_rows"], np.isfinite(result["estimate"]).sum()) == (fitted, rows)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("utf16_tabs", "--encoding"), ("duplicate_columns", "reflux")]
+)
+def test_refused_forms(shared, name, words):
+    path = shared / "forms" / f"{name}.csv"
+    assert words in refusal("sensor", "rank", path, "--target", "purity")
+
+
+def test_untouched_exports(shared, tmp_path):
+    cote, air = (
+        shared / "data" / name / "raw.csv" for name in ("distillation_cote", "air_quality")
+    )
+    command = "sensor", "fit", "-o", tmp_path / "m.json", "--target"
+    found = summary(*command, "Ethanol concentration", cote, "--recipe", "paper")
+    assert found["inputs"][0]["tag"] == "T1"
+    assert found["rmse"] < 0.1 * found["baselines"]["mean"]
+    found = summary(*command, "CO(GT)", air, "--missing", -200)
+    assert found["rows"] == 9357
+    assert found["rmse"] < 0.6 * found["baselines"]["mean"]

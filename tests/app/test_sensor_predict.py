@@ -1,0 +1,131 @@
+"""Estimates are causal, bounded and the same however the rows arrive."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+
+from tests.app.plants import fit, log, part, predict, rms, stamps, without
+from tests.app.program import columns, refusal, save, succeed
+
+
+@pytest.fixture(scope="module", params=["default", "paper"])
+def model(request, tmp_path_factory):
+    table = log()
+    table["a"][::25] += 60  # so that a filter is part of the model
+    table["y"][5::40] += 9
+    options = "--recipe", request.param, "--include", "a,b", "--lab-delay", 2
+    return fit(tmp_path_factory.mktemp("sensor"), table, *options)[0]
+
+
+@pytest.fixture(scope="module")
+def default(tmp_path_factory):
+    return fit(tmp_path_factory.mktemp("sensor"), log())[0]
+
+
+@pytest.fixture
+def rough():
+    """An unseen log with holes, spikes, a shutdown and few results."""
+    table, rng = log(7, 300), np.random.default_rng(0)
+    for name, share in ("a", 0.1), ("b", 0.1), ("y", 0.6):
+        table[name][rng.random(300) < share] = np.nan
+    table["a"][30::50], table["b"][77] = 160, 1e9
+    return part(table, np.r_[:150, 200:300])
+
+
+def same(first, second, rows=slice(None)):
+    for name in ("estimate", "low", "high"):
+        np.testing.assert_allclose(first[name][rows], second[name][rows], rtol=0, atol=1e-8)
+    assert list(first["status"][rows]) == list(second["status"][rows])
+
+
+def test_later_values_never_change_an_earlier_estimate(model, rough):
+    before = predict(model, rough)
+    rough["y"][99:] = 80  # known two rows later
+    rough["a"][101:] += 9
+    after = predict(model, rough)
+    same(before, after, slice(101))
+    assert abs(before["estimate"][101] - after["estimate"][101]) > 1e-3
+
+
+def test_rows_fed_one_at_a_time(model, rough, monkeypatch):
+    whole = predict(model, rough)
+    text = model.with_name("plant.csv").read_bytes()
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text)))
+    same(columns(succeed("sensor", "predict", model, "-")), whole)
+
+
+def test_a_lab_file_with_times_off_the_grid(model, rough, tmp_path):
+    known = np.isfinite(rough["y"])
+    times = stamps(300, offset=7)[np.r_[:150, 200:300]]
+    lab = save(tmp_path / "lab.csv", part({"time": times, "y": rough["y"]}, known))
+    same(predict(model, without(rough, "y"), "--lab", lab), predict(model, rough))
+
+
+def test_nothing_reaches_across_a_shutdown(model, rough):
+    rough["a"][150] = rough["b"][150] = 100
+    after = predict(model, part(rough, slice(150, None)))
+    same(part(predict(model, rough), slice(150, None)), after)
+
+
+def test_far_outside_is_bounded_and_flagged(model):
+    for shift in 60, 1e4, -1e12:
+        table = without(log(8), "y")
+        table["b"][300:] += shift
+        result = predict(model, table)
+        assert np.abs(result["estimate"] - 90).max() < 25
+        assert set(result["status"][305:]) == {"outside"}
+        assert np.mean(result["status"][:300] == "ok") > 0.8
+
+
+def test_a_missing_reading_is_carried_forward(default):
+    table = without(log(9), "y")
+    table["a"][50:53] = table["a"][49]
+    filled = predict(default, table)
+    table["a"][50:53] = table["c"][70] = np.nan
+    result = predict(default, table)
+    np.testing.assert_array_equal(result["estimate"], filled["estimate"])
+    assert list(np.flatnonzero(result["status"] == "held")) == [50, 51, 52]
+    table["a"][:2] = table["b"][:1] = np.nan
+    assert list(np.isnan(predict(default, table)["estimate"][:3])) == [True, False, False]
+
+
+def test_intervals_hold_about_nine_in_ten(default):
+    table = log(10, 2000)
+    result = predict(default, without(table, "y"))
+    assert 0.8 < np.mean((result["low"] < table["y"]) & (table["y"] < result["high"])) < 0.97
+
+
+def test_results_remove_a_new_offset_but_one_typo_does_not_make_one(default):
+    table = log(11)
+    table["y"][300:] += 2
+    truth = table["y"].copy()
+    table["y"][100] += 9
+    table["y"][np.arange(600) % 10 > 0] = np.nan
+    errors = predict(default, table)["estimate"] - truth
+    assert rms(errors[100:300]) < 0.14
+    assert rms(errors[330:]) < 0.2
+
+
+def test_the_time_step_binds(default, tmp_path):
+    table = log(12)
+    finer = part(table, np.arange(1199) // 2 + np.arange(1199) % 2) | {"time": stamps(1199, 5)}
+    same(predict(default, without(finer, "y")), predict(default, without(table, "y")))
+    coarser = save(tmp_path / "c.csv", part(table, slice(None, None, 3)))
+    assert "10 min" in refusal("sensor", "predict", default, coarser)
+
+
+def test_damaged_models_are_refused(default, tmp_path):
+    plant = save(tmp_path / "p.csv", log())
+    for change, words in [
+        (lambda d: d["sensor"]["regressor"]["weights"].pop(), "do not fit together"),
+        (lambda d: d["sensor"]["terms"][0].update(delay=-1), "a delay or a lag is not valid"),
+        (lambda d: d["tags"].pop(), "the list of tags"),
+        (lambda d: d.update(version=9), "newer"),
+        (lambda d: d.update(format="bedlevel probe model"), "not a sensor model"),
+    ]:
+        document = json.loads(default.read_text())
+        change(document)
+        (tmp_path / "m.json").write_text(json.dumps(document))
+        assert words in refusal("sensor", "predict", tmp_path / "m.json", plant)
