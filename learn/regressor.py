@@ -16,7 +16,7 @@ HIDDEN = 8
 EPOCHS = 100
 RULES = 16
 FUZZY_EPOCHS = 20
-FUZZY_RIDGE = 1e-4  # Jang starts his recursive least squares from a large covariance, 1 / ridge
+FUZZY_RIDGES = (1e-6, 1e-3, 0.1)  # Jang starts his least squares from a large covariance, 1 / ridge
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,15 @@ def fit_alone(learner: str, x: Floats, y: Floats, seed: int, rules: int | None =
     blank = Regressor(ranges_of(x), np.zeros(inputs + 1))
     if learner == "linear":
         return replace(blank, weights=fit_linear(x, y).weights)
+    cut = -len(y) // 5
     if learner == "anfis":
-        anfis = train_anfis(x, y, rules or RULES, FUZZY_EPOCHS, FUZZY_RIDGE)
+
+        def error(ridge: float) -> float:
+            start = train_anfis(x[:cut], y[:cut], rules or RULES, 0, ridge)
+            return float(np.sum((start.predict(x[cut:]) - y[cut:]) ** 2))
+
+        anfis = train_anfis(x, y, rules or RULES, FUZZY_EPOCHS, min(FUZZY_RIDGES, key=error))
         return replace(blank, rules=Rules(np.eye(inputs, inputs + 1), anfis))
-    start, cut = mlp.initial_network(inputs, HIDDEN, 1, np.random.default_rng(seed)), -len(y) // 5
+    start = mlp.initial_network(inputs, HIDDEN, 1, np.random.default_rng(seed))
     training, validation = (x[:cut], y[:cut, None]), (x[cut:], y[cut:, None])
     return replace(blank, network=mlp.train(start, training, validation, EPOCHS, np.float64)[0])

@@ -77,7 +77,7 @@ class Clock:
             texts += np.datetime_as_string(stamps[k : k + 10_000], "s" if whole else "us").tolist()
         for k, text in enumerate(texts):
             texts[k] = (text if whole else text.rstrip("0").rstrip("."))[start:].replace("T", " ")
-        for k in np.flatnonzero(~np.isnan(offsets)):
+        for k in np.flatnonzero(~np.isnan(offsets)).tolist():
             hours, minutes = divmod(round(abs(offsets[k]) * 60 / HOUR), 60)
             texts[k] += f"{'-' if offsets[k] < 0 else '+'}{hours:02}:{minutes:02}"
         return texts

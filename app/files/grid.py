@@ -93,7 +93,7 @@ class Grid:
         """The time of the row that has readings but is not complete, if there is one."""
         stamps = np.rint(self._start + step * np.arange(self._done, self._done + self.open))
         self._done, self.open = self._done + len(stamps), False
-        return stamps
+        return np.asarray(stamps)
 
 
 class Lab:

@@ -26,6 +26,8 @@ class Log:
     unread   why each line that gave no readings did not
     """
 
+    values: Floats
+
     def __init__(
         self, source: Source, target: str, inputs: Sequence[str] | None, reading: Reading
     ) -> None:

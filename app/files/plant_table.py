@@ -171,7 +171,7 @@ class PlantTable(Table):
             stamps, timed, faults = None, np.ones(len(block.lines), bool), list(block.faults)
             if self.clock:
                 stamps = self.clock.read(block.cells, self.mark)
-                timed = ~np.isnan(stamps[:, :3]).all(axis=1)
+                timed[:] = ~np.isnan(stamps[:, :3]).all(axis=1)
                 for k in np.flatnonzero(~timed):
                     text = " ".join(block.cells[k, self.clock.columns]).strip()
                     fault = faults[k] or f"line {block.lines[k]} has {text[:40]!r} for its time"

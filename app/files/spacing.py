@@ -44,9 +44,8 @@ def choose_step(times: Floats) -> float | None:
     short = intervals[intervals <= 1.5 * np.quantile(intervals, 0.25, method="lower")]
     step = _regular(intervals, 0.75) or _regular(short, 0.95)
     if step is None:
-        return float(
-            _ROUND_STEPS[max(np.searchsorted(_ROUND_STEPS, np.median(intervals), "right") - 1, 0)]
-        )
+        finer = int(np.searchsorted(_ROUND_STEPS, np.median(intervals), "right"))
+        return float(_ROUND_STEPS[max(finer - 1, 0)])
     # The roundest step that stays within the jitter from the first reading to the last.
     count = np.sum(np.abs(intervals - step) <= slack(step))
     spread = np.std(intervals[np.abs(intervals - step) <= slack(step)])
@@ -59,8 +58,8 @@ def choose_step(times: Floats) -> float | None:
 def choose_gap(times: Floats, step: float) -> float:
     """The longest silence that is no shutdown. Logged on change, a plant is often quiet."""
     intervals = np.diff(times)
-    if not len(intervals) or (usual := _regular(intervals, 0.75)):
-        return step * GAP_STEPS * max(1, round(usual / step) if len(intervals) else 1)
+    if usual := _regular(intervals, 0.75) if len(intervals) else step:
+        return step * GAP_STEPS * max(1, round(usual / step))
     return step * max(GAP_STEPS, round(5 * np.quantile(intervals, 0.95, method="lower") / step))
 
 
@@ -95,4 +94,4 @@ def hours_repeated(times: Floats, hours: set[float]) -> Floats:
         while row < len(times) and times[row] // HOUR == hour and hour * HOUR in hours:
             lag[row] = HOUR * np.searchsorted(sorted(hours), times[row], "right")
             row += 1
-    return lag
+    return np.asarray(lag, np.float64)

@@ -49,7 +49,8 @@ class Words:
         if (flagged := np.isin(values, self._sentinels)).any():
             self.discard(values, owners, flagged, [f"{value:g}" for value in values[flagged]])
         analogue = (values < 0) | (values > 1) | ((values > 0) & (values < 1))
-        analogue = analogue.any(axis=0, keepdims=True) if len(tags) == 1 else analogue
+        if len(tags) == 1:
+            analogue = np.asarray(analogue.any(axis=0, keepdims=True))
         self._analogue.update(tags[analogue].tolist())
         groups = defaultdict(list)
         for place, tag, text in zip(places, owners.flat[places].tolist(), texts, strict=True):
