@@ -3,7 +3,17 @@
 import sys
 from importlib import import_module
 
-NAMES = ["direct", "simulate", "training", "estimate", "selection", "accuracy"]
+NAMES = [
+    "direct",
+    "simulate",
+    "training",
+    "estimate",
+    "selection",
+    "accuracy",
+    "column",
+    "sensor",
+    "growth",
+]
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"No benchmark is called {', '.join(sorted(unknown))}. Choose from {NAMES}.")

@@ -16,7 +16,7 @@ HIDDEN = 8
 EPOCHS = 100
 RULES = 16
 FUZZY_EPOCHS = 20
-FUZZY_RIDGES = (1e-6, 1e-3, 0.1)  # Jang starts his least squares from a large covariance, 1 / ridge
+FUZZY_RIDGES = (1, 1e-2, 1e-4, 1e-6)  # Jang starts his least squares from a covariance of 1 / ridge
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,10 @@ def fit_alone(learner: str, x: Floats, y: Floats, seed: int, rules: int | None =
             start = train_anfis(x[:cut], y[:cut], rules or RULES, 0, ridge)
             return float(np.sum((start.predict(x[cut:]) - y[cut:]) ** 2))
 
-        anfis = train_anfis(x, y, rules or RULES, FUZZY_EPOCHS, min(FUZZY_RIDGES, key=error))
+        # A weak ridge lets a rule with few rows run wild, so it must earn its place.
+        errors = np.array([error(ridge) for ridge in FUZZY_RIDGES])
+        ridge = FUZZY_RIDGES[np.argmax(errors <= 1.2 * errors.min())]
+        anfis = train_anfis(x, y, rules or RULES, FUZZY_EPOCHS, ridge)
         return replace(blank, rules=Rules(np.eye(inputs, inputs + 1), anfis))
     start = mlp.initial_network(inputs, HIDDEN, 1, np.random.default_rng(seed))
     training, validation = (x[:cut], y[:cut, None]), (x[cut:], y[cut:, None])

@@ -1,10 +1,12 @@
 """Soft sensors on the simulated column, scored against its noiseless ethanol."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ...learn.arrays import Floats
+from ...select.ranking import SELECTORS
 from ..workers import Workers
 from .column import NAMES, contaminate, simulate_column
 from .fitting import Fit, fit_sensor
@@ -13,6 +15,9 @@ from .prediction import estimates
 from .request import Request
 
 BUILD_SHARE = 0.7
+REQUESTS = {name: Request("paper", name) for name in SELECTORS} | {"default": Request()}
+REPEAT = "repeat the last value"
+MODES = ("free_running", "one_step")
 
 
 def column_plant(
@@ -36,3 +41,43 @@ def fit_and_replay(plant: Plant, request: Request) -> tuple[Fit, Floats, Floats]
     blind = replace(whole, target=np.full(len(plant.target), np.nan))
     alone, corrected = (estimates(fit.model.sensor, log)[end:] for log in (blind, whole))
     return fit, alone, corrected
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Each recipe's fit to one log, and its estimates (M, 3) alone and with lab results."""
+
+    plant: Plant
+    truth: Floats
+    runs: dict[str, tuple[Fit, Floats, Floats]]
+
+    def mean_square(self, estimate: Floats) -> float:
+        """Against the noiseless ethanol of the last rows."""
+        return float(np.mean((estimate - self.truth[-len(estimate) :]) ** 2))
+
+    def errors(self) -> dict[str, tuple[float, float]]:
+        """Free-running and one step ahead. With no last value to repeat, the mean stands in."""
+        errors = {
+            name: (self.mean_square(alone[:, 0]), self.mean_square(corrected[:, 0]))
+            for name, (_, alone, corrected) in self.runs.items()
+        }
+        end, y = int(BUILD_SHARE * len(self.truth)), self.plant.target
+        mean = np.full(len(y) - end, y[:end].mean())
+        return errors | {REPEAT: (self.mean_square(mean), self.mean_square(y[end - 1 : -1]))}
+
+
+def run_trial(rows: int, seed: int) -> Trial:
+    plant, truth = column_plant(rows, seed)
+    return Trial(plant, truth, {name: fit_and_replay(plant, ask) for name, ask in REQUESTS.items()})
+
+
+def table_6(trials: list[Trial]) -> list[dict[str, Any]]:
+    """For each recipe, the median, least and greatest mean square error over the trials."""
+    errors, table = [trial.errors() for trial in trials], []
+    for name in errors[0]:
+        row: dict[str, Any] = {"method": name}
+        for mode, values in zip(MODES, np.array([e[name] for e in errors]).T, strict=True):
+            least, median, most = np.quantile(values, [0, 0.5, 1]).tolist()
+            row |= {mode: median, f"{mode}_least": least, f"{mode}_most": most}
+        table.append(row)
+    return table
