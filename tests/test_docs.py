@@ -25,7 +25,11 @@ def test_solver_page():
 @pytest.mark.skipif(not os.environ.get("CI"), reason="takes a minute; set CI=true to run it")
 @pytest.mark.parametrize(
     ("page", "result", "words", "times"),
-    [("probe.md", "levels.csv", ",ok,", 95), ("selection.md", "designs/curve.csv", "\n", 8)],
+    [
+        ("probe.md", "levels.csv", ",ok,", 95),
+        ("selection.md", "designs/curve.csv", "\n", 8),
+        ("soft-sensor.md", "estimates.csv", ",ok", 1000),
+    ],
 )
 def test_shell_pages(tmp_path, page, result, words, times):
     program = f'bedlevel() {{ "{sys.executable}" "{ROOT / "bedlevel.py"}" "$@"; }}\n'
