@@ -3,11 +3,16 @@
 Never regenerate the files in stored/. A new format version adds its own.
 """
 
+import re
+from dataclasses import is_dataclass
 from pathlib import Path
+from typing import get_args, get_type_hints
 
 import numpy as np
 import pytest
 
+from bedlevel.app.files.model_file import PROBE_MODEL
+from bedlevel.app.files.sensor_file import SENSOR_MODEL
 from tests.app.program import columns, succeed
 
 STORED = Path(__file__).parent / "stored"
@@ -24,3 +29,37 @@ def test_stored_model_gives_its_stored_depths(name, estimator, options, toleranc
     assert now["status"].tolist() == then["status"].tolist()
     for column in "depth", "depth_low", "depth_high":
         np.testing.assert_allclose(now[column], then[column], atol=tolerance)
+    if estimator == "networks":
+        for column in then.keys() - {"status", "note"}:
+            np.testing.assert_allclose(now[column], then[column], rtol=tolerance)
+
+
+@pytest.mark.parametrize("name", ["sensor-v1-default", "sensor-v1-paper"])
+def test_stored_sensor_gives_its_stored_answers(name):
+    now = succeed("sensor", "predict", STORED / f"{name}.json", STORED / f"{name}-plant.csv")
+    now, then = columns(now), columns((STORED / f"{name}-answers.csv").read_text())
+    for column in "time", "status":
+        assert now[column].tolist() == then[column].tolist()
+    for column in "estimate", "low", "high":
+        np.testing.assert_allclose(now[column], then[column], rtol=1e-10)
+
+
+def stored_fields(kind, described):
+    """(object, field) for all that a file holds of this type, at any depth."""
+    if not is_dataclass(kind):
+        return {pair for part in get_args(kind) for pair in stored_fields(part, described)}
+    hints = {} if kind in described else get_type_hints(kind)
+    inner = (stored_fields(hint, described) for hint in hints.values())
+    return {(kind.__name__, name) for name in hints}.union(*inner)
+
+
+def test_format_page_lists_exactly_the_stored_fields():
+    page = (STORED.parents[2] / "docs" / "model-format.md").read_text(encoding="utf-8")
+    listed, owner = set(), None
+    for named, field in re.findall(r"^\| (?:`([A-Z]\w+)` )?\| `(\w+)` \|", page, re.MULTILINE):
+        owner = named or owner
+        listed.add((owner, field))
+    probe, sensor = (stored_fields(f.kind, f.described) for f in (PROBE_MODEL, SENSOR_MODEL))
+    assert listed == probe | sensor
+    for form in PROBE_MODEL, SENSOR_MODEL:
+        assert f"| `{form.name}` | {form.version} |" in page
