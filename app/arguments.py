@@ -14,6 +14,7 @@ from .errors import InputError, suggestion
 MAX_CASES = 1_000_000
 MAX_RULES = 256
 MAX_DELAY = 1000  # rows
+SCHEDULER = "compute on the Dask cluster there, instead of with --jobs"
 LAB_DELAY = "rows until a value of the target is known; default: 1"
 
 Add = Callable[..., Any]
@@ -54,7 +55,7 @@ def electrodes(text: str) -> list[int]:
 
 
 def duration(text: str) -> float:
-    from .files.durations import parse_step
+    from .files.plant.durations import parse_step
 
     return parse_step(text)
 
@@ -69,7 +70,7 @@ def build_parser() -> Parser:
         description="Bed levels from the voltages of a conductivity probe, and soft sensors from a"
         " plant's log. With no command, a smoke run shows both jobs at a small size.",
     )
-    parser.set_defaults(output=None, json=False, seed=0, jobs=_cores(), summary_only=False)
+    parser.set_defaults(output=None, json=False, seed=0, jobs=_cores(), summary_only=False, scheduler=None)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     _probe_commands(partial(_command, commands))
     _sensor_commands(commands)
@@ -103,10 +104,12 @@ def _probe_commands(command: Callable[..., Add]) -> None:
     add = command("simulate", "random cases, each with its noisy frame", "probe")
     add("-n", type=_bounded(int, 1, MAX_CASES), required=True, help="the number of cases")
     add("--noise", type=_bounded(float, 0, 1), metavar="X", help="instead of measurement.noise")
+    add("--scheduler", metavar="ADDRESS", help=SCHEDULER)
 
     add = command("train", "build a model, and score it on unseen cases", "probe", makes="MODEL")
     add("--recipe", choices=["default", "paper"], default="default")
     add("--data", type=Path, metavar="FILE", help="learn from these frames with known depths")
+    add("--scheduler", metavar="ADDRESS", help=SCHEDULER)
 
     add = command("estimate", "a bed level for each frame; - is standard input", "model", "frames")
     add("--network-only", action="store_true", help="the networks alone: faster, and less exact")
@@ -127,6 +130,7 @@ def _probe_commands(command: Callable[..., Add]) -> None:
     add("--network-only", action="store_true", help="judge the networks, not the posterior")
     add("--folds", type=_bounded(int, 1, 20), default=1, help="paper: cross-validate; 1 holds out")
     add("--no-somol", action="store_true", help="SBFS as first published, without Somol's fix")
+    add("--scheduler", metavar="ADDRESS", help=SCHEDULER)
 
 
 def _sensor_commands(commands: Any) -> None:

@@ -5,6 +5,7 @@ import math
 import os
 import sys
 from argparse import Namespace
+from concurrent.futures import BrokenExecutor
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ def run(argv: list[str]) -> int:
         _guard_files(args)
         name = f"sensor_{args.action}" if args.command == "sensor" else args.command or "smoke"
         command = import_module(f".commands.{name}", __package__)
-        with Workers(args.jobs) as workers:
+        with Workers(args.jobs, scheduler=args.scheduler) as workers:
             summary = command.run(args, workers)
         # Where the results themselves take standard output, the summary steps aside.
         stream = sys.stdout if args.output or args.summary_only else sys.stderr
@@ -42,6 +43,9 @@ def run(argv: list[str]) -> int:
         place = f"{error.filename}: " if error.filename else ""
         print(f"error: {place}{error.strerror}. Check the path and the disk.", file=sys.stderr)
         return 2
+    except (MemoryError, BrokenExecutor):
+        print("error: out of memory, or a worker was killed. Try fewer --jobs.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130

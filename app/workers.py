@@ -1,4 +1,4 @@
-"""The executor that spreads tasks over the cores, and reports their progress."""
+"""The executor that spreads tasks over the cores or a cluster, and reports their progress."""
 
 import multiprocessing
 import os
@@ -8,8 +8,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor
 from typing import Any, Self, TypeVar
+
+from .cluster import Cluster
 
 T = TypeVar("T")
 QUIET_SECONDS = 3.0  # between two lines of progress
@@ -32,10 +34,14 @@ class Progress:
 
 
 class Workers(Executor):
-    """Maps over `jobs` processes, or within this one if there is one job or one task."""
+    """Maps over `jobs` processes, or within this one if there is one job or one task.
 
-    def __init__(self, jobs: int = 1, quiet: bool = False) -> None:
-        self.jobs, self.quiet = jobs, quiet
+    With the address of a `scheduler`, it maps over that Dask cluster instead.
+    """
+
+    def __init__(self, jobs: int = 1, quiet: bool = False, scheduler: str | None = None) -> None:
+        self._cluster = Cluster(scheduler) if scheduler else None
+        self.jobs, self.quiet = self._cluster.threads if self._cluster else jobs, quiet
         self._label: str | None = None
         self._pool: ProcessPoolExecutor | None = None
 
@@ -49,7 +55,7 @@ class Workers(Executor):
 
     def map(self, fn: Callable[..., T], *iterables: Iterable[Any], **_: Any) -> Iterator[T]:
         tasks = list(zip(*iterables, strict=True))
-        parallel = self.jobs > 1 and len(tasks) > 1
+        parallel = (self.jobs > 1 or self._cluster) and len(tasks) > 1
         results = self._spread(fn, tasks) if parallel else (fn(*task) for task in tasks)
         progress = Progress(self._label or "", len(tasks) if self._label else 0)
         for done, result in enumerate(results, 1):
@@ -58,17 +64,22 @@ class Workers(Executor):
 
     def _spread(self, fn: Callable[..., T], tasks: list[tuple[Any, ...]]) -> Iterator[T]:
         """Results in order, with few enough tasks under way that they cannot pile up."""
-        if self._pool is None:
-            self._pool = ProcessPoolExecutor(self.jobs, multiprocessing.get_context("spawn"), _obey)
-        pending: deque[Future[T]] = deque()
+        pending: deque[Any] = deque()
         for task in tasks:
-            pending.append(self._pool.submit(fn, *task))
+            pending.append((self._cluster or self._processes()).submit(fn, *task))
             if len(pending) > 4 * self.jobs:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
 
+    def _processes(self) -> ProcessPoolExecutor:
+        if self._pool is None:
+            self._pool = ProcessPoolExecutor(self.jobs, multiprocessing.get_context("spawn"), _obey)
+        return self._pool
+
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if self._cluster:
+            self._cluster.close()
         if self._pool is not None:
             if failure:
                 for child in multiprocessing.active_children():

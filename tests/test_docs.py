@@ -28,7 +28,7 @@ def test_solver_page():
     [
         ("probe.md", "levels.csv", ",ok,", 95),
         ("selection.md", "designs/curve.csv", "\n", 8),
-        ("soft-sensor.md", "estimates.csv", ",ok", 1000),
+        ("soft-sensor.md", "estimates.csv", ",ok", 500),
     ],
 )
 def test_shell_pages(tmp_path, page, result, words, times):

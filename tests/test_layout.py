@@ -57,6 +57,12 @@ def test_app_imports_the_rest_relatively():
         assert not {name[0] for name in imports(path.relative_to(ROOT))} & {"app", *PACKAGES}
 
 
+@pytest.mark.parametrize("package", ["matplotlib", "meshio", "openpyxl", "distributed"])
+def test_each_extra_is_imported_in_one_place(package):
+    files = [path.relative_to(ROOT) for path in (ROOT / "app").rglob("*.py")]
+    assert sum(any(name[0] == package for name in imports(path)) for path in files) == 1
+
+
 def test_select_cannot_hide_the_standard_module():
     """With an __init__.py, a checkout's select/ would be found before Python's own `select`."""
     assert not (ROOT / "select" / "__init__.py").exists()

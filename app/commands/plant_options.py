@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..errors import InputError
 from ..files.numbers import parse_number
-from ..files.plant_file import read_plant
+from ..files.plant.whole import read_plant
 from ..files.source import Source
 from ..sensor.plant import Plant, Reading
 

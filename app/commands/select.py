@@ -16,6 +16,7 @@ from ..probe.description import Probe
 from ..probe.selection import Request, select_electrodes
 from ..probe.simulation import error_summary
 from ..probe.study import default_study, paper_study
+from ..version import source_digest
 from ..workers import Workers
 
 
@@ -32,7 +33,8 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
         probe.document["probe"].get("file") and args.probe.parent / probe.document["probe"]["file"]
     )
     options = [args.recipe, args.network_only, args.folds, args.seed, asdict(request)]
-    checkpoint = Checkpoint(journal, [probe.document, options, _digest([mesh] if mesh else [])])
+    digests = [source_digest(), mesh and hashlib.sha256(mesh.read_bytes()).hexdigest()]
+    checkpoint = Checkpoint(journal, [probe.document, options, digests])
 
     if args.recipe == "paper":
         study = paper_study(probe, args.folds, args.seed, workers)
@@ -70,13 +72,6 @@ def _request(args: Namespace, probe: Probe) -> Request:
     request = Request(kind, args.size, keep, bool(args.spare), not args.no_somol)
     request.check(len(probe.numbers))
     return request
-
-
-def _digest(inputs: list[Path]) -> str:
-    """Of these files and of the program's source, since either can change the scores."""
-    root = Path(__file__).resolve().parents[2]
-    source = [p for part in ("fem", "learn", "select", "app") for p in (root / part).rglob("*.py")]
-    return hashlib.sha256(b"".join(p.read_bytes() for p in inputs + sorted(source))).hexdigest()
 
 
 def _verdict(rows: list[dict[str, Any]], args: Namespace, files: dict[int, Path]) -> dict[str, Any]:

@@ -9,7 +9,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..files.output import writing
-from ..files.plant_file import read_plant, stream_plant
+from ..files.plant.stream import stream_plant
+from ..files.plant.whole import read_plant
 from ..files.rows import number_rows, text_row
 from ..files.sensor_file import SENSOR_MODEL
 from ..sensor.model import STATUS

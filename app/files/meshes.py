@@ -12,6 +12,7 @@ from ...fem.arrays import Floats, Ints
 from ...fem.converged import MAX_ELEMENTS
 from ...fem.mesh import Mesh, check, group_rows, signed_volumes
 from ..errors import InputError, located
+from ..extras import require
 from ..probe.geometry import check_count
 from .output import writing
 
@@ -48,10 +49,9 @@ def read_mesh(path: Path) -> Mesh:
 
 
 def _read_gmsh(path: Path) -> Any:
-    try:
-        import meshio
-    except ImportError:
-        raise InputError('reading a mesh needs meshio. Run: pip install ".[mesh]"') from None
+    require("meshio", "reading a mesh")
+    import meshio
+
     try:
         with redirect_stderr(io.StringIO()):
             return meshio.gmsh.read(path)

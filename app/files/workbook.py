@@ -8,16 +8,14 @@ from zipfile import BadZipFile
 from zlib import error as ZlibError
 
 from ..errors import InputError, warn
+from ..extras import require
 
 
 def sheet_lines(path: Path) -> Generator[str, None, None]:
     """The largest visible sheet, a line for each row. Formulas give their saved results."""
-    try:
-        import openpyxl
-    except ImportError:
-        raise InputError(
-            'a workbook needs openpyxl. Run pip install "bedlevel[xlsx]", or save it as CSV.'
-        ) from None
+    require("openpyxl", "reading a workbook, rather than CSV,")
+    import openpyxl
+
     warnings.filterwarnings("ignore", module="openpyxl")  # of styles, which do not matter here
     try:
         with path.open("rb") as file:

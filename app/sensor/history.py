@@ -12,7 +12,7 @@ from ...learn.outliers import tamed
 from ...learn.terms import TermStream
 from ...select.copies import copy_of_target
 from ..errors import InputError
-from ..files.plant_file import find_tag
+from ..files.tags import find_tag
 from .plant import Plant
 from .request import Choice
 

@@ -10,12 +10,14 @@ from numpy.testing import assert_array_equal
 
 from bedlevel.app.errors import InputError
 from bedlevel.app.files import reader
-from bedlevel.app.files.durations import parse_step
-from bedlevel.app.files.plant_file import find_tag, read_plant, stream_plant, tag_key
+from bedlevel.app.files.plant.durations import parse_step
+from bedlevel.app.files.plant.stream import stream_plant
+from bedlevel.app.files.plant.whole import read_plant
 from bedlevel.app.files.source import Source
 from bedlevel.app.files.tables import open_table, read_whole
+from bedlevel.app.files.tags import find_tag, tag_key
 from bedlevel.app.sensor.plant import Reading
-from tests.app.plants import Files, assert_same, at, joined, log
+from tests.app.plant_logs import Files, assert_same, at, joined, log
 from tests.app.program import ENTRY
 
 NAN = np.nan
@@ -286,7 +288,7 @@ def test_workbooks(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="not a sound workbook"):
         read_plant([source], "y", Reading())
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(InputError, match=r"bedlevel\[xlsx\]"):
+    with pytest.raises(InputError, match=r"\.\[xlsx\]"):
         read_plant([source], "y", Reading())
 
 
@@ -306,7 +308,7 @@ def test_steps():
             parse_step(text)
 
 
-@pytest.mark.parametrize(("module", "heavy"), [("durations", "numpy"), ("plant_file", "scipy")])
+@pytest.mark.parametrize(("module", "heavy"), [("plant.durations", "numpy"), ("plant.whole", "scipy")])
 def test_imports_stay_light(module, heavy):
     code = f"import sys, bedlevel.app.files.{module}; sys.exit({heavy!r} in sys.modules)"
     subprocess.run([sys.executable, "-c", code], cwd=ENTRY.parent, check=True)

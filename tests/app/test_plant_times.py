@@ -11,10 +11,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from bedlevel.app.errors import InputError
-from bedlevel.app.files.plant_file import stream_plant
+from bedlevel.app.files.plant.stream import stream_plant
 from bedlevel.app.files.source import Source
 from bedlevel.app.sensor.plant import Reading
-from tests.app.plants import Files, assert_same, at, log
+from tests.app.plant_logs import Files, assert_same, at, log
 
 NAN = np.nan
 MODEL = {"tags": ["a"], "step": 600, "gap": 6000}

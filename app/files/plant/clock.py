@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...learn.arrays import Floats
-from .numbers import parse_number
-from .reader import Texts
+from ....learn.arrays import Floats
+from ..numbers import parse_number
+from ..reader import Texts
 from .stamps import DAY, HOUR, SECOND, is_stamp, parse_clock, parse_stamp, parse_stamps
 
 _SERIAL_ZERO = -25569 * DAY  # a spreadsheet's day 0 is 1899-12-30

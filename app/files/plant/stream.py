@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...learn.arrays import Floats
-from ..errors import InputError, located, warn
-from ..sensor.plant import Plant, Reading
+from ....learn.arrays import Floats
+from ...errors import InputError, located, warn
+from ...sensor.plant import Plant, Reading
+from ..source import Source, open_lines
+from ..tags import find_tags
 from .clock import Clock
 from .grid import Grid, Lab, Steps
-from .history import check_alike, lab_column
+from .joining import check_alike, lab_column
 from .log import Log
-from .plant_table import PlantTable
-from .source import Source, open_lines
 from .spacing import GAP_STEPS, refuse_coarser, turns
 from .stamps import HOUR, SECOND, choose_order, read_in_order
-from .tags import find_tags
+from .table import PlantTable
 
 OPENING = 6  # times that show whether a stream is too coarse, or runs backwards
 

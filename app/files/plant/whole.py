@@ -6,20 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from ...learn.arrays import Floats, Ints
-from ..errors import InputError, located
-from ..sensor.plant import Plant, Reading
+from ....learn.arrays import Floats, Ints
+from ...errors import InputError, located
+from ...sensor.plant import Plant, Reading
+from ..source import Source
+from ..tags import find_tag, find_tags, match_tags
 from .grid import Grid, Lab, Steps
-from .history import History, lab_column
+from .joining import History, lab_column
 from .log import Log
-from .plant_report import cell_report, set_aside, time_report
-from .plant_stream import stream_plant
-from .source import Source
+from .report import cell_report, set_aside, time_report
 from .spacing import choose_gap, choose_step, refuse_coarser
 from .stamps import SECOND
-from .tags import find_tag, find_tags, match_tags, tag_key
-
-__all__ = ["find_tag", "read_plant", "stream_plant", "tag_key"]
 
 MOST_CONFLICTS = 1 / 3  # the share of a tag's readings that repeated times may hide
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ...learn.arrays import Floats, Ints
+from ....learn.arrays import Floats, Ints
 from .durations import step_text
 from .grid import Steps
-from .history import History
+from .joining import History
 from .log import Log
 from .stamps import SECOND
 

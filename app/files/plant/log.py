@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...learn.arrays import Floats, Ints
-from ..errors import InputError
-from ..sensor.plant import Reading
-from .plant_table import PlantTable
-from .reader import MAX_CELLS, check_cells
-from .source import Source, open_lines
+from ....learn.arrays import Floats, Ints
+from ...errors import InputError
+from ...sensor.plant import Reading
+from ..reader import MAX_CELLS, check_cells
+from ..source import Source, open_lines
 from .spacing import hours_repeated, turns
 from .stamps import HOUR, choose_order, read_in_order
+from .table import PlantTable
 from .words import bad_qualities
 
 MOST_UNREAD = 0.1  # the share of lines that may be skipped

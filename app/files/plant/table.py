@@ -7,11 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...learn.arrays import Bools, Floats, Ints
-from ..errors import InputError
-from ..sensor.plant import Reading
-from .numbers import decimal_mark, is_number
-from .plant_header import (
+from ....learn.arrays import Bools, Floats, Ints
+from ...errors import InputError
+from ...sensor.plant import Reading
+from ..numbers import decimal_mark, is_number
+from ..reader import MAX_COLUMNS, Block, Table, is_comment, split_cells
+from ..source import Source
+from ..tags import match_tags, tag_key
+from .header import (
     QUALITY_HEADINGS,
     TAG_HEADINGS,
     VALUE_HEADINGS,
@@ -19,9 +22,6 @@ from .plant_header import (
     is_reading,
     stem,
 )
-from .reader import MAX_COLUMNS, Block, Table, is_comment, split_cells
-from .source import Source
-from .tags import match_tags, tag_key
 from .time_columns import find_clock, names_time
 from .words import Words
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterator
 
-from ..errors import InputError
-from .numbers import is_number
-from .reader import split_cells, split_header
+from ...errors import InputError
+from ..numbers import is_number
+from ..reader import split_cells, split_header
+from ..tags import split_unit, tag_key
 from .stamps import is_clock, is_stamp
-from .tags import split_unit, tag_key
 from .time_columns import names_time
 from .words import DRESSED
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...learn.arrays import Bools, Floats, Ints
-from .numbers import parse_number
-from .reader import Texts
+from ....learn.arrays import Bools, Floats, Ints
+from ..numbers import parse_number
+from ..reader import Texts
 
 SENTINELS = (-9999.0, -99999.0)
 MOST_WORDS = 20  # that are named for one tag

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from ...learn.arrays import Floats
-from ..errors import InputError, located
+from ....learn.arrays import Floats
+from ...errors import InputError, located
+from ..tags import match_tags, no_such_tag
 from .clock import Clock
+from .header import VALUE_HEADINGS, stem
 from .log import Log
-from .plant_header import VALUE_HEADINGS, stem
-from .tags import match_tags, no_such_tag
 
 
 class History:

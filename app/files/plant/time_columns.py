@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ...learn.arrays import Floats
-from ..errors import InputError
+from ....learn.arrays import Floats
+from ...errors import InputError
+from ..numbers import is_number, parse_number
 from .clock import Clock
 from .durations import UNITS
-from .numbers import is_number, parse_number
 from .stamps import DAY, HOUR, SECOND, is_clock, is_stamp, parse_stamp
 
 Sample = dict[int, list[str]]  # for each column, its first cells that are not empty

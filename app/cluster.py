@@ -1,0 +1,110 @@
+"""Tasks on a Dask cluster. The only import of Dask."""
+
+import hashlib
+import logging
+import os
+import pickle
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from typing import Any
+
+from .errors import InputError, warn
+from .extras import require
+from .version import source_digest
+
+WAIT = 10  # s, for the scheduler and for its first worker
+LARGE = 50_000  # bytes: a larger function or argument is sent once, and then shared
+SHARED = 16  # so many of them stay on the cluster
+
+
+def _setting() -> tuple[str, bool]:
+    threads = os.environ.get("OPENBLAS_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS")
+    return source_digest(), threads == "1"
+
+
+def _call(*parts: Any) -> Any:
+    """Small parts arrive as pickles. Shared ones arrive unpacked, each in a list of one."""
+    fn, *arguments = (pickle.loads(part) if isinstance(part, bytes) else part[0] for part in parts)
+    return fn(*arguments)
+
+
+def _unpack(blob: bytes) -> list[Any]:
+    return [pickle.loads(blob)]
+
+
+class Cluster:
+    """Shared values are tasks too, so the scheduler can make them again if a worker dies."""
+
+    def __init__(self, address: str) -> None:
+        require("distributed", "--scheduler")
+        import dask
+        from distributed import Client
+
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
+        self.address, self._shared = address, dict[str, Any]()
+        try:
+            self.client: Any = Client(address, timeout=WAIT, set_as_default=False)
+        except (OSError, ValueError):
+            raise InputError(
+                f"no Dask scheduler answers at {address}. Give its address, as tcp://host:8786."
+            ) from None
+        try:
+            self._check_workers()
+        except BaseException:
+            self.close()
+            raise
+        self.threads: int = sum(self.client.nthreads().values())
+
+    def _check_workers(self) -> None:
+        remedy = "Install this version of bedlevel on the scheduler and on every worker."
+        try:
+            self.client.wait_for_workers(1, timeout=WAIT)
+            settings = self.client.run(_setting)
+        except TimeoutError:
+            raise InputError(f"{self.address} has no workers. Start some.") from None
+        except ImportError:
+            raise InputError(f"a worker of {self.address} lacks bedlevel. {remedy}") from None
+        for worker, (digest, single) in settings.items():
+            if digest != source_digest():
+                raise InputError(f"the worker {worker} has another version of bedlevel. {remedy}")
+            if not single:
+                warn(f"set OMP_NUM_THREADS=1 for {worker}, or its last digits may differ.")
+
+    def submit(self, fn: Callable[..., Any], *arguments: Any) -> "Task":
+        parts = map(self._packed, (fn, *arguments))
+        return Task(self.client.submit(_call, *parts, pure=False), self.address)
+
+    def _packed(self, value: Any) -> Any:
+        blob = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+        if len(blob) < LARGE:
+            return blob
+        key = f"shared-{hashlib.sha1(blob).hexdigest()}"
+        if (future := self._shared.pop(key, None)) is None:
+            future = self.client.submit(_unpack, blob, key=key)
+        self._shared[key] = future  # the newest stands last
+        if len(self._shared) > SHARED:
+            del self._shared[next(iter(self._shared))]
+        return future
+
+    def close(self) -> None:
+        self.client.close()
+
+
+@dataclass(frozen=True)
+class Task:
+    future: Any
+    address: str
+
+    def result(self) -> Any:
+        from distributed import KilledWorker
+
+        try:
+            return self.future.result()
+        except KilledWorker:
+            raise InputError(
+                f"one task killed several workers of {self.address}. Give each more memory."
+            ) from None
+        except (CancelledError, OSError):
+            raise InputError(f"the scheduler {self.address} was lost. Run this again.") from None

@@ -1,0 +1,1 @@
+"""A plant's files, from their cells to an even time grid."""
