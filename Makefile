@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 SOURCE := fem learn select app
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench vectors
 
 run: $(VENV)/base
 	$(BIN)/python bedlevel.py
@@ -23,6 +23,10 @@ lint: $(VENV)/dev
 # The peers live in an environment of their own. ONLY=name runs one benchmark.
 bench: bench/$(VENV)/peers
 	bench/$(BIN)/python -m bench $(ONLY)
+
+# Recomputes the conformance vectors from the inputs in their files.
+vectors: $(VENV)/base
+	$(BIN)/python -m vectors.stages
 
 $(VENV)/base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
