@@ -14,6 +14,7 @@ from .errors import InputError, suggestion
 MAX_CASES = 1_000_000
 MAX_RULES = 256
 MAX_DELAY = 1000  # rows
+REPORT = "also write one self-contained page with the results"
 SCHEDULER = "compute on the Dask cluster there, instead of with --jobs"
 LAB_DELAY = "rows until a value of the target is known; default: 1"
 
@@ -70,10 +71,18 @@ def build_parser() -> Parser:
         description="Bed levels from the voltages of a conductivity probe, and soft sensors from a"
         " plant's log. With no command, a smoke run shows both jobs at a small size.",
     )
-    parser.set_defaults(output=None, json=False, seed=0, jobs=_cores(), summary_only=False, scheduler=None)
+    parser.set_defaults(
+        output=None, json=False, seed=0, jobs=_cores(), summary_only=False, scheduler=None
+    )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     _probe_commands(partial(_command, commands))
     _sensor_commands(commands)
+    add = _command(commands, "reproduce", "a paper's experiment, as a page", makes="DIR")
+    add("paper", type=str.lower, choices=["probe", "column"])
+    add("--quick", action="store_true", help="fewer cases, to finish within two minutes")
+    add = _command(commands, "export", "a model as C99 source", "model", makes="DIR")
+    text = "table needs no libm, and fixed no floating point; default: float"
+    add("--arithmetic", choices=["float", "table", "fixed"], default="float", help=text)
     return parser
 
 
@@ -109,6 +118,7 @@ def _probe_commands(command: Callable[..., Add]) -> None:
     add = command("train", "build a model, and score it on unseen cases", "probe", makes="MODEL")
     add("--recipe", choices=["default", "paper"], default="default")
     add("--data", type=Path, metavar="FILE", help="learn from these frames with known depths")
+    add("--report", type=Path, metavar="FILE.html", help=REPORT)
     add("--scheduler", metavar="ADDRESS", help=SCHEDULER)
 
     add = command("estimate", "a bed level for each frame; - is standard input", "model", "frames")
@@ -130,6 +140,7 @@ def _probe_commands(command: Callable[..., Add]) -> None:
     add("--network-only", action="store_true", help="judge the networks, not the posterior")
     add("--folds", type=_bounded(int, 1, 20), default=1, help="paper: cross-validate; 1 holds out")
     add("--no-somol", action="store_true", help="SBFS as first published, without Somol's fix")
+    add("--report", type=Path, metavar="FILE.html", help=REPORT)
     add("--scheduler", metavar="ADDRESS", help=SCHEDULER)
 
 
@@ -157,6 +168,7 @@ def _sensor_commands(commands: Any) -> None:
     add("--rules", type=_bounded(int, 1, MAX_RULES), metavar="N", help="the most fuzzy rules")
     add("--cp-rule", choices=["falling", "nearest"], default="falling", help="paper: when to stop")
     add("--lab-delay", type=_bounded(int, 1, MAX_DELAY), default=1, metavar="ROWS", help=LAB_DELAY)
+    add("--report", type=Path, metavar="FILE.html", help=REPORT)
 
     text = "an estimate for each time step; - is standard input"
     add = _command(actions, "predict", text, "model")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bedlevel.app.cli import render
+from bedlevel.app.summary import render
 from bedlevel.app.sensor.study import run_trial, table_6
 
 from .report import figure, heading

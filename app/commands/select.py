@@ -9,13 +9,16 @@ from typing import Any
 
 from ..errors import InputError, warn
 from ..files.checkpoint import Checkpoint
-from ..files.output import check_outputs, writing
+from ..files.output import check_outputs, make_folder, writing
 from ..files.probe_file import probe_text, read_probe
 from ..files.rows import record_rows
 from ..probe.description import Probe
 from ..probe.selection import Request, select_electrodes
 from ..probe.simulation import error_summary
 from ..probe.study import default_study, paper_study
+from ..report.html import write_page
+from ..report.probe_pages import selection_page
+from ..report.settings import settings
 from ..version import source_digest
 from ..workers import Workers
 
@@ -23,9 +26,7 @@ from ..workers import Workers
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     probe, folder = read_probe(args.probe, args.encoding), args.output
     request = _request(args, probe)
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Name a folder for the results.")
-    folder.mkdir(exist_ok=True)
+    make_folder(folder)
     files = {k: folder / f"probe-{k:02}.toml" for k in request.sizes(len(probe.numbers))}
     curve, journal = folder / "curve.csv", folder / "checkpoint.jsonl"
     check_outputs([curve, journal, *files.values()], [args.probe])
@@ -59,7 +60,10 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     if stale := sorted(path.name for path in set(folder.glob("probe-??.toml")) - written):
         warn(f"{folder} also holds {', '.join(stale)}, which this run did not write.")
     summary = error_summary(study.discretisation_error) | {"curve": list(rows.values())}
-    return summary | (_verdict(usable, args, files) if args.tolerance else {})
+    summary |= _verdict(usable, args, files) if args.tolerance else {}
+    if args.report:
+        write_page(args.report, selection_page(probe, summary, settings(args)))
+    return summary
 
 
 def _request(args: Namespace, probe: Probe) -> Request:

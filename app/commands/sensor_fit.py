@@ -6,6 +6,9 @@ from typing import Any
 
 from ..errors import located
 from ..files.sensor_file import SENSOR_MODEL
+from ..report.html import write_page
+from ..report.sensor_page import sensor_page
+from ..report.settings import settings
 from ..sensor.fitting import fit_sensor
 from ..sensor.request import Request
 from ..workers import Workers
@@ -18,4 +21,6 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     with located(", ".join(map(str, args.plant))):
         fit = fit_sensor(plant, request, workers)
     SENSOR_MODEL.write(args.output, fit.model)
+    if args.report:
+        write_page(args.report, sensor_page(plant, fit, settings(args)))
     return fit.summary

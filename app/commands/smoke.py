@@ -1,14 +1,13 @@
 """bedlevel, with no command: the whole job at a small size."""
 
-import tomllib
 from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..probe.description import describe
 from ..probe.estimation import DEPTH, HIGH, LOW, Estimator
+from ..probe.example import example_probe
 from ..probe.networks import DEFAULT
 from ..probe.selection import Request, select_electrodes
 from ..probe.simulation import draw_cases, solve_cases
@@ -18,7 +17,6 @@ from ..sensor.fitting import RECIPES, fit_sensor
 from ..sensor.request import Request as SensorRequest
 from ..sensor.study import column_plant
 from ..workers import Workers
-from .example import example_text
 
 CASES = 2000
 SHOWN = 8
@@ -51,7 +49,7 @@ def _soft_sensor(workers: Workers) -> dict[str, Any]:
 
 def _probe(workers: Workers) -> dict[str, Any]:
     print(f"Smoke run at a small size: the example rod, trained on {CASES} cases.", flush=True)
-    probe = describe(tomllib.loads(example_text("rod")))
+    probe = example_probe("rod")
     model, summary = train(probe, replace(DEFAULT, sizes=(8, 12), keep=2), 0, workers, CASES)
 
     rng = np.random.default_rng(1)

@@ -10,6 +10,9 @@ from ..files.probe_file import read_probe
 from ..files.tables import Source
 from ..probe.networks import RECIPES
 from ..probe.training import train, train_on_data
+from ..report.html import write_page
+from ..report.probe_pages import training_page
+from ..report.settings import settings
 from ..workers import Workers
 
 
@@ -22,4 +25,6 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     else:
         model, summary = train(probe, recipe, args.seed, workers)
     write_model(args.output, model)
+    if args.report:
+        write_page(args.report, training_page(probe, summary, settings(args)))
     return summary

@@ -22,6 +22,12 @@ def check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
             raise InputError(f"{path} is also an input. Write to another file.")
 
 
+def make_folder(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder for the results.")
+    folder.mkdir(exist_ok=True)
+
+
 def _same(output: Path, source: Path) -> bool:
     if str(source) == "-":  # standard input may be redirected from a file
         return os.path.samestat(output.stat(), os.fstat(0))

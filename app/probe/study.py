@@ -13,7 +13,7 @@ from .criteria import Wrapper, linearise
 from .description import Probe
 from .designs import Design, as_listed, redesigned
 from .networks import DEFAULT, PAPER, Labelled
-from .simulation import build_solver, draw_cases
+from .simulation import Solver, build_solver, draw_cases
 from .table import build_table, table_solver
 from .training import CASES, PAPER_SPLIT, TABLE_CHECKS
 from .trials import Trial
@@ -36,12 +36,17 @@ class Study:
 
 
 def default_study(
-    probe: Probe, network_only: bool, seed: int, workers: Workers, cases: int = TRIAL_CASES
+    probe: Probe,
+    network_only: bool,
+    seed: int,
+    workers: Workers,
+    cases: int = TRIAL_CASES,
+    solver: Solver | None = None,
 ) -> Study:
     # The table must serve any subset. Neighbours, all the way round, measure all that one can.
     ring = [(k - 1, k) for k in range(1, len(probe.numbers))] + [(len(probe.numbers) - 1, 0)]
     survey = replace(probe, injections=ring, pairs=probe.pairs and ring)
-    solver, rng = table_solver(survey, workers), np.random.default_rng(seed)
+    solver, rng = solver or table_solver(survey, workers), np.random.default_rng(seed)
     checks = draw_cases(probe, TABLE_CHECKS, rng)
     table = build_table(survey, solver, checks, solver.resistances(checks))
 
@@ -62,8 +67,11 @@ def default_study(
     return Study(partial(redesigned, probe), guide, fresh, trial, solver.error)
 
 
-def paper_study(probe: Probe, folds: int, seed: int, workers: Workers) -> Study:
-    solver, rng = build_solver(probe.problem, probe.ranges, workers), np.random.default_rng(seed)
+def paper_study(
+    probe: Probe, folds: int, seed: int, workers: Workers, solver: Solver | None = None
+) -> Study:
+    solver = solver or build_solver(probe.problem, probe.ranges, workers)
+    rng = np.random.default_rng(seed)
     cases = draw_cases(probe, CASES, rng)
     resistances = solver.resistances(cases)
     frames = probe.measure(resistances, rng)

@@ -31,10 +31,17 @@ RUNS = 20  # measured rows are split in this many runs of neighbours, which are 
 Trained = tuple[Model, dict[str, Any]]
 
 
-def train(probe: Probe, recipe: Recipe, seed: int, workers: Workers, count: int = CASES) -> Trained:
+def train(
+    probe: Probe,
+    recipe: Recipe,
+    seed: int,
+    workers: Workers,
+    count: int = CASES,
+    solver: Solver | None = None,
+) -> Trained:
     """Learn from `count` simulated cases."""
     rng = np.random.default_rng(seed)
-    solver = (
+    solver = solver or (
         build_solver(probe.problem, probe.ranges, workers)
         if recipe.paper
         else table_solver(probe, workers)

@@ -48,12 +48,16 @@ def choose(history: History, tags: list[int], forced: list[int], request: Reques
     x = np.array(columns).T
     x, cut = fit_scaler(x).apply(x), round((1 - VALIDATION_SHARE) * len(y))
 
+    training = {}  # the error on the training rows, by the subset's size
+
     def error(subset: list[int]) -> float:
         inputs = np.column_stack([x[:, subset], previous])
         model = fit_alone(
             request.learner or "anfis", inputs[:cut], y[:cut], request.seed, request.rules
         )
-        return float(np.mean((model.predict(inputs[cut:]) - y[cut:]) ** 2)) + 1e-30
+        squares = (model.predict(inputs) - y) ** 2
+        training[len(subset)] = float(squares[:cut].mean())
+        return float(squares[cut:].mean()) + 1e-30
 
     offers = order(request.selector, x[:cut], y[:cut], paper=True)
     ranked = list(islice(offers, MOST_INPUTS)) or [0]
@@ -68,6 +72,7 @@ def choose(history: History, tags: list[int], forced: list[int], request: Reques
         {
             "added": history.plant.tags[tags[step.subset[-1]]],
             "size": len(step.subset),
+            "training_mse": training[len(step.subset)] * history.target.scale**2,
             "validation_mse": step.error * history.target.scale**2,
             "cp": step.cp,
         }

@@ -1,0 +1,22 @@
+"""bedlevel reproduce: a paper's experiment as a page, with the data of each figure."""
+
+from argparse import Namespace
+from dataclasses import replace
+from typing import Any
+
+from ..files.output import make_folder
+from ..report.html import announce_plots, write_folder
+from ..report.settings import settings
+from ..reproduce.column import column_page
+from ..reproduce.probe import probe_page
+from ..workers import Workers
+
+PAGES = {"probe": probe_page, "column": column_page}
+
+
+def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    make_folder(args.output)
+    announce_plots()
+    page = PAGES[args.paper](args.seed, args.quick, workers)
+    write_folder(args.output, replace(page, settings=settings(args)))
+    return {"verdict": page.verdict, "page": str(args.output / "index.html")}

@@ -1,0 +1,89 @@
+"""Draws panels as one picture. The only import of matplotlib."""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from .parts import Panel, Records
+
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # colour-blind safe
+STYLE: Any = {
+    "text.parse_math": False,  # a tag's name is text, whatever signs it holds
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "axes.titlesize": 10,
+    "grid.color": "#e8e8e8",
+    "legend.frameon": False,
+    "font.size": 9,
+}
+ACROSS = 4  # square panels in a row
+
+
+def picture(rows: Records, panels: Sequence[Panel]) -> bytes:
+    """A PNG. Series in time stand one above another, and other panels side by side."""
+    across = 1 if panels[0].style == "line" else min(len(panels), ACROSS)
+    down, stream = -(-len(panels) // across), io.BytesIO()
+    with matplotlib.rc_context(STYLE):
+        figure = Figure((9, 2.7 * down if down > 1 else 3.8), layout="constrained")
+        for place, panel in enumerate(panels, 1):
+            axes = figure.add_subplot(down, across, place)
+            _draw(axes, rows, panel)
+            if len(axes.get_legend_handles_labels()[1]) > 1 and (place == 1 or across == 1):
+                axes.legend(**({"ncols": 4} if panel.style == "line" else {}))
+        figure.savefig(stream, format="png", dpi=130, metadata={"Software": None})
+    return stream.getvalue()
+
+
+def _draw(axes: Any, rows: Records, panel: Panel) -> None:
+    def column(name: str) -> Any:
+        return np.array([row[name] for row in rows], float)
+
+    x, labels = column(panel.x), [panel.x, panel.label]
+    if panel.band:
+        axes.fill_between(x, *map(column, panel.band), alpha=0.2, lw=0, label="90 % interval")
+    for name in panel.points:
+        axes.plot(x, column(name), ".", color="#444", ms=3, label=name)
+    for k, name in enumerate(panel.ys):
+        y, colour = column(name), COLOURS[k % len(COLOURS)]
+        if panel.style == "against":
+            axes.plot(x, y, ".", ms=1.5, alpha=0.4, color=colour)
+        elif panel.style == "layout":
+            axes.plot(x, y, "s", color=colour)
+        elif panel.style == "profile":
+            axes.plot(y, x, ("-", "--", ":")[k % 3], color=colour, label=name.split(":")[0])
+        else:
+            axes.plot(
+                x,
+                y,
+                "o-" if panel.style == "curve" else "-",
+                ms=3,
+                lw=1.2,
+                color=colour,
+                label=name,
+            )
+    if panel.style == "against":
+        axes.plot(*[[np.nanmin(x), np.nanmax(x)]] * 2, color="#444", lw=0.8)
+    if panel.style == "curve" and (x == x.round()).all():
+        axes.xaxis.set_major_locator(MaxNLocator(20, integer=True))
+    if panel.style == "layout":
+        axes.set_aspect("equal", "datalim")
+        for row in rows:
+            at = row[panel.x], row[panel.ys[0]]
+            axes.annotate(row[panel.names], at, (5, 4), textcoords="offset points")
+    if panel.style in ("layout", "profile"):
+        axes.invert_yaxis()
+    if panel.log:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(lambda y, _: f"{y:g}" if f"{y:e}"[0] in "25" else "")
+    across, up = labels[::-1] if panel.style == "profile" else labels
+    axes.set(xlabel=across, ylabel=up, title=panel.title)

@@ -1,0 +1,104 @@
+"""The reports of `train` and `select`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..probe.description import Probe
+from .parts import Page, Panel, Part, listing, records, relabelled
+
+Summary = Mapping[str, Any]
+
+FIGURES = {
+    "depth_rmse": "error of the bed level, RMS (m)",
+    "depth_limit": "the least error that the voltages allow (m)",
+    "network_depth_rmse": "error of the networks alone, as exported to C (m)",
+    "interval_coverage": "share of 90 % intervals that hold the truth",
+    "share_ok": "share of frames with the status ok",
+    "width_rmse": "error of the transition's width (m)",
+    "sigma0_rmse": "error of the upper conductivity (S/m)",
+    "sigma1_rmse": "error of the lower conductivity (S/m)",
+    "log_z_correlation": "correlation of ln(contact impedance) with the truth",
+    "unseen_cases": "cases scored, none of them trained on",
+    "discretisation_error": "estimated worst relative error of a simulated voltage",
+}
+CURVE = {
+    "size": "number of electrodes",
+    "electrodes": "which",
+    "depth_rmse": "chosen (m)",
+    "even_depth_rmse": "evenly spaced (m)",
+    "spare_depth_rmse": "chosen, with one lost (m)",
+    "search_error": "criterion in the search",
+    "fresh_error": "criterion on fresh cases",
+}
+SIMULATED = "The cases are simulated, with the probe file's ranges and noise."
+
+
+def layout(probe: Probe, heading: str = "The probe", name: str = "") -> Part:
+    """Each electrode's centre, seen from the side; a wall is unrolled."""
+    shape = probe.problem.shape
+    across = getattr(shape, "offsets", np.zeros(len(probe.numbers)))
+    if hasattr(shape, "angles"):
+        across = shape.angles * probe.document["tank"]["radius"]
+    columns = {"electrode": probe.numbers, "across (m)": across, "depth (m)": shape.depths}
+    panel = Panel("across (m)", ["depth (m)"], "depth (m)", "layout", names="electrode")
+    return Part(heading, "Electrodes by their numbers.", records(columns), [panel], name)
+
+
+def _probe_settings(probe: Probe) -> dict[str, Any]:
+    return {
+        f"{section}.{key}": f"{len(value)} pairs" if key in ("injections", "pairs") else value
+        for section, values in probe.document.items()
+        for key, value in values.items()
+    }
+
+
+def training_page(probe: Probe, summary: Summary, settings: Summary) -> Page:
+    (low, high), reach = probe.scored_depths, summary["reach"]
+    verdict = (
+        f"On unseen cases the bed level is found to {summary['depth_rmse']:.3f} m (RMS), at depths"
+        f" from {low:g} to {high:g} m. "
+    )
+    verdict += (
+        f"The probe reaches from {reach[0]:.2f} to {reach[1]:.2f} m."
+        if reach
+        else "At no depth is that within a tenth of the range: do not rely on this probe."
+    )
+    bins = [
+        {
+            "true depth (m)": (row["from"] + row["to"]) / 2,
+            "RMS error (m)": row["rmse"],
+            "frames with no depth (%)": 100 * row["no_depth"],
+        }
+        for row in summary["error_by_depth"]
+    ]
+    panels = [Panel("true depth (m)", [name], name, "curve") for name in list(bins[0])[1:]]
+    source = "The frames are your own." if "data" in settings else SIMULATED
+    parts = [
+        Part("Error against depth", source, bins, panels),
+        Part("Figures", records=listing(relabelled([summary], FIGURES)[0])),
+        layout(probe),
+    ]
+    return Page("Bed-level probe: training", verdict, parts, {**settings, **_probe_settings(probe)})
+
+
+def selection_page(probe: Probe, summary: Summary, settings: Summary) -> Page:
+    curve, rows = summary["curve"], relabelled(summary["curve"], CURVE)
+    best = min(curve, key=lambda row: row["depth_rmse"])
+    enough = next(row for row in curve if row["depth_rmse"] <= 1.25 * best["depth_rmse"])
+    verdict = f"The least error is {best['depth_rmse']:.3f} m, with {best['size']} electrodes."
+    if enough is not best:
+        verdict += f" {enough['size']} come within a quarter of that: {enough['depth_rmse']:.3f} m."
+    if "verdict" in summary:
+        verdict = f"Against the tolerance: {summary['verdict']}. {verdict}"
+    errors = [name for name in rows[0] if name.endswith("(m)")]
+    panel = Panel(CURVE["size"], errors, "RMS error of the bed level (m)", "curve", log=True)
+    parts = [
+        Part("Error against the number of electrodes", SIMULATED, rows, [panel]),
+        Part("The best probe of each size", "Each has a probe file in the output folder.", rows),
+        layout(probe),
+    ]
+    return Page(
+        "Bed-level probe: electrodes", verdict, parts, {**settings, **_probe_settings(probe)}
+    )
