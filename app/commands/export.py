@@ -1,0 +1,44 @@
+"""bedlevel export: a model as C99 source, with conformance vectors."""
+
+from argparse import Namespace
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, located, warn
+from ..export.folder import BANNER, export
+from ..files.documents import Format, read_any
+from ..files.model_file import PROBE_MODEL
+from ..files.output import check_outputs, writing
+from ..files.sensor_file import SENSOR_MODEL
+from ..workers import Workers
+
+FORMATS: list[Format[Any]] = [PROBE_MODEL, SENSOR_MODEL]
+
+
+def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    model, folder = read_any(args.model, *FORMATS), args.output
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder for the source.")
+    with located(args.model):
+        files, summary = export(model, args.arithmetic, args.seed)
+    folder.mkdir(exist_ok=True)
+    check_outputs([folder / name for name in files], [args.model])
+    if not _is_export(folder):
+        for path in (folder / name for name in files if (folder / name).exists()):
+            raise InputError(f"{path} is not from an export. Name a new folder, or an empty one.")
+    with ExitStack() as stack:  # no file takes its place until all are written
+        for name, text in files.items():
+            print(text, end="", file=stack.enter_context(writing(folder / name)), flush=True)
+    if summary["error_against_python"] > summary["tolerance"]:
+        warn(
+            f"with {args.arithmetic} arithmetic this model is up to"
+            f" {summary['error_against_python']:.2g} from Python, which is more than the usual"
+            f" tolerance of {summary['tolerance']:.2g}."
+        )
+    return summary
+
+
+def _is_export(folder: Path) -> bool:
+    config = folder / "config.h"
+    return config.is_file() and config.read_bytes().startswith(BANNER.encode())

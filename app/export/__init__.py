@@ -1,0 +1,1 @@
+"""A model as C99: the fixed source in c/, its constants, and what is stated about it."""

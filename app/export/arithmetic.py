@@ -1,0 +1,115 @@
+"""How each arithmetic holds numbers, and its steps in NumPy. They mirror c/arithmetic.h."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...learn.arrays import Floats, Ints
+from ...learn.scaling import Scaler
+from ..errors import InputError
+
+FRACTION_BITS = 20
+FIXED_LIMIT = 500.0  # four such values add up to less than 2³¹
+FLOAT_LIMIT = 1e15  # its square is still a float
+FACTOR_BITS = 30
+MOST_SHIFT = 60
+TANH_STEPS, TANH_END = 32, 7  # the table errs by at most 1e-4
+TOLERANCES = {"float": 0.001, "table": 0.002, "fixed": 0.01}  # m, or of a target's spread
+
+
+@dataclass(frozen=True)
+class Layer:
+    """y = matrix (R, C + 1) times (x, 1)."""
+
+    matrix: Floats
+
+    @property
+    def multiplications(self) -> int:
+        return self.matrix[:, :-1].size
+
+
+@dataclass(frozen=True)
+class Network:
+    hidden: Layer
+    output: Layer
+
+    @property
+    def multiplications(self) -> int:
+        """With one for each tanh."""
+        return self.hidden.multiplications + len(self.hidden.matrix) + self.output.multiplications
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    """A `name` of TOLERANCES. A sensor has few constants, so they get twice a probe's bits."""
+
+    name: str
+    sensor: bool
+
+    @property
+    def fixed(self) -> bool:
+        return self.name == "fixed"
+
+    @property
+    def one(self) -> int:
+        return 1 << FRACTION_BITS if self.fixed else 1
+
+    @property
+    def limit(self) -> float:
+        return FIXED_LIMIT if self.fixed else FLOAT_LIMIT
+
+    @property
+    def real_bytes(self) -> int:
+        return 8 if self.sensor and not self.fixed else 4
+
+    @property
+    def weight_bytes(self) -> int:
+        return (4 if self.sensor else 2) if self.fixed else self.real_bytes
+
+    @property
+    def tanh_table(self) -> Floats:
+        return self.real(np.tanh(np.arange(TANH_STEPS * TANH_END + 1) / TANH_STEPS))
+
+    def real(self, x: Floats | float) -> Floats:
+        """The nearest values that a `real` can hold."""
+        x = np.clip(x, -self.limit, self.limit)
+        if self.fixed:
+            return np.asarray(np.round(x * self.one) / self.one)
+        return np.asarray(x, f"f{self.real_bytes}").astype(float)
+
+    def weights(self, layer: Layer) -> tuple[Floats, Ints]:
+        """Fixed point's whole numbers (R, C + 1), and the bits (R,) that are fraction."""
+        return split(layer.matrix, 23 if self.sensor else 15)
+
+    def apply(self, layer: Layer, x: Floats) -> Floats:
+        x = np.column_stack([x, np.ones(len(x))])
+        if self.fixed:
+            whole, shifts = self.weights(layer)
+            return self.real(x @ whole.T / 2.0**shifts)
+        kind = f"f{self.real_bytes}"
+        return self.real(x.astype(kind) @ layer.matrix.T.astype(kind))
+
+    def scale(self, scaler: Scaler, x: Floats) -> Floats:
+        return self.real((x - self.real(scaler.centre)) / scaler.scale)
+
+    def tanh(self, x: Floats) -> Floats:
+        if self.name == "float":
+            return self.real(np.tanh(x))
+        table = self.tanh_table
+        return self.real(np.sign(x) * np.interp(np.abs(x) * TANH_STEPS, range(len(table)), table))
+
+    def predict(self, network: Network, x: Floats) -> Floats:
+        return self.apply(network.output, self.tanh(self.apply(network.hidden, x)))
+
+
+def split(matrix: Floats, bits: int) -> tuple[Floats, Ints]:
+    """matrix (R, C) ≈ whole / 2^shifts (R,), where each row fills `bits` bits and a sign."""
+    most = 2**bits - 1
+    largest = np.abs(matrix).max(axis=1).clip(most / 2.0**MOST_SHIFT)
+    shifts = np.floor(np.log2(most / largest)).astype(np.intp)
+    if (shifts < 0).any():
+        raise InputError(
+            f"a constant of {largest.max():.3g} is too large for fixed point."
+            " Give --arithmetic table."
+        )
+    return np.round(matrix * 2.0 ** shifts[:, None]), shifts

@@ -1,0 +1,65 @@
+/* The operations that differ between fixed and floating point.
+ *
+ * real    a value. In fixed point it stays within BEDLEVEL_LIMIT, so four can be added safely
+ * wide    a value on the same scale, with room for sums of squares
+ * weight  an entry of a matrix. In fixed point, its row's `shift` says how many bits are fraction
+ * factor  a constant of any size to multiply by
+ */
+#ifndef BEDLEVEL_ARITHMETIC_H
+#define BEDLEVEL_ARITHMETIC_H
+
+#include "bedlevel.h"
+
+typedef bedlevel_real real;
+#define ONE BEDLEVEL_ONE
+
+#if BEDLEVEL_FIXED
+
+typedef int64_t wide;
+#if BEDLEVEL_SENSOR
+typedef int32_t weight;
+#else
+typedef int16_t weight;
+#endif
+typedef struct { int32_t mantissa, shift; } factor;
+typedef char right_shifts_must_keep_the_sign[(INT64_C(-2) >> 1) == -1 ? 1 : -1];
+
+#define REAL(constant) ((real)((constant) * ONE + 0.5))
+#define SHIFT(layer, row) ((layer)->shifts[row])
+#define LANES 1
+
+/* x / 2^shift, with halves rounded up. */
+static inline wide shifted(wide x, int shift) { return (x + ((wide)1 << shift >> 1)) >> shift; }
+
+static inline real narrow(wide x)
+{
+    return (real)(x < -BEDLEVEL_LIMIT ? -BEDLEVEL_LIMIT : x > BEDLEVEL_LIMIT ? BEDLEVEL_LIMIT : x);
+}
+
+static inline wide product(real a, real b) { return shifted((wide)a * b, BEDLEVEL_FRACTION_BITS); }
+static inline wide quotient(wide a, wide b) { return a * ONE / b; }
+static inline real times(wide x, factor f) { return narrow(shifted(x * f.mantissa, f.shift)); }
+
+#else
+
+typedef real wide;
+typedef real weight;
+typedef real factor;
+
+#define REAL(constant) ((real)(constant))
+#define SHIFT(layer, row) 0
+#define LANES 8 /* partial sums of a dot product: they lose fewer digits, and can run at once */
+
+static inline wide shifted(wide x, int shift) { return (void)shift, x; }
+static inline real narrow(wide x) { return x; }
+static inline wide product(real a, real b) { return a * b; }
+static inline wide quotient(wide a, wide b) { return a / b; }
+static inline real times(wide x, factor f) { return x * f; }
+
+#endif
+
+static inline real multiply(real a, real b) { return narrow(product(a, b)); }
+static inline real magnitude(real x) { return x < 0 ? -x : x; }
+static inline real clip(real x, real low, real high) { return x < low ? low : x > high ? high : x; }
+
+#endif

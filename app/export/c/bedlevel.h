@@ -1,0 +1,73 @@
+/* A model exported by bedlevel. README.md gives its columns, sizes, errors and limits. */
+#ifndef BEDLEVEL_H
+#define BEDLEVEL_H
+
+#include <stdint.h>
+
+#include "config.h"
+
+/* Inputs and outputs are bedlevel_real: (value - centre) / unit, times BEDLEVEL_ONE.
+ * columns.h lists each centre and unit, and units.h converts. BEDLEVEL_NAN is "no value". */
+#if BEDLEVEL_FIXED
+typedef int32_t bedlevel_real;
+#define BEDLEVEL_ONE (INT32_C(1) << BEDLEVEL_FRACTION_BITS)
+#define BEDLEVEL_NAN INT32_MIN
+#define BEDLEVEL_IS_NAN(x) ((x) == BEDLEVEL_NAN)
+#else
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "-ffast-math removes the checks for missing input. Add -fno-finite-math-only."
+#endif
+#if BEDLEVEL_SENSOR
+typedef double bedlevel_real; /* so that a tie in the spike filter falls as it does in Python */
+#else
+typedef float bedlevel_real;
+#endif
+#define BEDLEVEL_ONE ((bedlevel_real)1)
+#define BEDLEVEL_NAN ((bedlevel_real)(0.0f / 0.0f))
+#define BEDLEVEL_IS_NAN(x) ((x) != (x))
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if BEDLEVEL_SENSOR
+
+enum { BEDLEVEL_OK, BEDLEVEL_HELD, BEDLEVEL_OUTSIDE };
+
+/* All that a sensor remembers. The caller owns it, and need not look inside. */
+typedef struct {
+    bedlevel_real lines[BEDLEVEL_LINES];   /* the filters' windows, and the delay lines */
+    bedlevel_real lasting, passing, least; /* the bias update */
+    bedlevel_real last;                    /* the previous estimate */
+    int32_t stale;                         /* rows since a lab result arrived */
+    int16_t filled[BEDLEVEL_INPUTS];       /* values in each filter's window */
+    uint8_t flags[BEDLEVEL_FLAGS];         /* delay lines of each tag's status */
+    uint8_t agreeing, fresh, seen;
+} bedlevel_state;
+
+/* Call once, before the first row. */
+void bedlevel_start(bedlevel_state *state);
+
+/* Call after a shutdown. It forgets the past, but for each tag's last reading. */
+void bedlevel_restart(bedlevel_state *state);
+
+/* Call once for each time step. The last input is the lab result of this row's sample, if any.
+ * Writes the estimate and its 90 % interval, and returns the status. */
+int bedlevel_step(bedlevel_state *state, const bedlevel_real inputs[BEDLEVEL_INPUTS],
+                  bedlevel_real outputs[BEDLEVEL_OUTPUTS]);
+
+#else
+
+enum { BEDLEVEL_OK = 0, BEDLEVEL_NO_INTERFACE = 2, BEDLEVEL_REJECTED = 3 };
+
+/* Writes the estimates for a frame of voltages, and returns the status. */
+int bedlevel_estimate(const bedlevel_real frame[BEDLEVEL_INPUTS],
+                      bedlevel_real outputs[BEDLEVEL_OUTPUTS]);
+
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,64 @@
+/* Scalings, matrices and networks. */
+#ifndef BEDLEVEL_LAYERS_H
+#define BEDLEVEL_LAYERS_H
+
+#include "functions.h"
+
+/* y = (x - centre) by */
+typedef struct { real centre; factor by; } Scaling;
+
+/* y = W x + b. Each of the `rows` has `columns` weights and then its bias. */
+typedef struct {
+    int rows, columns;
+    const weight *weights;
+    const uint8_t *shifts;
+} Layer;
+
+/* y = output(tanh(hidden(x))) */
+typedef struct { Layer hidden, output; } Network;
+
+/* x and y may be the same array. */
+static inline void scale(const Scaling *scalings, int count, const real *x, real *y)
+{
+    for (int i = 0; i < count; i++) y[i] = times((wide)x[i] - scalings[i].centre, scalings[i].by);
+}
+
+static inline const weight *row_of(const Layer *layer, int row)
+{
+    return layer->weights + (int32_t)row * (layer->columns + 1);
+}
+
+/* One entry of W x + b. */
+static inline real respond(const Layer *layer, int row, const real *x)
+{
+    const weight *w = row_of(layer, row);
+    wide lanes[LANES] = {0}, sum = (wide)w[layer->columns] * ONE;
+    int i = 0;
+    for (; i + LANES <= layer->columns; i += LANES)
+        for (int k = 0; k < LANES; k++) lanes[k] += (wide)w[i + k] * x[i + k];
+    for (; i < layer->columns; i++) sum += (wide)w[i] * x[i];
+    for (int k = 0; k < LANES; k++) sum += lanes[k];
+    return narrow(shifted(sum, SHIFT(layer, row)));
+}
+
+static inline void apply(const Layer *layer, const real *x, real *y)
+{
+    for (int row = 0; row < layer->rows; row++) y[row] = respond(layer, row, x);
+}
+
+static inline void predict(const Network *network, const real *x, real *y)
+{
+    real a[BEDLEVEL_HIDDEN] = {0};
+    apply(&network->hidden, x, a);
+    for (int h = 0; h < network->hidden.rows; h++) a[h] = activation(a[h]);
+    apply(&network->output, a, y);
+}
+
+static inline wide sum_of_squares(const real *x, int count)
+{
+    wide sum = 0;
+    for (int i = 0; i < count; i++) sum += product(x[i], x[i]);
+    return sum;
+}
+
+#endif

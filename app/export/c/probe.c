@@ -1,0 +1,120 @@
+/* A probe's networks: the same steps as `bedlevel estimate --network-only`. */
+#include "layers.h"
+
+/* Places among the outputs. The presence of an interface is worked out in one more. */
+enum { DEPTH, LOW, HIGH, WIDTH, SIGMA0, SIGMA1, Z, PRESENCE = BEDLEVEL_OUTPUTS };
+
+/* With u = input(frame), a frame is familiar if |u| lies from `least` to `most`, its part along the
+ * first of the orthonormal `directions` is positive, and at most `stray` |u| is outside them all. */
+typedef struct {
+    const Scaling *input;
+    Layer directions;
+    real least, most, stray;
+} Screen;
+
+/* x = output(f), with f = projection(input(frame)). If `polar`, f is first (ln |f|, f[1..] / |f|). */
+typedef struct {
+    const Scaling *input;
+    Layer projection;
+    int polar;
+    const Scaling *output;
+} Features;
+
+/* An ensemble, merged into one network, and the places of its outputs. */
+typedef struct {
+    const Features *features;
+    Network network;
+    const uint8_t *places;
+} Head;
+
+/* At this estimate of the depth, its interval runs from estimate + low to estimate + high. */
+typedef struct { real estimate, low, high; } Knot;
+
+typedef struct {
+    Screen screen;
+    int head_count, knot_count;
+    const Head *heads;
+    const Knot *knots;
+    real threshold, tank_depth;
+} Model;
+
+#include "constants.h"
+
+/* u -= amount times a row of the layer. */
+static void take_off(const Layer *layer, int row, real amount, real *restrict u)
+{
+    const weight *w = row_of(layer, row);
+    int i = 0;
+    for (; i + LANES <= BEDLEVEL_INPUTS; i += LANES)
+        for (int k = 0; k < LANES; k++)
+            u[i + k] -= narrow(shifted((wide)w[i + k] * amount, SHIFT(layer, row)));
+    for (int k = 0; k < BEDLEVEL_INPUTS % LANES; k++)
+        u[i + k] -= narrow(shifted((wide)w[i + k] * amount, SHIFT(layer, row)));
+}
+
+/* The stray part is formed outright: as a difference of squares, it would be lost in rounding. */
+static int familiar(const Screen *screen, const real *frame, real *u)
+{
+    for (int i = 0; i < BEDLEVEL_INPUTS; i++)
+        if (!(-BEDLEVEL_LIMIT < frame[i] && frame[i] < BEDLEVEL_LIMIT)) return 0; /* NaN too */
+    scale(screen->input, BEDLEVEL_INPUTS, frame, u);
+    const real size = root(sum_of_squares(u, BEDLEVEL_INPUTS));
+    if (!(screen->least <= size && size <= screen->most)) return 0;
+    for (int row = 0; row < screen->directions.rows; row++) {
+        const real part = respond(&screen->directions, row, u);
+        if (row == 0 && part <= 0) return 0;
+        take_off(&screen->directions, row, part, u);
+    }
+    return root(sum_of_squares(u, BEDLEVEL_INPUTS)) <= multiply(screen->stray, size);
+}
+
+static void extract(const Features *features, const real *frame, real *u, real *x)
+{
+    const int count = features->projection.rows;
+    scale(features->input, BEDLEVEL_INPUTS, frame, u);
+    apply(&features->projection, u, x);
+    if (features->polar) {
+        const real size = clip(root(sum_of_squares(x, count)), REAL(1e-6), BEDLEVEL_LIMIT);
+        x[0] = logarithm(size);
+        for (int i = 1; i < count; i++) x[i] = narrow(quotient(x[i], size));
+    }
+    scale(features->output, count, x, x);
+}
+
+/* Linear between the knots, and level beyond them. */
+static void add_interval(real *values)
+{
+    const real depth = values[DEPTH];
+    const Knot *below = model.knots, *above = below;
+    for (int k = 1; k < model.knot_count && above->estimate < depth; k++) below = above++;
+    real share = ONE;
+    if (below != above && depth < above->estimate)
+        share = narrow(quotient(depth - below->estimate, above->estimate - below->estimate));
+    values[LOW] = depth + below->low + multiply(share, above->low - below->low);
+    values[HIGH] = depth + below->high + multiply(share, above->high - below->high);
+}
+
+int bedlevel_estimate(const real frame[BEDLEVEL_INPUTS], real outputs[BEDLEVEL_OUTPUTS])
+{
+    real u[BEDLEVEL_INPUTS], x[BEDLEVEL_FEATURES], y[BEDLEVEL_OUTPUTS], values[PRESENCE + 1];
+    for (int k = 0; k < BEDLEVEL_OUTPUTS; k++) outputs[k] = values[k] = BEDLEVEL_NAN;
+    if (!familiar(&model.screen, frame, u)) return BEDLEVEL_REJECTED;
+
+    const Features *extracted = 0;
+    values[PRESENCE] = model.threshold; /* unless a head says less */
+    for (const Head *head = model.heads; head < model.heads + model.head_count; head++) {
+        if (head->features != extracted) extract(extracted = head->features, frame, u, x);
+        predict(&head->network, x, y);
+        for (int k = 0; k < head->network.output.rows; k++) values[head->places[k]] = y[k];
+    }
+    for (int k = Z; k < BEDLEVEL_OUTPUTS; k++) /* those networks give ln z */
+        if (!BEDLEVEL_IS_NAN(values[k]))
+            outputs[k] = exponential(clip(values[k], -50 * ONE, 50 * ONE));
+    if (values[PRESENCE] < model.threshold) return BEDLEVEL_NO_INTERFACE;
+
+    add_interval(values);
+    for (int k = DEPTH; k < WIDTH; k++) outputs[k] = clip(values[k], 0, model.tank_depth);
+    for (int k = WIDTH; k < Z; k++)
+        if (values[k] > 0) outputs[k] = values[k];
+    return BEDLEVEL_OK;
+}

@@ -1,0 +1,266 @@
+/* A soft sensor: the same steps as `bedlevel sensor predict`. All values are standard scores.
+ *
+ * A delay line holds the newest value first. Each `line` and `flags` below is the place in the
+ * state's array where one begins.
+ */
+#include "layers.h"
+
+#define TAGS (BEDLEVEL_INPUTS - 1)
+#define NEVER INT32_C(1000000000) /* rows since a lab result, when there has been none */
+
+typedef struct { real low, high; } Range;
+
+/* A reading beyond `gate` is unusable, and a clean one beyond `usual` is outside. The Hampel filter
+ * has `window` rows and this `floor`. The tag's status counts again `delay` rows later. */
+typedef struct {
+    real gate, floor;
+    Range usual;
+    int window, delay;
+    int32_t line, flags;
+} Channel;
+
+/* A channel, smoothed by s += rate (x - s), from `delay` rows ago. */
+typedef struct {
+    factor rate;
+    int channel, delay;
+    int32_t line;
+} Term;
+
+/* ANFIS. Its inputs are mixing(u), and `memberships` has a scaling of each for each rule. */
+typedef struct {
+    Layer mixing, consequents;
+    const Scaling *memberships;
+} Rules;
+
+/* y = linear(u) + network(u) + rules(u) within `bounds`, where u is x clipped to its `reach`. */
+typedef struct {
+    const Range *reach;
+    Layer linear;
+    const Network *network;
+    const Rules *rules;
+    Range bounds;
+} Regressor;
+
+/* `decay` is -ln(persistence) for a whole number of rows, as in `faded`. */
+typedef struct {
+    factor gain, passing_gain, decay;
+    real limit;
+    int agreeing;
+} Bias;
+
+/* Half the interval is widest sqrt(far + (near - far) persistence^max(2 stale - grace, 0)). */
+typedef struct {
+    factor decay;
+    real widest, near, far;
+    int32_t grace;
+} Band;
+
+typedef struct {
+    const Channel *channels; /* the tags, then the target */
+    const Term *terms;
+    const Scaling *scaler;
+    const Range *usual; /* of each scaled term */
+    const Bias *bias;   /* or none: then the last result is the regressor's last input (NARX) */
+    Regressor regressor;
+    Band band;
+    real threshold, mad_to_sigma;
+    int term_count, lab_delay;
+    int32_t lab_line;
+} Model;
+
+#include "constants.h"
+
+static int beyond(real x, Range range) { return x < range.low || x > range.high; }
+static int worse(int a, int b) { return a > b ? a : b; }
+static real faded(factor decay, int32_t rows) { return exponential(-times(rows, decay)); }
+
+/* Returns the value from `delay` rows ago. A fresh line has no past, and repeats its first value. */
+static real push(real *line, int delay, real value, int fresh)
+{
+    for (int k = delay; k > 0; k--) line[k] = fresh ? value : line[k - 1];
+    line[0] = value;
+    return line[delay];
+}
+
+static int push_flag(uint8_t *line, int delay, int flag, int fresh)
+{
+    for (int k = delay; k > 0; k--) line[k] = fresh ? (uint8_t)flag : line[k - 1];
+    line[0] = (uint8_t)flag;
+    return line[delay];
+}
+
+/* It sorts x. The median of an even count is the mean of the middle two. */
+static real median(real *x, int count)
+{
+    for (int i = 1; i < count; i++)
+        for (int k = i; k > 0 && x[k] < x[k - 1]; k--) {
+            const real greater = x[k - 1];
+            x[k - 1] = x[k];
+            x[k] = greater;
+        }
+    return (x[(count - 1) / 2] + x[count / 2]) / 2;
+}
+
+/* The causal Hampel filter of channel c: z, or its window's median if z is a spike. */
+static real despike(bedlevel_state *state, int c, real z)
+{
+    const Channel *channel = &model.channels[c];
+    real *window = state->lines + channel->line, sorted[BEDLEVEL_WINDOW] = {0};
+    push(window, channel->window - 1, z, 0);
+    if (state->filled[c] < channel->window) state->filled[c]++;
+    const int count = state->filled[c] < BEDLEVEL_WINDOW ? state->filled[c] : BEDLEVEL_WINDOW;
+    for (int k = 0; k < count; k++) sorted[k] = window[k];
+    const real middle = median(sorted, count);
+    for (int k = 0; k < count; k++) sorted[k] = magnitude(sorted[k] - middle);
+    const real sigma = multiply(model.mad_to_sigma, median(sorted, count));
+    const wide most = product(model.threshold, sigma > channel->floor ? sigma : channel->floor);
+    return magnitude(z - middle) > most ? middle : z;
+}
+
+static int usable(int c, real z) /* false for NaN too */
+{
+    return -model.channels[c].gate <= z && z <= model.channels[c].gate;
+}
+
+/* Writes tag c's clean score, and returns the worse of its status now and at its delay. */
+static int condition(bedlevel_state *state, int c, real z, real *clean)
+{
+    const Channel *channel = &model.channels[c];
+    int flag = usable(c, z) ? BEDLEVEL_OK : BEDLEVEL_IS_NAN(z) ? BEDLEVEL_HELD : BEDLEVEL_OUTSIDE;
+    if (!BEDLEVEL_IS_NAN(z)) state->seen = 1;
+    if (flag != BEDLEVEL_OK) z = state->lines[channel->line];
+    *clean = despike(state, c, z);
+    if (*clean != z) flag = worse(flag, BEDLEVEL_HELD);
+    if (beyond(*clean, channel->usual)) flag = BEDLEVEL_OUTSIDE;
+    return worse(flag, push_flag(state->flags + channel->flags, channel->delay, flag, state->fresh));
+}
+
+/* Writes the scaled terms, and returns the row's status. */
+static int form_terms(bedlevel_state *state, const real *inputs, real *x)
+{
+    real clean[BEDLEVEL_INPUTS];
+    int status = BEDLEVEL_OK;
+    for (int c = 0; c < TAGS; c++) status = worse(status, condition(state, c, inputs[c], clean + c));
+    for (int t = 0; t < model.term_count; t++) {
+        const Term *term = &model.terms[t];
+        real *line = state->lines + term->line, s = clean[term->channel];
+        if (!state->fresh) s = line[0] + times(s - line[0], term->rate);
+        const real delayed = push(line, term->delay, s, state->fresh);
+        scale(model.scaler + t, 1, &delayed, x + t);
+        if (beyond(x[t], model.usual[t])) status = BEDLEVEL_OUTSIDE;
+    }
+    return status;
+}
+
+/* A rule's strength is exp(-distance / 2). The least distance is taken off, lest all underflow. */
+static real infer(const Rules *rules, const real *u)
+{
+    const int count = rules->mixing.rows;
+    real x[BEDLEVEL_FUZZY_INPUTS], offsets[BEDLEVEL_FUZZY_INPUTS];
+    wide distances[BEDLEVEL_RULES], least = 0, sum = 0, total = 0;
+    apply(&rules->mixing, u, x);
+    for (int r = 0; r < BEDLEVEL_RULES; r++) {
+        scale(rules->memberships + r * count, count, x, offsets);
+        distances[r] = sum_of_squares(offsets, count);
+        if (r == 0 || distances[r] < least) least = distances[r];
+    }
+    for (int r = 0; r < BEDLEVEL_RULES; r++) {
+        const real strength = exponential(narrow((least - distances[r]) / 2));
+        sum += product(strength, respond(&rules->consequents, r, x));
+        total += strength;
+    }
+    return narrow(quotient(sum, total));
+}
+
+/* It clips x. */
+static real regress(const Regressor *regressor, real *x)
+{
+    real curved = 0;
+    for (int i = 0; i < regressor->linear.columns; i++)
+        x[i] = clip(x[i], regressor->reach[i].low, regressor->reach[i].high);
+    if (regressor->network) predict(regressor->network, x, &curved);
+    if (regressor->rules) curved += infer(regressor->rules, x);
+    const real y = respond(&regressor->linear, 0, x) + curved;
+    return clip(y, regressor->bounds.low, regressor->bounds.high);
+}
+
+/* Takes this row's value, and returns the one that becomes known now. Either may be NaN. */
+static real arrive(bedlevel_state *state, real value)
+{
+    const real known = push(state->lines + model.lab_line, model.lab_delay, value, 0);
+    state->stale = BEDLEVEL_IS_NAN(known) ? state->stale + (state->stale < NEVER) : 0;
+    return known;
+}
+
+/* One far error does little harm, but several running on the same side are a real jump. */
+static void update_bias(bedlevel_state *state, const Bias *bias, real error)
+{
+    real v = error - state->lasting;
+    const int large = magnitude(v) > bias->limit;
+    if (!large || (v > 0) != (state->least > 0)) state->agreeing = 0;
+    if (large) {
+        if (!state->agreeing || magnitude(v) < magnitude(state->least)) state->least = v;
+        if (++state->agreeing == bias->agreeing) {
+            state->lasting = narrow((wide)state->lasting + state->least);
+            v = narrow((wide)v - state->least);
+            state->agreeing = 0;
+        }
+        v = clip(v, -bias->limit, bias->limit);
+    }
+    state->lasting = narrow(state->lasting + times(v, bias->gain));
+    state->passing = times(v, bias->passing_gain);
+}
+
+static real with_bias(bedlevel_state *state, const Bias *bias, real *x, real lab)
+{
+    const real y = regress(&model.regressor, x);
+    const real error = arrive(state, BEDLEVEL_IS_NAN(lab) ? lab : lab - y);
+    if (!BEDLEVEL_IS_NAN(error)) update_bias(state, bias, error);
+    const real fading = faded(bias->decay, state->stale + model.lab_delay);
+    return narrow(y + state->lasting + multiply(state->passing, fading));
+}
+
+static real with_feedback(bedlevel_state *state, real *x, real lab)
+{
+    const real known = arrive(state, BEDLEVEL_IS_NAN(lab) ? lab : despike(state, TAGS, lab));
+    x[model.term_count] = BEDLEVEL_IS_NAN(known) ? state->last : known;
+    return state->last = regress(&model.regressor, x);
+}
+
+static real half_width(const Band *band, int32_t stale)
+{
+    const real fading = 2 * stale > band->grace ? faded(band->decay, 2 * stale - band->grace) : ONE;
+    return multiply(band->widest, root(band->far + product(band->near - band->far, fading)));
+}
+
+void bedlevel_restart(bedlevel_state *state)
+{
+    for (int c = 0; c < BEDLEVEL_INPUTS; c++) state->filled[c] = 0;
+    push(state->lines + model.lab_line, model.lab_delay, BEDLEVEL_NAN, 1);
+    state->lasting = state->passing = state->least = state->last = 0;
+    state->stale = NEVER;
+    state->agreeing = 0;
+    state->fresh = 1;
+}
+
+void bedlevel_start(bedlevel_state *state)
+{
+    for (int32_t k = 0; k < BEDLEVEL_LINES; k++) state->lines[k] = 0;
+    state->seen = TAGS == 0;
+    bedlevel_restart(state);
+}
+
+int bedlevel_step(bedlevel_state *state, const real inputs[BEDLEVEL_INPUTS],
+                  real outputs[BEDLEVEL_OUTPUTS])
+{
+    real x[BEDLEVEL_TERMS + 1] = {0};
+    const int status = form_terms(state, inputs, x);
+    const real lab = state->seen && usable(TAGS, inputs[TAGS]) ? inputs[TAGS] : BEDLEVEL_NAN;
+    const real y = model.bias ? with_bias(state, model.bias, x, lab) : with_feedback(state, x, lab);
+    const real half = half_width(&model.band, state->stale);
+    state->fresh = 0;
+    outputs[0] = state->seen ? y : BEDLEVEL_NAN;
+    outputs[1] = state->seen ? y - half : BEDLEVEL_NAN;
+    outputs[2] = state->seen ? y + half : BEDLEVEL_NAN;
+    return state->seen ? status : BEDLEVEL_HELD;
+}

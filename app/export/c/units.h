@@ -1,0 +1,31 @@
+/* Between values in the files' units and bedlevel_real. Firmware that has no use for `double` can
+ * leave this file out, and apply the centres and units of columns.h in its own way. */
+#ifndef BEDLEVEL_UNITS_H
+#define BEDLEVEL_UNITS_H
+
+#include <float.h>
+
+#include "bedlevel.h"
+
+typedef struct { double centre, unit; } bedlevel_column;
+
+#include "columns.h"
+
+/* A value that is not finite, or that the model knows as a code for "missing", is no reading. */
+static inline bedlevel_real bedlevel_input(int index, double value)
+{
+    const bedlevel_column column = bedlevel_inputs[BEDLEVEL_SENSOR ? index : 0];
+    if (!(-DBL_MAX <= value && value <= DBL_MAX) || BEDLEVEL_IS_MISSING(value)) return BEDLEVEL_NAN;
+    const double x = (value - column.centre) / column.unit * BEDLEVEL_ONE;
+    if (x <= -BEDLEVEL_LIMIT || x >= BEDLEVEL_LIMIT) return x < 0 ? -BEDLEVEL_LIMIT : BEDLEVEL_LIMIT;
+    return (bedlevel_real)(!BEDLEVEL_FIXED ? x : x < 0 ? x - 0.5 : x + 0.5);
+}
+
+/* NaN where there is no value. */
+static inline double bedlevel_output(int index, bedlevel_real x)
+{
+    const bedlevel_column column = bedlevel_outputs[index];
+    return BEDLEVEL_IS_NAN(x) ? 0.0 / 0.0 : (double)x / BEDLEVEL_ONE * column.unit + column.centre;
+}
+
+#endif

@@ -1,0 +1,128 @@
+"""The text of each file in an export, and its summary."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...learn.arrays import Floats
+from ..probe.model import Model
+from ..sensor.model import SensorModel
+from .arithmetic import FRACTION_BITS, TANH_STEPS, Arithmetic
+from .design import Column, Design, Trial
+from .probe import ProbeLayout
+from .probe_trial import try_probe
+from .readme import readme
+from .sensor import SensorLayout
+from .sensor_trial import try_sensor
+from .source import Constants, literal, safe, wrapped
+
+SOURCE = Path(__file__).with_name("c")
+COPIED = ("bedlevel.h", "arithmetic.h", "functions.h", "layers.h", "units.h", "main.c")
+BANNER = "/* Written by bedlevel export. Export again rather than edit. */\n"
+
+# Bytes of code with the library routines that it calls, and of stack beside the arrays: bounds for
+# arm-none-eabi-gcc -Os on a Cortex-M0 and an M4, to which the tests hold them.
+CODE = {
+    "probe": {"float": 9000, "table": 7000, "fixed": 3600},
+    "sensor": {"float": 16000, "table": 12000, "fixed": 5000},
+}
+STACK = 640
+
+
+def export(
+    model: Model | SensorModel, name: str, seed: int
+) -> tuple[dict[str, str], dict[str, Any]]:
+    """The files by name, and the summary, for the arithmetic of this `name`."""
+    arithmetic, rng = Arithmetic(name, isinstance(model, SensorModel)), np.random.default_rng(seed)
+    if isinstance(model, SensorModel):
+        sensor = SensorLayout(model, arithmetic)
+        kind, design, trial = "sensor", sensor.design(), try_sensor(sensor, rng)
+        timing = {"step_seconds": model.reading.step, "gap_seconds": model.reading.gap}
+        timing["lab_delay"] = model.sensor.lab_delay
+    else:
+        probe = ProbeLayout(model, arithmetic)
+        kind, design, trial, timing = "probe", probe.design(), try_probe(probe, rng), {}
+    constants = Constants(arithmetic, design.model)
+    size = constants.size + (name != "float") * len(arithmetic.tanh_table) * arithmetic.real_bytes
+    summary = {
+        "kind": kind,
+        "arithmetic": name,
+        **timing,
+        "flash_bytes": size + CODE[kind][name],
+        "constant_bytes": size,
+        "ram_bytes": design.ram + STACK,
+        "multiplications": design.multiplications,
+        "error_against_python": trial.error,
+        "tolerance": float(trial.tolerances[0]),
+        **trial.truth,
+        "lacks": "; ".join(design.lacks),
+    }
+    inputs = [column.name for column in design.inputs]
+    outputs = [*(column.name for column in design.outputs), "status"]
+    files = {file: (SOURCE / file).read_text(encoding="utf-8") for file in COPIED} | {
+        "bedlevel.c": (SOURCE / f"{kind}.c").read_text(encoding="utf-8"),
+        "config.h": BANNER + _config(arithmetic, design),
+        "constants.h": BANNER + constants.text,
+        "columns.h": BANNER + _columns(arithmetic, design),
+        "inputs.txt": _lines(inputs),
+        "outputs.txt": _lines(outputs),
+        "vectors.json": _vectors(inputs, outputs, trial),
+        "README.md": readme(summary),
+    }
+    return files, summary
+
+
+def _config(arithmetic: Arithmetic, design: Design) -> str:
+    macros: dict[str, object] = {
+        "SENSOR": int(arithmetic.sensor),
+        "FIXED": int(arithmetic.fixed),
+        "TABLE": int(arithmetic.name != "float"),
+        "INPUTS": len(design.inputs),
+        "OUTPUTS": len(design.outputs),
+        **design.sizes,
+        "LIMIT": literal(arithmetic, arithmetic.limit),
+    }
+    if arithmetic.fixed:
+        macros["FRACTION_BITS"] = FRACTION_BITS
+    if macros["TABLE"]:
+        table = [literal(arithmetic, value) for value in arithmetic.tanh_table]
+        macros |= {"TANH_STEPS": TANH_STEPS, "TANH": "\\\n" + wrapped(table, " \\")}
+    return "".join(f"#define BEDLEVEL_{key} {value}\n" for key, value in macros.items())
+
+
+def _columns(arithmetic: Arithmetic, design: Design) -> str:
+    def table(name: str, columns: list[Column]) -> str:
+        rows = (
+            f"    {{{float(c.centre)}, {float(c.unit)}}}, /* {safe(c.name)} */\n" for c in columns
+        )
+        return f"\nstatic const bedlevel_column bedlevel_{name}[] = {{\n{''.join(rows)}}};\n"
+
+    inputs = design.inputs
+    if not arithmetic.sensor:
+        inputs = [Column("every voltage", inputs[0].centre, inputs[0].unit)]
+    missing = " || ".join(f"(value) == {code}" for code in design.missing) or "0"
+    return (
+        f"#define BEDLEVEL_IS_MISSING(value) ({missing})\n"
+        + table("inputs", inputs)
+        + table("outputs", design.outputs)
+    )
+
+
+def _lines(names: list[str]) -> str:
+    """A line break within a name becomes a space."""
+    text = "".join(" ".join(name.splitlines()) + "\n" for name in names)
+    return text.encode(errors="replace").decode()
+
+
+def _vectors(inputs: list[str], outputs: list[str], trial: Trial) -> str:
+    def cells(row: Floats) -> list[float | None]:
+        return [None if np.isnan(value) else value for value in row.tolist()]
+
+    head = {"inputs": inputs, "outputs": outputs, "tolerances": [*trial.tolerances.tolist(), 0]}
+    rows = ",\n".join(
+        json.dumps({"restart": k in trial.restarts, "inputs": cells(x), "outputs": cells(y)})
+        for k, (x, y) in enumerate(zip(trial.inputs, trial.outputs, strict=True))
+    )
+    return f'{json.dumps(head)[:-1]}, "rows": [\n{rows}\n]}}\n'

@@ -1,0 +1,168 @@
+"""A probe model's networks, laid out for c/probe.c."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from ...learn.arrays import Floats
+from ...learn.ensemble import Ensemble
+from ...learn.features import Features
+from ...learn.scaling import Scaler
+from ..probe.estimation import CASE_ORDER, SIGMA0, Z, value_names
+from ..probe.model import Model
+from .arithmetic import FIXED_LIMIT, Arithmetic, Layer, Network
+from .design import Column, Design
+from .source import Array
+
+LARGEST = FIXED_LIMIT / 2  # vectors are scaled so that no familiar frame makes one longer
+LACKS = [
+    "the posterior, which has about half the networks' error",
+    "degraded estimates: one missing voltage or dead electrode rejects the frame",
+    "the cause of a rejection, such as swapped leads or a wrong unit",
+    "the naming of a dirty electrode",
+    "whether a missing interface is above or below the reach",
+]
+
+
+@dataclass(frozen=True)
+class Stages:
+    """`Features` in c/probe.c."""
+
+    input: Scaler
+    projection: Layer
+    polar: bool
+    output: Scaler
+
+    def emulate(self, arithmetic: Arithmetic, frames: Floats) -> Floats:
+        f = arithmetic.apply(self.projection, arithmetic.scale(self.input, frames))
+        if self.polar:
+            size = arithmetic.real(np.linalg.norm(f, axis=1, keepdims=True)).clip(1e-6)
+            f = arithmetic.real(np.hstack([np.log(size), f[:, 1:] / size]))
+        return arithmetic.scale(self.output, f)
+
+
+def merged(ensemble: Ensemble, units: Floats) -> Network:
+    """The mean of the members as one wide network, whose outputs are in these `units` (O,)."""
+    members, targets = ensemble.members, ensemble.targets
+    weights = np.hstack([member.output[:, :-1] for member in members]) / len(members)
+    bias = targets.invert(np.mean([member.output[:, -1] for member in members], axis=0))
+    output = np.column_stack([weights * targets.scale[:, None], bias]) / units[:, None]
+    return Network(Layer(np.vstack([member.hidden for member in members])), Layer(output))
+
+
+def _unbiased(matrix: Floats) -> Layer:
+    return Layer(np.column_stack([matrix, np.zeros(len(matrix))]))
+
+
+def _power_of_two(least: float) -> float:
+    return float(2 ** np.ceil(np.log2(least)))
+
+
+class ProbeLayout:
+    """The first step divides each voltage by its gain and by its share of the largest frame.
+
+    In floating point, inputs and outputs are in SI units. In fixed point, the voltages and the
+    conductivities have units that suit the probe, and the contact impedances are left out: their
+    networks would double the constants.
+    """
+
+    def __init__(self, model: Model, arithmetic: Arithmetic) -> None:
+        self.model, self.arithmetic = model, arithmetic
+        networks, fixed = model.networks, arithmetic.fixed
+        self.gains = model.gains[model.probe.channels[:, 2]]
+        self.shares = networks.screen.units * networks.screen.sizes[1] / LARGEST  # V
+        self.volts = _power_of_two((self.shares * self.gains).max()) if fixed else 1.0
+        self.names = value_names(model.probe)[: Z if fixed else None]
+        self.units = np.ones(len(self.names) + 1)  # the last is the presence's
+        if fixed:
+            self.units[SIGMA0:Z] = _power_of_two(model.probe.ranges[:2].max())
+
+        heads = [(head, [CASE_ORDER[k] for k in head.columns]) for head in networks.profile]
+        if networks.presence:
+            heads.append((networks.presence, [len(self.names)]))
+        if networks.contact and not fixed:
+            heads.append((networks.contact, [Z + k - 4 for k in networks.contact.columns]))
+        self.heads = [
+            (self._stages(head.features), merged(head.ensemble, self.units[places]), places)
+            for head, places in heads
+        ]
+
+    def _input(self, centre: Floats) -> Scaler:
+        return Scaler(centre * self.gains / self.volts, self.shares * self.gains / self.volts)
+
+    def _stages(self, features: Features) -> Stages:
+        matrix, scaler = features.projection.matrix.T * self.shares, features.scaler
+        if features.polar:  # shrinking f only shifts ln |f|
+            norm = np.linalg.norm(matrix, 2)
+            shift = np.log(norm) * (np.arange(len(matrix)) == 0)
+            matrix, scaler = matrix / norm, Scaler(scaler.centre - shift, scaler.scale)
+        first = self._input(features.projection.centre)
+        return Stages(first, _unbiased(matrix), features.polar, scaler)
+
+    def emulate(self, frames: Floats) -> Floats:
+        """The depths (N,) m that the C code finds for familiar frames (N, V) V."""
+        arithmetic, (stages, network, places) = self.arithmetic, self.heads[0]
+        x = stages.emulate(arithmetic, arithmetic.real(frames / self.volts))
+        return arithmetic.predict(network, x)[:, places.index(0)].clip(0, self._tank_depth)
+
+    @property
+    def _tank_depth(self) -> float:
+        return float(self.model.probe.document["tank"]["depth"])
+
+    def design(self) -> Design:
+        networks, voltages = self.model.networks, len(self.gains)
+        screen, intervals = networks.screen, networks.intervals
+        knots = np.vstack([intervals.estimates, intervals.offsets]).T.tolist()
+        heads = [
+            {
+                "features": Array("Features", [vars(stages)]),
+                "network": network,
+                "places": Array("uint8_t", places),
+            }
+            for stages, network, places in self.heads
+        ]
+        model = {
+            "screen": {
+                "input": self._input(np.zeros(voltages)),
+                "directions": _unbiased(screen.directions),
+                "least": LARGEST * screen.sizes[0] / screen.sizes[1],
+                "most": LARGEST,
+                "stray": screen.stray,
+            },
+            "head_count": len(heads),
+            "knot_count": len(knots),
+            "heads": Array("Head", heads),
+            "knots": Array("Knot", [{"estimate": e, "low": a, "high": b} for e, a, b in knots]),
+            "threshold": networks.threshold,
+            "tank_depth": self._tank_depth,
+        }
+        sizes = {
+            "FEATURES": max(len(stages.projection.matrix) for stages, _, _ in self.heads),
+            "HIDDEN": max(len(network.hidden.matrix) for _, network, _ in self.heads),
+        }
+        reals = 2 * voltages + 3 * len(self.names) + sum(sizes.values())
+        lacks = LACKS[not self.model.table :]
+        lacks += ["no_interface, which this model has no network for"] * (not networks.presence)
+        lacks += ["the contact impedances"] * self.arithmetic.fixed
+        return Design(
+            model,
+            sizes,
+            [Column(name, 0.0, self.volts) for name in self.model.probe.channel_names],
+            [Column(name, 0.0, self.units[k]) for k, name in enumerate(self.names)],
+            [],
+            reals * self.arithmetic.real_bytes,
+            self._multiplications(),
+            lacks,
+        )
+
+    def _multiplications(self) -> int:
+        """Neighbouring heads with equal features share them."""
+        voltages, directions = len(self.gains), self.model.networks.screen.directions
+        count = 3 * voltages + 2 * directions.size
+        for _, group in groupby(self.heads, lambda head: head[0].projection.matrix.tobytes()):
+            stages, networks, _ = zip(*group, strict=True)
+            features = len(stages[0].projection.matrix)
+            count += voltages + features * (voltages + 1 + 2 * stages[0].polar)
+            count += sum(network.multiplications for network in networks)
+        return count

@@ -1,0 +1,72 @@
+"""Frames made from a probe model alone, and the export's errors on them."""
+
+import numpy as np
+
+from ...learn import prior
+from ...learn.arrays import Floats
+from ..probe.estimation import DEPTH, SIGMA0, Estimator
+from ..probe.model import Model
+from ..probe.scoring import depth_rmse
+from ..probe.simulation import draw_cases
+from ..probe.table import Table
+from .arithmetic import TOLERANCES
+from .design import Trial
+from .probe import ProbeLayout
+
+STATUS = ("ok", "degraded", "no_interface", "rejected")
+FRAMES = 1000
+KEPT = 12  # as conformance vectors, beside the faulty ones
+
+
+def try_probe(layout: ProbeLayout, rng: np.random.Generator) -> Trial:
+    model, probe = layout.model, layout.model.probe
+    cases = draw_cases(probe, FRAMES, rng)
+    frames = _tabulated(model, model.table, cases, rng) if model.table else _inverted(model, rng)
+    frames *= layout.gains
+    estimator = Estimator(model, network_only=True)
+    python = estimator(frames).values[:, DEPTH]
+    given = np.isfinite(python)
+    depths = np.where(given, layout.emulate(frames), np.nan)
+    error = float(np.abs(depths - python)[given].max()) if given.any() else np.nan
+
+    uniform = probe.voltages(model.uniform / probe.ranges[0].mean()) * layout.gains
+    first, holed = frames[0], np.append(np.nan, frames[0, 1:])
+    faulty = [uniform, holed, 1000 * first, -first, 0 * first, rng.permutation(first)]
+    kept = np.vstack([frames[:KEPT], *faulty])
+    estimates = estimator(kept)
+    values = estimates.values[:, : len(layout.names)]
+    sizes = np.nan_to_num(values).max(axis=0)
+    sizes[:SIGMA0] = 1  # m
+    truth = {
+        "depth_rmse": depth_rmse(probe, depths, cases[:, 2]) if model.table else np.nan,
+        "interval_half_width": float(np.abs(model.networks.intervals.offsets).mean()),
+        "truth": "depth_rmse is on noisy frames from the model's own table, not on measured ones"
+        if model.table
+        else "this model file gives no true depths, only the intervals found in training",
+    }
+    outputs = np.column_stack([values, [STATUS.index(status) for status in estimates.status]])
+    return Trial(kept, outputs, [], TOLERANCES[layout.arithmetic.name] * sizes, error, truth)
+
+
+def _tabulated(model: Model, table: Table, cases: Floats, rng: np.random.Generator) -> Floats:
+    """Noisy frames (N, V) V of the cases (N, 4 + L), by the posterior's table."""
+    probe = model.probe
+    points, scales = prior.to_points(cases[:, :4])
+    transfer = np.tensordot(table.cells.evaluate(points) * scales[:, None], table.basis, 1)
+    local = table.contacts.conductivities(cases[:, :4], probe.steepness)
+    own = table.contacts.own_resistances(local, cases[:, 4:])
+    return probe.measure(transfer + own[:, None] * np.eye(own.shape[1]), rng)
+
+
+def _inverted(model: Model, rng: np.random.Generator) -> Floats:
+    """Frames (N, V) V that lie along the screen's directions, with features of the usual spread."""
+    screen, features = model.networks.screen, model.networks.profile[0].features
+    directions, projection = screen.directions * screen.units, features.projection
+    usual = np.sqrt(screen.sizes.prod()) * directions[0]
+    start = projection.apply(usual)
+    f = features.scaler.invert(rng.uniform(-1.5, 1.5, (FRAMES, len(start))))
+    if features.polar:
+        first = np.sign(start[0]) * np.sqrt((1 - (f[:, 1:] ** 2).sum(axis=1)).clip(0))
+        f = np.exp(f[:, :1]) * np.column_stack([first, f[:, 1:]])
+    steps = (f - start) @ np.linalg.pinv(directions @ projection.matrix)
+    return np.asarray(usual + steps @ directions)

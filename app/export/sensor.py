@@ -1,0 +1,193 @@
+"""A soft sensor, laid out for c/sensor.c."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...learn.arrays import Floats
+from ...learn.bias import AGREEING, Band, Bias
+from ...learn.conditioning import THRESHOLD
+from ...learn.hampel import MAD_TO_SIGMA
+from ...learn.regressor import REACH, Regressor, Rules
+from ...learn.scaling import Scaler
+from ...learn.sensor import BOUND
+from ...learn.terms import MARGIN, first_terms
+from ..sensor.model import SensorModel
+from .arithmetic import Arithmetic, Layer, Network
+from .design import Column, Design
+from .source import Array, Factor
+
+FASTEST_DECAY = 50.0  # for a persistence of 0
+LACKS = [
+    "the clock: the caller keeps the time step, and says when there was a shutdown",
+    "the report on repeated times, gaps and unreadable cells",
+]
+
+
+def _widened(low: float, high: float, share: float, slack: float = 0) -> dict[str, float]:
+    room = share * (high - low) + slack
+    return {"low": float(low - room), "high": float(high + room)}
+
+
+def _network(regressor: Regressor) -> Network | None:
+    network = regressor.network
+    return Network(Layer(network.hidden), Layer(network.output)) if network else None
+
+
+@dataclass(frozen=True)
+class Emulated(Regressor):
+    """A regressor that works as `regress` does in this `arithmetic`."""
+
+    arithmetic: Arithmetic = Arithmetic("float", sensor=True)  # noqa: RUF009
+
+    def predict(self, x: Floats) -> Floats:
+        arithmetic, room = self.arithmetic, REACH * (self.ranges[1] - self.ranges[0])
+        u = arithmetic.real(x.clip(self.ranges[0] - room, self.ranges[1] + room))
+        y = arithmetic.apply(Layer(self.weights[None]), u)[:, 0]
+        if network := _network(self):
+            y += arithmetic.predict(network, u)[:, 0]
+        if self.rules:
+            anfis, mixed = self.rules.anfis, arithmetic.apply(Layer(self.rules.mixing), u)
+            offsets = arithmetic.scale(Scaler(anfis.centres, anfis.widths), mixed[:, None])
+            distances = (offsets**2).sum(axis=2)
+            strengths = arithmetic.real(np.exp((distances.min(1, keepdims=True) - distances) / 2))
+            parts = arithmetic.real(strengths * arithmetic.apply(Layer(anfis.consequents), mixed))
+            y += parts.sum(axis=1) / strengths.sum(axis=1)
+        return y
+
+
+class SensorLayout:
+    """It deals out the state's `lines` and `flags` while it describes each part."""
+
+    def __init__(self, model: SensorModel, arithmetic: Arithmetic) -> None:
+        self.model, self.sensor, self.arithmetic = model, model.sensor, arithmetic
+        self.channels = [*self.sensor.channels, self.sensor.target]
+        self._slack = 2 / arithmetic.one if arithmetic.fixed else 1e-9  # as in `beyond`
+        self._used = {"LINES": 0, "FLAGS": 0}
+
+    def _take(self, array: str, length: int) -> int:
+        self._used[array] += length
+        return self._used[array] - length
+
+    def _decay(self, persistence: float) -> Factor:
+        """It multiplies a plain count of rows, and gives a `real`."""
+        return Factor(-np.log(max(persistence, np.exp(-FASTEST_DECAY))) * self.arithmetic.one)
+
+    def _channels(self) -> list[dict[str, Any]]:
+        terms = self.sensor.terms
+        delays = [*(terms[k].delay for k in first_terms(terms)), 0]
+        return [
+            {
+                "gate": min(channel.gate, 0.999 * self.arithmetic.limit),
+                "floor": channel.floor,
+                "usual": _widened(channel.low, channel.high, MARGIN, self._slack),
+                "window": channel.window,
+                "delay": delay,
+                "line": self._take("LINES", channel.window),
+                "flags": self._take("FLAGS", delay + 1),
+            }
+            for channel, delay in zip(self.channels, delays, strict=True)
+        ]
+
+    def _terms(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "rate": Factor(1 / (1 + term.lag)),
+                "channel": term.channel,
+                "delay": term.delay,
+                "line": self._take("LINES", term.delay + 1),
+            }
+            for term in self.sensor.terms
+        ]
+
+    def _regressor(self) -> dict[str, Any]:
+        regressor, target = self.sensor.regressor, self.sensor.target
+        network, rules = _network(regressor), regressor.rules
+        return {
+            "reach": Array("Range", [_widened(a, b, REACH) for a, b in regressor.ranges.T]),
+            "linear": Layer(regressor.weights[None]),
+            "network": Array("Network", [network] if network else []),
+            "rules": Array("Rules", [_rules(rules)] if rules else []),
+            "bounds": _widened(target.low, target.high, BOUND),
+        }
+
+    def _bias(self, bias: Bias) -> dict[str, Any]:
+        return {
+            "gain": Factor(bias.gain),
+            "passing_gain": Factor(bias.share * (1 - bias.gain)),
+            "decay": self._decay(bias.persistence),
+            "limit": bias.limit,
+            "agreeing": AGREEING,
+        }
+
+    def _band(self, band: Band) -> dict[str, Any]:
+        widest = max(band.near, band.far, 1e-300)
+        return {
+            "decay": self._decay(band.persistence),
+            "widest": widest,
+            "near": (band.near / widest) ** 2,
+            "far": (band.far / widest) ** 2,
+            "grace": round(2 * band.spacing),
+        }
+
+    def design(self) -> Design:
+        sensor, regressor, terms = self.sensor, self.sensor.regressor, len(self.sensor.terms)
+        usual = [_widened(a, b, MARGIN, self._slack) for a, b in regressor.ranges.T[:terms]]
+        self._used = dict.fromkeys(self._used, 0)
+        model = {
+            "channels": Array("Channel", self._channels()),
+            "terms": Array("Term", self._terms()),
+            "scaler": sensor.scaler,
+            "usual": Array("Range", usual),
+            "bias": Array("Bias", [self._bias(sensor.bias)] if sensor.bias else []),
+            "regressor": self._regressor(),
+            "band": self._band(sensor.band),
+            "threshold": THRESHOLD,
+            "mad_to_sigma": MAD_TO_SIGMA,
+            "term_count": terms,
+            "lab_delay": sensor.lab_delay,
+            "lab_line": self._take("LINES", sensor.lab_delay + 1),
+        }
+        rules, fuzzy = regressor.rules.anfis.centres.shape if regressor.rules else (1, 1)
+        sizes = self._used | {  # C has no empty arrays
+            "TERMS": terms,
+            "WINDOW": max(channel.window for channel in self.channels),
+            "HIDDEN": len(regressor.network.hidden) if regressor.network else 1,
+            "RULES": rules,
+            "FUZZY_INPUTS": fuzzy,
+        }
+        inputs = len(self.channels)
+        reals = sum(sizes[key] for key in ("LINES", "TERMS", "WINDOW", "HIDDEN"))
+        reals += 2 * inputs + 2 * fuzzy
+        names = [*self.model.tags, self.model.target]
+        target = sensor.target
+        return Design(
+            model,
+            sizes,
+            [Column(n, c.centre, c.scale) for n, c in zip(names, self.channels, strict=True)],
+            [Column(name, target.centre, target.scale) for name in ("estimate", "low", "high")],
+            self.model.reading.missing,
+            reals * self.arithmetic.real_bytes + 8 * rules + sizes["FLAGS"] + 2 * inputs,
+            self._multiplications(),
+            LACKS,
+        )
+
+    def _multiplications(self) -> int:
+        """Two in each filter, three for each term, and ten for the bias and the interval."""
+        regressor = self.sensor.regressor
+        count = 2 * len(self.channels) + 3 * len(self.sensor.terms) + 10
+        if network := _network(regressor):
+            count += network.multiplications
+        if rules := regressor.rules:
+            count += rules.mixing[:, :-1].size + 3 * rules.anfis.centres.size
+            count += 2 * len(rules.anfis.centres)
+        return count
+
+
+def _rules(rules: Rules) -> dict[str, Any]:
+    return {
+        "mixing": Layer(rules.mixing),
+        "consequents": Layer(rules.anfis.consequents),
+        "memberships": Scaler(rules.anfis.centres, rules.anfis.widths),
+    }

@@ -1,0 +1,54 @@
+"""Rows made from a sensor model alone, and the export's errors on them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...learn.arrays import Floats
+from ...learn.lags import smoothed
+from ...learn.sensor import Sensor, SensorStream
+from .arithmetic import TOLERANCES
+from .design import Trial
+from .sensor import Emulated, SensorLayout
+
+ROWS = 300  # beyond the longest delay
+TRUTH = (
+    "a sensor's file holds no true values; its 90 % intervals were found on held-out rows,"
+    " with and without recent lab results"
+)
+
+
+def try_sensor(layout: SensorLayout, rng: np.random.Generator) -> Trial:
+    """The tags wander over their ranges, with holes, spikes and a shutdown. The lab jumps once."""
+    sensor, target, arithmetic = layout.sensor, layout.sensor.target, layout.arithmetic
+    count = ROWS + 2 * max([sensor.lab_delay, *(term.delay for term in sensor.terms)])
+    rows, restart = np.arange(count), 3 * count // 4
+    centre, scale, low, high = np.array(
+        [(c.centre, c.scale, c.low, c.high) for c in layout.channels]
+    ).T
+
+    def run(version: Sensor, scores: Floats) -> Floats:
+        values, restarts = centre + scale * scores, np.isin(rows, [0, restart])
+        return np.column_stack(SensorStream(version).feed(values[:, :-1], values[:, -1], restarts))
+
+    walks = np.column_stack([smoothed(rng.normal(size=count), 8, rows) for _ in centre])
+    walks += 2 * (rng.random(walks.shape) < 0.01)
+    scores = (low + high) / 2 + (high - low) / 2 * walks
+    scores[:, -1] = np.nan
+    lab = (run(sensor, scores)[:, 0] - target.centre) / target.scale
+    scores[:, -1] = lab + sensor.band.far * (rng.normal(size=count) / 2 + 5 * (rows > count // 2))
+    scores[rng.random(scores.shape) < [*[0.03] * len(sensor.channels), 0.7]] = np.nan
+    scores[0], scores[count // 3] = np.nan, 1e9
+
+    outputs = run(sensor, scores)
+    emulated = replace(sensor, regressor=Emulated(**vars(sensor.regressor), arithmetic=arithmetic))
+    rounded = np.where(np.abs(scores) < arithmetic.limit, arithmetic.real(scores), scores)
+    error = float(np.nanmax(np.abs(run(emulated, rounded) - outputs)[:, 0]))
+    truth = {
+        "target_spread": target.scale,
+        "interval_half_width": sensor.band.far * target.scale,
+        "corrected_half_width": sensor.band.near * target.scale,
+        "truth": TRUTH,
+    }
+    tolerances = np.full(3, TOLERANCES[arithmetic.name] * target.scale)
+    return Trial(centre + scale * scores, outputs, [restart], tolerances, error, truth)
