@@ -7,6 +7,7 @@ import numpy as np
 from .arrays import Floats
 
 TINY = 1e-10
+LEAST_NOVELTY = 1e-8  # 1 - R² on the active columns; a column with less would make X'X singular
 
 
 def lasso_path(x: Floats, y: Floats) -> Iterator[tuple[float, Floats]]:
@@ -16,21 +17,23 @@ def lasso_path(x: Floats, y: Floats) -> Iterator[tuple[float, Floats]]:
     (X'X) d = sign(c) on the active columns, until another |c| reaches λ or some b reaches 0.
     """
     c, b = y @ x, np.zeros(x.shape[1])
-    active, penalty = [int(np.abs(c).argmax())], float(np.abs(c).max())
+    # Rounding lets the first of equal columns enter, whatever their units.
+    active, penalty = [int(np.abs(c).round(12).argmax())], float(np.abs(c).max())
     while penalty > TINY:
-        gram = x.T @ x[:, active]
-        d = np.linalg.lstsq(gram[active], np.sign(c[active]))[0]
+        gram, signs = x.T @ x[:, active], np.sign(c)
+        d = np.linalg.solve(gram[active], signs[active]).astype(float)
+        novelty = 1 - np.vecdot(gram, np.linalg.solve(gram[active], gram.T).T)
         slope: Floats = gram @ d  # -dc/dt
         to_enter = np.minimum(_steps(penalty - c, 1 - slope), _steps(penalty + c, 1 + slope))
-        to_enter[active] = np.inf
-        to_leave = _steps(np.abs(b[active]), -d * np.sign(b[active]))
+        to_enter[novelty < LEAST_NOVELTY] = np.inf
+        to_leave = _steps(np.abs(b[active]), -d * signs[active])
         t = min(penalty, to_enter.min(), to_leave.min())
         b[active] += t * d
         c, penalty = c - t * slope, penalty - t
         if t == to_leave.min():
             b[active.pop(int(to_leave.argmin()))] = 0
         else:
-            active.append(int(to_enter.argmin()))
+            active.append(int(to_enter.round(12).argmin()))
         yield penalty, b.copy()
 
 
