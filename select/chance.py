@@ -55,6 +55,11 @@ def _centred(x: Floats) -> Floats:
     return np.asarray(x - x.mean(axis=0))
 
 
+def _detrended(x: Floats) -> Floats:
+    ramp = unit_columns(np.arange(len(x), dtype=float))
+    return np.asarray(_centred(x) - np.multiply.outer(ramp, ramp @ x))
+
+
 def _fit(x: Floats, y: Floats) -> Floats:
     return np.asarray(np.linalg.lstsq(x.T @ x, x.T @ y)[0])
 
@@ -68,11 +73,18 @@ def chance(columns: Floats, target: Floats, tags: int, delays: int) -> float:
 
     columns (N, M) were the best of so many `tags`, each tried at so many `delays`. Two tests are
     made: that on innovations finds a weak cause beneath a strong drift, and that on levels a slow
-    cause whose fine detail the columns miss. Each p-value is multiplied by the number of tries
-    (Bonferroni). In levels, delays closer than the series' memory count as one try.
+    cause whose fine detail the columns miss. Levels are compared without their straight trends,
+    since any two trends agree. Each p-value is multiplied by the number of tries (Bonferroni). In
+    levels, delays closer than the series' memory count as one try.
+
+    The result is too small if both series move only in rare steps: one coincidence then convinces.
     """
-    columns, target = _centred(columns), _centred(target)
-    rows, freedom = effective_rows(columns, target), columns.shape[1]
-    level = chdtrc(freedom, level_statistic(columns, target, rows))
-    innovation = chdtrc(freedom, max(innovation_statistic(columns, target), 0))
-    return float(2 * tags * min(level * (1 + delays * rows / len(target)), innovation * delays))
+    x, y, freedom = _detrended(columns), _detrended(target), columns.shape[1]
+    rows = effective_rows(x, y)
+    statistics = (
+        level_statistic(x, y, rows),
+        innovation_statistic(*map(_centred, (columns, target))),
+    )
+    level, innovation = chdtrc(freedom, np.maximum(statistics, 0))
+    least = min(level * (1 + delays * rows / len(target)), innovation * delays)
+    return float(min(2 * tags * least, 1))

@@ -8,36 +8,54 @@ from .information import ranks
 
 SAME = 1e-4  # the greatest 1 - ρ² of a copy that was not rounded
 ROUNDED = 5e-3  # and of one that was
-MOST_ROWS = 1000
+RESCALED = 1e-6  # and of the ranks, on any rising or falling scale
+LEAST_ROWS, MOST_ROWS = 11, 1000
 
 
 def copy_of_target(tag: Floats, target: Floats, rows: Ints, most_delay: int) -> str | None:
     """How the tag (N,) copies the target (N,), known at `rows`; or None if it does not.
 
-    A copy may be in other units, rounded or late. A tag that leads the target is a cause, and no
-    copy.
+    A copy may be in other units, rounded, late or held. A tag that leads the target is a cause, and
+    no copy, even if the target is so slow that the two agree row by row.
     """
     previous = np.append(np.nan, target[rows[:-1]])
-    picked = np.arange(0, len(rows), -(-len(rows) // MOST_ROWS))
+    changes = rows[np.abs(np.diff(tag, prepend=np.nan))[rows] > 0]
+    picked = slice(None, None, -(-len(rows) // MOST_ROWS))
     rows, y, previous = rows[picked], target[rows[picked]], previous[picked]
-    if _matches(tag[rows], y):
-        return "it is a copy of the target"
-    known = ~np.isnan(tag[rows])
-    if known.sum() > 10 and correlation(ranks(tag[rows][known]), ranks(y[known])) ** 2 > 1 - 1e-6:
+    delays, padded = np.arange(2 * most_delay + 1), np.pad(tag, most_delay, constant_values=np.nan)
+    shifted = padded[rows + delays[:, None]]  # from most_delay rows early to as many late
+    early, late = np.split(_unexplained(shifted, y), [most_delay])
+    if early.min(initial=1) + 1e-12 < late.min() / 2:
+        return None
+    delay, known = int(late.round(12).argmin()), ~np.isnan(tag[rows])
+    if _matches(shifted[most_delay + delay], y):
+        return "it is a copy of the target" + f", {delay} rows late" * (delay > 0)
+    if _unexplained(ranks(tag[rows][known]), ranks(y[known])) < RESCALED:
         return "it is the target on another scale"
-    later = np.append(tag, np.full(most_delay, np.nan))[rows + np.arange(most_delay + 1)[:, None]]
-    filled = np.where(np.isnan(later), np.nanmean(later) if known.any() else 0, later)
-    delay = int(np.abs(correlation(filled.T, y)).argmax())
-    if _matches(later[delay], y):
-        return f"it is a copy of the target, {delay} rows late"
-    return "it holds the target's last value" if _matches(tag[rows], previous) else None
+    if _matches(tag[rows], previous) or _matches(tag[changes], target[changes]):
+        return "it holds the target's last value"
+    return None
+
+
+def _unexplained(x: Floats, y: Floats) -> Floats:
+    """1 - ρ² of x (M,) or each row of x (D, M) with y (M,), where both are known; 1 if few are."""
+    known = ~np.isnan(x + y)
+    count = known.sum(axis=-1)
+
+    def centred(v: Floats) -> Floats:
+        v = np.where(known, v, 0)
+        return np.asarray((v - (v.sum(axis=-1) / np.maximum(count, 1))[..., None]) * known)
+
+    x, y = centred(x), centred(y)
+    explained = np.vecdot(x, y) ** 2 / np.maximum(np.vecdot(x, x) * np.vecdot(y, y), 1e-300)
+    return np.where(count < LEAST_ROWS, 1, 1 - explained)
 
 
 def _matches(x: Floats, y: Floats) -> bool:
     """Whether x = a y + b, up to a rounding of either. Rounding to q adds a variance of q² / 12."""
     known = ~np.isnan(x + y)
     x, y = x[known], y[known]
-    if len(x) <= 10 or (unexplained := 1 - correlation(x, y) ** 2) > ROUNDED:
+    if len(x) < LEAST_ROWS or (unexplained := 1 - correlation(x, y) ** 2) > ROUNDED:
         return False
     rounding = sum(np.diff(np.unique(v)).min() ** 2 / 12 / v.var() for v in (x, y))
     return bool(unexplained < SAME + 1.5 * rounding)
