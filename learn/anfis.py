@@ -22,6 +22,7 @@ MOST_MEMBERSHIPS = 4  # of one input, on a grid
 LEAST_WIDTH = 0.02
 FIRST_STEP = 0.1
 LEAST_STEP = 1e-7
+LEAST_RIDGE = 1e-12  # for each row: it keeps the normal equations of collinear inputs solvable
 
 
 @dataclass(frozen=True)
@@ -88,9 +89,9 @@ def _clusters(x: Floats, count: int) -> list[Floats]:
 
 def fit_consequents(model: Anfis, x: Floats, y: Floats, ridge: float) -> tuple[Anfis, float]:
     """The forward pass: consequents c that minimise E = |prediction - y|² + ridge |c|², and E."""
-    ones = np.vstack([x.T, np.ones(len(x))])
+    ones, ridge = np.vstack([x.T, np.ones(len(x))]), max(ridge, LEAST_RIDGE * len(x))
     design = (model.shares(x).T[:, None, :] * ones).reshape(-1, len(x))
-    c = damped_step(design @ design.T, -design @ y, np.full(len(design), ridge))
+    c = damped_step(design @ design.T, design @ -y, np.full(len(design), ridge))
     if c is None:
         return model, np.inf
     error = float(np.sum((c @ design - y) ** 2) + ridge * c @ c)
