@@ -7,8 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from time import process_time
 from timeit import repeat
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 PROGRAM = Path(__file__).parents[1] / "bedlevel.py"
 
@@ -44,3 +47,10 @@ def run_command(*arguments: object, jobs: int = 1) -> Run:
 
 def median_seconds(call: Callable[[], object], repeats: int = 5) -> float:
     return median(repeat(call, number=1, repeat=repeats))
+
+
+def cpu_seconds(call: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+    """The median processor time of a call, and its result."""
+    results: list[T] = []
+    times = repeat(lambda: results.append(call()), timer=process_time, number=1, repeat=repeats)
+    return median(times), results[-1]

@@ -1,0 +1,68 @@
+"""Ranking by information against scikit-learn, and mRMR against feature-engine.
+
+The peers estimate information from nearest neighbours, and we from histograms, so the two need not
+pick the same tags. A choice is judged by how well one neutral learner does with it on later rows.
+"""
+
+import numpy as np
+import pandas as pd
+from feature_engine.selection import MRMR
+from scipy.stats import spearmanr
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.feature_selection import mutual_info_regression
+
+from bedlevel.app.sensor.study import BUILD_SHARE, column_plant
+from bedlevel.learn.arrays import Floats, Ints
+from bedlevel.select.information import histogram, mutual_information
+from bedlevel.select.ranking import order
+
+from .report import figure, heading
+from .timing import cpu_seconds
+
+SIZES = (4000, 40_000)
+TOP, CHOSEN = 10, 5
+
+
+def error(x: Floats, y: Floats, truth: Floats) -> float:
+    """The RMSE of boosted trees on the last rows, against the noiseless target."""
+    cut = int(BUILD_SHARE * len(y))
+    trees = HistGradientBoostingRegressor(loss="absolute_error", random_state=0)
+    return float(
+        np.sqrt(np.mean((trees.fit(x[:cut], y[:cut]).predict(x[cut:]) - truth[cut:]) ** 2))
+    )
+
+
+def compare_ranking(x: Floats, y: Floats, truth: Floats) -> None:
+    seconds, bits = cpu_seconds(lambda: mutual_information(histogram(x), histogram(y)), 5)
+    peer_seconds, nats = cpu_seconds(lambda: mutual_info_regression(x, y, random_state=0))
+    figure("ranking: bedlevel", 1000 * seconds, "ms")
+    figure("ranking: scikit-learn", 1000 * peer_seconds, "ms")
+    figure("speed-up", peer_seconds / seconds, least=20)
+    figure("rank correlation of the two estimates", spearmanr(bits, nats).statistic)
+    compare_choices(np.argsort(-bits)[:TOP], np.argsort(-nats)[:TOP], x, y, truth)
+
+
+def compare_mrmr(x: Floats, y: Floats, truth: Floats) -> None:
+    """MID is the peer's name for relevance less mean redundancy."""
+    peer = MRMR(method="MID", max_features=CHOSEN, regression=True, random_state=0)
+    table = pd.DataFrame(x).rename(columns=str)
+    seconds, ours = cpu_seconds(lambda: np.fromiter(order("mrmr", x, y), int, CHOSEN), 5)
+    peer_seconds, _ = cpu_seconds(lambda: peer.fit(table, pd.Series(y)))
+    figure("mRMR: bedlevel", 1000 * seconds, "ms")
+    figure("mRMR: feature-engine", 1000 * peer_seconds, "ms")
+    figure("speed-up", peer_seconds / seconds, least=10)
+    compare_choices(ours, np.flatnonzero(peer.get_support()), x, y, truth)
+
+
+def compare_choices(ours: Ints, theirs: Ints, x: Floats, y: Floats, truth: Floats) -> None:
+    figure(f"tags in common, of {len(ours)}", len(np.intersect1d(ours, theirs)))
+    for name, tags in ("our", ours), ("the peer's", theirs):
+        figure(f"RMSE of trees on {name} tags", error(x[:, np.sort(tags)], y, truth))
+
+
+def main() -> None:
+    for rows in SIZES:
+        plant, truth = column_plant(rows, seed=0)
+        heading(f"The simulated column, {rows:,} rows of {len(plant.tags)} tags")
+        compare_ranking(plant.values, plant.target, truth)
+        compare_mrmr(plant.values, plant.target, truth)
