@@ -1,6 +1,6 @@
 """ANFIS against anfis-toolbox: 16 rules of Gaussian memberships, and hybrid training.
 
-The goal is the peer's least test error in EPOCHS, times MARGIN.
+The goal is the peer's least test error in its epochs, times MARGIN.
 Each side is then timed over just the epochs that it needs to reach that goal.
 """
 
@@ -18,14 +18,14 @@ from .plants import DATA
 from .report import figure, heading
 from .timing import cpu_seconds
 
-SIZES = (4000, 40_000)
 INPUTS, RULES = 4, 16
 EPOCHS = 20
+SIZES = {4000: EPOCHS, 40_000: 3}  # rows, and the most epochs: the peer takes seconds for each
 RIDGE = 1e-6  # the peer's, which is fixed
 MARGIN = 1.01
 
 
-def compare(table: Floats, cut: int) -> None:
+def compare(table: Floats, cut: int, most: int = EPOCHS) -> None:
     """The last column is the target. Errors are RMSE over its standard deviation after `cut`."""
     table = fit_scaler(table[:cut]).apply(table)
     (x, fresh), (y, truth) = np.split(table[:, :-1], [cut]), np.split(table[:, -1], [cut])
@@ -39,15 +39,15 @@ def compare(table: Floats, cut: int) -> None:
     def error(epochs: int) -> float:
         return float(np.sqrt(np.mean((ours(epochs).predict(fresh) - truth) ** 2)) / truth.std())
 
-    history = peer(EPOCHS, validation_data=(fresh, truth)).training_history_
+    history = peer(most, validation_data=(fresh, truth)).training_history_
     curve = np.sqrt(history["val"]) / truth.std()
     goal = MARGIN * curve.min()
-    figure(f"the peer's least error in {EPOCHS} epochs", curve.min())
-    figure(f"our error after {EPOCHS} epochs", error(EPOCHS))
+    figure(f"the peer's least error in {most} epochs", curve.min())
+    figure(f"our error after {most} epochs", error(most))
     needed = int(np.argmax(curve <= goal)) + 1
     peer_seconds, _ = cpu_seconds(lambda: peer(needed), 3)
     figure(f"anfis-toolbox to the goal, at epoch {needed}", 1000 * peer_seconds, "ms")
-    epochs = next((epochs for epochs in range(EPOCHS + 1) if error(epochs) <= goal), None)
+    epochs = next((epochs for epochs in range(most + 1) if error(epochs) <= goal), None)
     seconds = np.inf if epochs is None else cpu_seconds(lambda: ours(epochs), 3)[0]
     figure(f"bedlevel to the goal, at epoch {epochs}", 1000 * seconds, "ms")
     figure("speed-up", peer_seconds / seconds, least=2)
@@ -60,11 +60,11 @@ def main() -> None:
     if (path := DATA / "mackey_glass" / "data.csv").exists():
         heading("Mackey–Glass, 500 rows to train and 500 to test")
         compare(np.loadtxt(path, delimiter=",", skiprows=1), 500)
-    for rows in SIZES:
+    for rows, most in SIZES.items():
         plant, truth = column_plant(rows, seed=0)
         heading(f"The simulated column, {rows:,} filtered rows of the hybrid's first {INPUTS} tags")
         table = np.array([hampel(tag)[0] for tag in (*plant.values.T, plant.target)]).T
         cut = int(BUILD_SHARE * rows)
         tags = np.fromiter(order("hybrid", table[:cut, :-1], table[:cut, -1]), int, INPUTS)
         table[cut:, -1] = truth[cut:]
-        compare(table[:, [*tags, -1]], cut)
+        compare(table[:, [*tags, -1]], cut, most)
