@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from .arrays import Floats, Ints
 from .grading import POWER, Spacing
-from .mesh import Mesh, areas, group_rows
+from .mesh import Mesh, areas, electrode_areas, group_rows
 
 RIM_CELL = 0.6  # level-1 edges at an electrode's rim, as a share of its width
 GROWTH = 0.6  # and how much longer they may be for each metre away from it
@@ -31,9 +31,8 @@ class Imported:
     def depths(self) -> Floats:
         """(L,) m, of the electrodes' centroids."""
         mesh = self.base
-        area = areas(mesh.nodes[mesh.faces])
-        moment = np.bincount(mesh.owner, area * mesh.depths[mesh.faces].mean(axis=1))
-        return moment / np.bincount(mesh.owner, area)
+        moments = areas(mesh.nodes[mesh.faces]) * mesh.depths[mesh.faces].mean(axis=1)
+        return mesh.copies * np.bincount(mesh.owner, moments) / electrode_areas(mesh)
 
     @property
     def electrode_length(self) -> float:
@@ -85,7 +84,7 @@ def _widths(mesh: Mesh) -> Floats:
     """4 area / perimeter (L,) m: the side of a square electrode, or the diameter of a disc."""
     rim, owner = _rims(mesh)
     lengths = np.linalg.norm(mesh.nodes[rim[:, 0]] - mesh.nodes[rim[:, 1]], axis=1)
-    return 4 * np.bincount(mesh.owner, areas(mesh.nodes[mesh.faces])) / np.bincount(owner, lengths)
+    return 4 * electrode_areas(mesh) / (mesh.copies * np.bincount(owner, lengths))
 
 
 def bisect(mesh: Mesh, edges: Ints) -> Mesh:

@@ -15,7 +15,7 @@ from .designs import Design, as_listed, redesigned
 from .networks import DEFAULT, PAPER, Labelled
 from .simulation import Solver, build_solver, draw_cases
 from .table import build_table, table_solver
-from .training import CASES, PAPER_SPLIT, TABLE_CHECKS
+from .training import CASES, TABLE_CHECKS, split_rows
 from .trials import Trial
 
 LINEARISED_CASES = 200
@@ -75,7 +75,7 @@ def paper_study(
     cases = draw_cases(probe, CASES, rng)
     resistances = solver.resistances(cases)
     frames = probe.measure(resistances, rng)
-    training, validation, test = np.split(np.arange(CASES), [round(s * CASES) for s in PAPER_SPLIT])
+    training, validation, test = split_rows(PAPER, CASES)
     seen = len(training) + len(validation)
     splits = [(training, validation, validation)]
     if folds > 1:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...fem import cases as case_tools
-from ...fem.arrays import Floats
+from ...fem.arrays import Floats, Ints
 from ...fem.converged import solve_converged
 from ..errors import InputError, warn
 from ..workers import Workers
@@ -61,15 +61,23 @@ def train(
     return model, {"cases": count} | error_summary(solver.error) | _report(model, test, workers)
 
 
+def split_rows(recipe: Recipe, count: int) -> list[Ints]:
+    """The rows of `count` simulated cases that train, that validate and that test."""
+    shares = PAPER_SPLIT if recipe.paper else DEFAULT_SPLIT
+    return np.split(np.arange(count), [round(share * count) for share in shares])
+
+
 def measured_parts(
     probe: Probe, recipe: Recipe, cases: Floats, resistances: Floats, rng: np.random.Generator
 ) -> list[Labelled]:
     """Noisy frames of solved cases, split for training, validation and testing."""
-    cuts = [round(share * len(cases)) for share in (PAPER_SPLIT if recipe.paper else DEFAULT_SPLIT)]
     repeats = (1, 1, 1) if recipe.paper else (REPEATS, REPEATS, 1)
     return [
-        Labelled(np.vstack([probe.measure(r, rng) for _ in range(n)]), np.tile(c, (n, 1)))
-        for r, c, n in zip(np.split(resistances, cuts), np.split(cases, cuts), repeats, strict=True)
+        Labelled(
+            np.vstack([probe.measure(resistances[rows], rng) for _ in range(n)]),
+            np.tile(cases[rows], (n, 1)),
+        )
+        for rows, n in zip(split_rows(recipe, len(cases)), repeats, strict=True)
     ]
 
 
