@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from .arrays import Floats, Ints
-from .condense import Front, condense, extend, plan
+from .condense import Factors, Front, condense, extend, plan
 from .elements import contact_matrix, element_stiffness
 from .mesh import Mesh
 
@@ -40,6 +40,8 @@ class Network:
 
     def conductances(self, conductivity: Floats, impedance: Floats) -> Floats:
         """g (M,) S, from σ (E,) S/m and z (L,) ohm m²."""
+        if not all(np.all((x > 0) & (x < np.inf)) for x in (conductivity, impedance)):
+            raise ValueError("conductivities and contact impedances must be positive and finite")
         return np.asarray(self.bulk @ conductivity + self.contact @ (1 / impedance))
 
 
@@ -49,7 +51,7 @@ class Solution:
 
     resistance: Floats
     fronts: list[Front]
-    factors: list[tuple[Floats, Floats]]
+    factors: Factors
 
     @cached_property
     def fields(self) -> Floats:
@@ -95,18 +97,23 @@ def half_matrix(edges: Ints, conductances: Floats, count: int) -> sparse.csr_arr
     return upper + sparse.diags_array(diagonal / 2)
 
 
-def solve(network: Network, conductivity: Floats, impedance: Floats) -> Solution:
+def solve(
+    network: Network, conductivity: Floats, impedance: Floats, precision: type = np.float64
+) -> Solution:
     """One direct solve, for σ (E,) S/m and z (L,) ohm m².
 
     Eliminating u leaves Y U = I, where the admittance Y is singular for constant U alone.
     R is its pseudo-inverse, which gives ΣU = 0.
     """
-    if not all(np.all((values > 0) & (values < np.inf)) for values in (conductivity, impedance)):
-        raise ValueError("conductivities and contact impedances must be positive and finite")
-    g = network.conductances(conductivity, impedance)
-    diagonal = np.bincount(network.edges.ravel(), np.tile(g, 2))
-    admittance, factors = condense(network.fronts, np.concatenate([-g, diagonal]))
+    g: Floats = network.conductances(conductivity, impedance).astype(precision)
+    admittance, factors = condense(network.fronts, g, keep=True)
     return Solution(zero_sum_inverse(admittance), network.fronts, factors)
+
+
+def resistance(network: Network, conductivity: Floats, impedance: Floats) -> Floats:
+    """The R (L, L) ohm of `solve`, without the memory that its fields need."""
+    g = network.conductances(conductivity, impedance)
+    return zero_sum_inverse(condense(network.fronts, g, keep=False)[0])
 
 
 def zero_sum_inverse(matrix: Floats) -> Floats:

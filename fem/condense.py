@@ -11,15 +11,18 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from .arrays import Floats, Ints
+from .dissection import dissect
 
-LEAF = 96  # nodes; a smaller block costs more in Python than it saves in arithmetic
+STRIP = 128  # rows of a Schur complement that are added at once, so that they stay in the cache
+
+Factors = list[tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
 class Front:
     """A dense matrix on the unknowns `inner`, which it eliminates, followed by `outer`.
 
-    It sums the sparse matrix's `entries`, which go to the flat positions `slots` of its lower
+    It sums the edges `entries`, which go to the flat positions `slots` of its lower
     triangle, and the Schur complements of its `children`: (front, positions of its `outer`).
     """
 
@@ -30,37 +33,8 @@ class Front:
     children: list[tuple[int, Ints]]
 
 
-def dissect(points: Floats, edges: Ints, names: Ints) -> list[Ints]:
-    """Blocks of `names` in elimination order: one half, the other half, the nodes between them.
-
-    Of all cuts across x, y or z, take the least separator for the product of the halves' sizes.
-
-    points  (n, 3), edges (2, M) indices of points, names (n,)
-    """
-    n = len(names)
-    if n <= LEAF:
-        return [names] if n else []
-    cuts = []
-    place = np.arange(n // 10, n - n // 10)  # the cut falls after this rank
-    for axis in range(3):
-        rank = np.argsort(np.argsort(points[:, axis], kind="stable"))
-        reach = np.arange(n)  # by rank: the highest rank among the node's neighbours
-        np.maximum.at(reach, rank[edges].min(axis=0), rank[edges].max(axis=0))
-        between = place + 1 - np.cumsum(np.bincount(reach, minlength=n))[place]
-        cost = between / np.maximum((place + 1 - between) * (n - 1 - place), 0.5)
-        best = place[cost.argmin()]
-        cuts.append((cost.min(), reach[rank] <= best, rank > best))
-    _, before, after = min(cuts, key=lambda cut: cut[0])
-    blocks = []
-    for half in before, after:
-        inside = (np.cumsum(half) - 1)[edges[:, half[edges].all(axis=0)]]
-        blocks += dissect(points[half], inside, names[half])
-    separator = names[~before & ~after]
-    return [*blocks, separator] if len(separator) else blocks
-
-
 def plan(points: Floats, edges: Ints, kept: int) -> list[Front]:
-    """The fronts for a symmetric matrix whose entries are those of `edges`, then its diagonal.
+    """The fronts for the matrix of a resistor network with these `edges` (2, M).
 
     The unknowns are the N `points`, then `kept` more, which make up the last front.
     """
@@ -69,15 +43,18 @@ def plan(points: Floats, edges: Ints, kept: int) -> list[Front]:
     blocks.append(np.arange(len(points), count))
     order = np.concatenate(blocks)
     stops = np.cumsum([len(block) for block in blocks])
-    pairs = np.argsort(order)[np.hstack([edges, np.tile(np.arange(count), (2, 1))])]
+    pairs = np.argsort(order)[edges]
     column, row = pairs.min(axis=0), pairs.max(axis=0)  # in elimination order
     by_column = np.argsort(column, kind="stable")
     entries_by_block = np.split(by_column, np.searchsorted(column[by_column], stops[:-1]))
 
     fronts: list[Front] = []
     waiting: list[list[tuple[int, Ints]]] = [[] for _ in blocks]
-    for block, entries, children in zip(blocks, entries_by_block, waiting, strict=True):
-        unknowns = np.unique(np.concatenate([row[entries], *(outer for _, outer in children)]))
+    for block, stop, entries, children in zip(
+        blocks, stops, entries_by_block, waiting, strict=True
+    ):
+        own = np.arange(stop - len(block), stop)
+        unknowns = np.unique(np.concatenate([own, row[entries], *(outer for _, outer in children)]))
         i, j = np.searchsorted(unknowns, [row[entries], column[entries]])
         placed = [(child, np.searchsorted(unknowns, outer)) for child, outer in children]
         outer = unknowns[len(block) :]
@@ -87,34 +64,51 @@ def plan(points: Floats, edges: Ints, kept: int) -> list[Front]:
     return fronts
 
 
-def condense(fronts: list[Front], values: Floats) -> tuple[Floats, list[tuple[Floats, Floats]]]:
-    """The Schur complement on the kept unknowns, and each front's factors (G, W).
+def condense(fronts: list[Front], conductances: Floats, keep: bool) -> tuple[Floats, Factors]:
+    """The Schur complement (L, L) S on the kept unknowns and, if `keep`, each front's (G, W).
 
-    A front [[A, B], [B', C]] has A = G'G and W = inv(G') B, and passes C - W'W on.
+    A front [[A, B], [B', C]] has A = G'G and W = inv(G') B, and passes C - W'W on. Each is again
+    a network's matrix, so its diagonal is set to make its rows sum to zero: round-off then leaks
+    no current. The arithmetic has the precision of `conductances` (M,) S.
     """
+    potrf = lapack.get_lapack_funcs("potrf", [conductances])
+    symv, trsm, syrk = blas.get_blas_funcs(["symv", "trsm", "syrk"], [conductances])
     passed: dict[int, Floats] = {}
     factors = []
     for index, front in enumerate(fronts):
         n, size = len(front.inner), len(front.inner) + len(front.outer)
-        lower = np.zeros(size * size)
-        lower[front.slots] = values[front.entries]
+        lower = np.zeros(size * size, conductances.dtype)
+        lower[front.slots] = -conductances[front.entries]
         for child, at in front.children:
-            np.add.at(lower, (at[:, None] * size + at).ravel(), passed.pop(child).ravel("F"))
+            _add_triangle(lower, size * at, at, passed.pop(child).T)
         upper = lower.reshape(size, size).T  # LAPACK reads it by columns, with no copy
+        lower[:: size + 1] = 0
+        lower[:: size + 1] = symv(-1.0, upper, np.ones(size, lower.dtype))
         if index < len(fronts) - 1:
-            g, failed = lapack.dpotrf(upper[:n, :n])
+            g, failed = potrf(upper[:n, :n])
             if failed or not len(front.outer):
                 raise ValueError("the system is singular: check the mesh and the conductivities")
-            w = blas.dtrsm(1.0, g, upper[:n, n:], trans_a=1)
-            passed[index] = blas.dsyrk(-1.0, w, 1.0, upper[n:, n:], trans=1)
-            factors.append((g, w))
-    return np.triu(upper) + np.triu(upper, 1).T, factors
+            w = trsm(1.0, g, upper[:n, n:], trans_a=1)
+            passed[index] = syrk(-1.0, w, 1.0, upper[n:, n:], trans=1)
+            if keep:
+                factors.append((g, w))
+    return (np.triu(upper) + np.triu(upper, 1).T).astype(float), factors
 
 
-def extend(fronts: list[Front], factors: list[tuple[Floats, Floats]], kept: Floats) -> Floats:
+def _add_triangle(flat: Floats, rows: Ints, columns: Ints, block: Floats) -> None:
+    """flat[rows[i] + columns[j]] += block[i, j], for all j <= i and a few j beyond."""
+    for start in range(0, len(rows), STRIP):
+        stop = start + STRIP
+        places = rows[start:stop, None] + columns[:stop]
+        np.add.at(flat, places.ravel(), block[start:stop, :stop].ravel())
+
+
+def extend(fronts: list[Front], factors: Factors, kept: Floats) -> Floats:
     """All unknowns (N + L, P) from the kept ones (L, P): x_inner = -inv(G) W x_outer."""
-    solution = np.empty((fronts[-1].inner[-1] + 1, kept.shape[1]))
+    trsm = blas.get_blas_funcs("trsm", factors[0])
+    solution = np.empty((fronts[-1].inner[-1] + 1, kept.shape[1]), trsm.dtype)
     solution[fronts[-1].inner] = kept
     for front, (g, w) in zip(fronts[-2::-1], factors[::-1], strict=True):
-        solution[front.inner] = blas.dtrsm(-1.0, g, w @ solution[front.outer])
-    return solution
+        load = w @ solution.take(front.outer, axis=0)
+        solution[front.inner] = trsm(-1.0, g, load.T, side=1, trans_a=1, overwrite_b=1).T
+    return solution.astype(float, copy=False)

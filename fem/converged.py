@@ -117,7 +117,7 @@ def choose_levels(
         level = levels[-1] + 1 if levels else 1
         mesh = problem.shape.mesh(level, spacing)
         levels, grids = [*levels[-2:], level], [*grids[-2:], discretise(mesh, problem.steepness)]
-        solved = [*solved[-2:], grids[-1].solve(case).resistance]
+        solved = [*solved[-2:], grids[-1].resistance(case)]
         good = problem.extrapolate(levels, np.array(solved))[1] < MESH_TOLERANCE
         coming = len(mesh.elements) * (1 + 1 / level) ** 3
         if coming > MAX_ELEMENTS or (good and (level >= 3 or coming > COMFORTABLE_ELEMENTS)):

@@ -7,7 +7,7 @@ import numpy as np
 from . import cases
 from .arrays import Floats
 from .converged import Problem
-from .reduced import Discretisation, galerkin, reduce, worst_patterns
+from .reduced import Discretisation, galerkin, reduce, snapshot_fields, worst_patterns
 
 CANDIDATES = 80, 640  # the least and the most hard cases in one round
 ROUNDS = 4
@@ -56,21 +56,23 @@ def grow(
     snapshots: list[Snapshot] = []
 
     def learn(case: Floats) -> None:
-        solutions = [grid.solve(case) for grid in grids]
-        exact, weights = solutions[-1].resistance, galerkin(grids[-1], bases[-1], case)
+        solved = [snapshot_fields(grid, case) for grid in grids]
+        exact, weights = solved[-1][-count:], galerkin(grids[-1], bases[-1], case)
         estimate = bases[-1][-count:] @ weights
         patterns = worst_patterns(exact, exact - estimate)
         snapshots.append(Snapshot(case, weights, patterns, float(problem.error(estimate, exact))))
-        for k, solution in enumerate(solutions):
-            bases[k] = np.hstack([bases[k], snapshots[-1].new_fields(solution.fields, bases[k])])
+        for k, fields in enumerate(solved):
+            bases[k] = np.hstack([bases[k], snapshots[-1].new_fields(fields, bases[k])])
 
     learn(cases.central(ranges, count))
+    model = None
     for seed in range(ROUNDS):
         candidates = problem.hard_cases(ranges, candidate_count(problem, ranges) + seed, seed)
-        rough = np.array([grids[0].solve(candidate).resistance for candidate in candidates])
+        rough = np.array([grids[0].resistance(candidate) for candidate in candidates])
         first = len(snapshots)
         while len(snapshots) < MAX_SNAPSHOTS:
-            errors = problem.error(reduce(grids[0], bases[0], modes).resistances(candidates), rough)
+            model = reduce(grids[0], bases[0], modes, model)
+            errors = problem.error(model.resistances(candidates), rough)
             learn(candidates[errors.argmax()])
             if snapshots[-1].error < tolerance * (1.5 if seed else 1):
                 break
@@ -85,6 +87,6 @@ def replay(grid: Discretisation, snapshots: list[Snapshot], begun: Floats) -> Fl
     basis[:, : begun.shape[1]] = begun
     for snapshot in snapshots:
         if (n := len(snapshot.weights)) >= begun.shape[1]:
-            fields = grid.solve(snapshot.case).fields
+            fields = snapshot_fields(grid, snapshot.case)
             basis[:, n : snapshot.size] = snapshot.new_fields(fields, basis[:, :n])
     return basis

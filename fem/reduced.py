@@ -6,6 +6,7 @@ A case is a row (σ0, σ1, D, T, z_1 .. z_L).
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -23,6 +24,8 @@ BATCH = 64  # cases, or slabs, whose reduced matrices are held at once
 FAINTEST = 4e-3  # a mode's typical size, as a norm over all slabs
 WEAKEST = 0.03  # a solve adds the error fields with at least this share of the worst one's power,
 ALWAYS = 1e-3  # and all that miss this share of the resistance
+SINGLE_FROM = 25_000  # unknowns; a smaller mesh gains little from single precision
+SINGLE_ERROR = 2e-3  # of R from it, beyond which double precision takes over
 
 
 @dataclass(frozen=True)
@@ -33,22 +36,31 @@ class Discretisation:
     slabs: Slabs
     steepness: float
 
-    def solve(self, case: Floats) -> cem.Solution:
-        return cem.solve(self.network, self.conductivity(case), case[4:])
+    def solve(self, case: Floats, precision: type = np.float64) -> cem.Solution:
+        return cem.solve(self.network, self.conductivity(case), case[4:], precision)
+
+    def resistance(self, case: Floats) -> Floats:
+        return cem.resistance(self.network, self.conductivity(case), case[4:])
+
+    def power(self, case: Floats, fields: Floats) -> Floats:
+        """V'AV (n, n) for any fields V (N + L, n)."""
+        conductances = self.network.conductances(self.conductivity(case), case[4:])
+        half = fields.T @ (cem.half_matrix(self.network.edges, conductances, len(fields)) @ fields)
+        return np.asarray(half + half.T)
 
     def conductivity(self, case: Floats) -> Floats:
         return element_means(self.slabs, case[:4], self.steepness)
 
     @cached_property
     def parts(self) -> list[tuple[Ints, sparse.csr_array]]:
-        """The unknowns and `half_matrix` of σ = 1 in each slab, then of each z = 1."""
+        """The unknowns and the matrix A of σ = 1 in each slab, then of each z = 1."""
         network, parts = self.network, []
         weights = sparse.hstack([network.bulk @ self.slabs.shares, network.contact]).tocsc()
         for start, stop in pairwise(weights.indptr):
             ends = network.edges[:, weights.indices[start:stop]]
             nodes, edges = np.unique(ends, return_inverse=True)
             half = cem.half_matrix(edges.reshape(2, -1), weights.data[start:stop], len(nodes))
-            parts.append((nodes, half))
+            parts.append((nodes, half + half.T))
         return parts
 
 
@@ -101,9 +113,30 @@ class ReducedModel:
 
 def galerkin(grid: Discretisation, basis: Floats, case: Floats) -> Floats:
     """inv(V'AV) B' (n, L), for which V times it is nearest in power to the case's fields."""
-    conductances = grid.network.conductances(grid.conductivity(case), case[4:])
-    matrix = _project(cem.half_matrix(grid.network.edges, conductances, len(basis)), basis)
-    return np.asarray(np.linalg.solve(matrix, basis[4 - len(case) :].T))
+    return np.asarray(np.linalg.solve(grid.power(case, basis), basis[4 - len(case) :].T))
+
+
+def snapshot_fields(grid: Discretisation, case: Floats) -> Floats:
+    """The case's fields (N + L, L) ohm, exact enough for a basis. The last L rows are R.
+
+    A large mesh is solved in single precision. Galerkin's method on those fields, in double
+    precision, leaves an error of second order in R, and its correction measures the first order.
+    """
+    if grid.network.unknowns >= SINGLE_FROM:
+        with suppress(ValueError):  # single precision can find a sound system singular
+            rough = grid.solve(case, np.float32).fields
+            fields = rough[:, :-1] @ galerkin(grid, rough[:, :-1], case)
+            before, after = rough[4 - len(case) :], fields[4 - len(case) :]
+            if np.abs(_shares(after, after - before)[0]).max() < SINGLE_ERROR:
+                return fields
+    return grid.solve(case).fields
+
+
+def _shares(resistance: Floats, part: Floats) -> tuple[Floats, Floats]:
+    """The shares s (L,) and current patterns p (L, L) with part p = s R p, and p'Rp = 1."""
+    # R is singular for constant currents. Adding a constant leaves the other patterns alone.
+    shares, patterns = linalg.eigh(part, resistance + np.trace(resistance) / resistance.size)
+    return shares, patterns
 
 
 def worst_patterns(resistance: Floats, missed: Floats) -> Floats:
@@ -112,8 +145,7 @@ def worst_patterns(resistance: Floats, missed: Floats) -> Floats:
     By Galerkin orthogonality, `missed` is also E'AE for the error fields E. The patterns are
     scaled so that each error field has unit power.
     """
-    # R is singular for constant currents. Adding a constant leaves the other patterns alone.
-    shares, patterns = linalg.eigh(missed, resistance + np.trace(resistance) / resistance.size)
+    shares, patterns = _shares(resistance, missed)
     worst = shares > np.clip(WEAKEST * shares.max(), 1e-9, ALWAYS)
     return np.asarray(patterns[:, worst] / np.sqrt(shares[worst]))
 
@@ -126,23 +158,32 @@ def profile_modes(grid: Discretisation, profiles: Floats) -> Floats:
     return np.asarray(modes[sizes > FAINTEST * np.sqrt(len(samples))])
 
 
-def reduce(grid: Discretisation, basis: Floats, modes: Floats) -> ReducedModel:
-    """Project the system on the basis (N + L, n), for each of the profile's modes and each z."""
+def reduce(
+    grid: Discretisation, basis: Floats, modes: Floats, begun: ReducedModel | None = None
+) -> ReducedModel:
+    """Project the system on the basis (N + L, n), for each of the profile's modes and each z.
+
+    `begun` is the model of the basis's first fields, whose terms are then not computed again.
+    """
     n, count = basis.shape[1], grid.network.contact.shape[1]
-    triangle = np.tri(n, dtype=bool).T
+    known = len(begun.ports) if begun else 0
+    triangle, new = np.tri(n, dtype=bool).T[:, known:], np.triu_indices(n)[1] >= known
 
     def projections(parts: list[tuple[Ints, sparse.csr_array]]) -> Floats:
-        return np.array([_project(half, basis[nodes])[triangle] for nodes, half in parts])
+        return np.array([
+            (fields.T @ (matrix @ fields[:, known:]))[triangle]
+            for nodes, matrix in parts
+            for fields in [basis.take(nodes, axis=0)]
+        ])  # fmt: skip
 
     slabs, contacts = grid.parts[:-count], grid.parts[-count:]
-    terms = np.zeros((len(modes), triangle.sum()))
-    for start in range(0, len(slabs), BATCH):
-        terms += modes[:, start : start + BATCH] @ projections(slabs[start : start + BATCH])
-    terms, ports = np.vstack([terms, projections(contacts)]), basis[-count:].T.copy()
+    bulk = sum(
+        modes[:, start : start + BATCH] @ projections(slabs[start : start + BATCH])
+        for start in range(0, len(slabs), BATCH)
+    )
+    terms = np.empty((len(modes) + count, len(new)))
+    terms[:, new] = np.vstack([bulk, projections(contacts)])
+    if begun:
+        terms[:, ~new] = begun.terms
+    ports = basis[-count:].T.copy()
     return ReducedModel(grid.steepness, grid.slabs.edges, modes, terms, ports, np.ones(n))
-
-
-def _project(half: sparse.csr_array, basis: Floats) -> Floats:
-    """V'AV for A = half + half'."""
-    product = basis.T @ (half @ basis)
-    return np.asarray(product + product.T)

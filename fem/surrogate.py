@@ -47,7 +47,8 @@ def build_surrogate(problem: Problem, ranges: Floats) -> Surrogate:
     levels, grids, solved = choose_levels(problem, ranges, trial[len(trial) // 4 * 2])
     mesh_error = problem.extrapolate(levels, solved)[1]
     tolerance = float(np.clip(np.nan_to_num(mesh_error, nan=1), *TOLERANCES))
-    modes = [profile_modes(grid, problem.hard_cases(ranges, PROFILES, 0)[:, :4]) for grid in grids]
+    profiles = problem.hard_cases(ranges, PROFILES, 0)[:, :4]
+    modes = [profile_modes(grid, profiles) for grid in grids]
     snapshots, bases = grow(problem, ranges, grids[:-1] or grids, modes[0], tolerance)
     cheap = [reduce(grids[k], bases.pop(0), modes[k]) for k in range(len(bases))]
     weights = extrapolation(levels, problem.shape.orders)[0]
@@ -64,7 +65,7 @@ def build_surrogate(problem: Problem, ranges: Floats) -> Surrogate:
             replace(model, scales=np.append(np.full(size, weight), boost[size : len(model.ports)]))
             for model, weight in zip(models, weights, strict=True)
         ]
-        solved = np.array([grid.solve(case).resistance for grid in grids])
+        solved = np.array([grid.resistance(case) for grid in grids])
         limit, error = problem.extrapolate(levels, solved)
         surrogate = Surrogate(ranges, models, max(error, mesh_error), 0)
         estimate = surrogate.resistances(case[None])[0]

@@ -51,4 +51,4 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
 
 
 def _solve_each(grid: Discretisation, cases: Floats) -> Floats:
-    return np.array([grid.solve(case).resistance for case in cases])
+    return np.array([grid.resistance(case) for case in cases])

@@ -24,7 +24,7 @@ def test_drawn_bodies(body):
     "build",
     [
         lambda rng: meshes.crooked_box((11, 10, 9), 7, rng),
-        lambda rng: meshes.crooked_box((150, 1, 1), 3, rng),
+        lambda rng: meshes.crooked_box((300, 1, 1), 3, rng),
         lambda _: meshes.coaxial(0.01, 0.05, 0.04, 48),
         lambda _: meshes.cylinder(**oracles.TANK, segments=3),
     ],

@@ -1,6 +1,7 @@
 """The fast path against direct solves of cases that it has not seen."""
 
 import numpy as np
+import pytest
 
 from bedlevel.fem import cases, patterns, reduced
 from bedlevel.fem.converged import Problem, solve_converged, windows
@@ -30,6 +31,25 @@ def test_reduced_model_is_exact_on_its_snapshot_and_below_elsewhere():
         missed = solution.fields - basis @ reduced.galerkin(grid, basis, row)
         meshes.assert_close(estimate + missed[-4:], exact, 1e-4)
         assert np.linalg.eigvalsh(missed[-4:]).min() > -1e-10 * exact.max()
+
+
+def test_a_model_extends_to_a_longer_basis():
+    rng = np.random.default_rng(4)
+    grid = reduced.discretise(meshes.crooked_box((3, 3, 4), 4, rng), 4)
+    basis = rng.normal(size=(grid.network.unknowns, 7))
+    modes = rng.normal(size=(3, len(grid.slabs.edges) - 1))
+    extended = reduced.reduce(grid, basis, modes, reduced.reduce(grid, basis[:, :4], modes))
+    meshes.assert_close(extended.terms, reduced.reduce(grid, basis, modes).terms, 1e-12)
+
+
+@pytest.mark.parametrize(("contrast", "single"), [(3, True), (1e6, False), (1e12, False)])
+def test_snapshots_use_single_precision_only_where_it_is_enough(monkeypatch, contrast, single):
+    monkeypatch.setattr(reduced, "SINGLE_FROM", 0)
+    grid = reduced.discretise(ROD.mesh(1, lambda _: 0.1), 4)
+    case = np.array([0.01, 0.01 * contrast, 0.55, 0.02, 0.01, 0.1, 0.1])
+    fields, exact = reduced.snapshot_fields(grid, case), grid.solve(case)
+    assert np.array_equal(fields, exact.fields) != single
+    assert PROBLEM.error(fields[-3:], exact.resistance) < 1e-6
 
 
 def assert_matches_direct_solves(ranges, count):
