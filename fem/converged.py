@@ -15,6 +15,7 @@ from .reduced import Discretisation, discretise
 MAX_ELEMENTS = 2_000_000
 COMFORTABLE_ELEMENTS = 1_000_000  # a third level that is larger is made only when it is needed
 MESH_TOLERANCE = 7e-3  # an estimated error above this calls for a finer level
+LEAST_LEFT = 0.037  # of the finest level's error, after extrapolation; set on `bench.accuracy`
 WINDOW_LAYERS = 40  # of the thinnest level-1 layers, in one mesh
 
 
@@ -125,6 +126,11 @@ def choose_levels(
 
 
 def solve_converged(problem: Problem, case: Floats) -> tuple[Floats, float]:
-    """R (L, L) ohm of any case, on meshes made for it, and the estimated error of its voltages."""
+    """R (L, L) ohm of any case, on meshes made for it, and the estimated error of its voltages.
+
+    The two readings of `extrapolation` can agree by chance on a single case, so the estimate is
+    never less than a share of the step from the finest level to the limit.
+    """
     levels, _, solved = choose_levels(problem, bounding_ranges(case[None]), case)
-    return problem.extrapolate(levels, solved)
+    limit, error = problem.extrapolate(levels, solved)
+    return limit, float(np.maximum(error, LEAST_LEFT * problem.error(solved[-1], limit)))

@@ -5,8 +5,10 @@ import pytest
 from scipy.integrate import quad
 
 from bedlevel.fem import converged, patterns, profile
+from bedlevel.fem.cases import bounding_ranges
 from bedlevel.fem.converged import Problem, solve_converged
 from bedlevel.fem.imported import Imported
+from bedlevel.fem.reduced import discretise
 from bedlevel.fem.shapes import Rod, Wall
 from tests.fem import meshes
 from tests.fem.oracles import TANK, wall_series
@@ -36,6 +38,17 @@ def test_wall_is_within_one_percent_of_the_series(count, width, z):
     exact = wall_series(radius, height, count, width, 0.02, z, terms=256)
     error = np.abs(patterns.transfer(r, channels) / patterns.transfer(exact, channels) - 1).max()
     assert error < 0.01
+    assert error / 3 < estimate < 3 * error
+
+
+def test_estimate_holds_where_the_second_term_vanishes_by_chance():
+    rod = Rod(1, 1.5, 0.04, 1.4, 0.05, np.array([0.3, 0.55, 0.8, 1.05, 1.3]))
+    problem = Problem(rod, 7, patterns.channels([(0, 1), (2, 3), (2, 4)], range(5)))
+    case = np.array([0.0021, 1.08, 1.3, 0.65, 0.45, 9.9, 0.005, 2.4, 2e-5])
+    spacing = converged.layer_spacing(problem, bounding_ranges(case[None]))
+    finer = [discretise(rod.mesh(level, spacing), 7).resistance(case) for level in (4, 5, 6)]
+    r, estimate = solve_converged(problem, case)
+    error = problem.error(r, problem.extrapolate([4, 5, 6], np.array(finer))[0])
     assert error / 3 < estimate < 3 * error
 
 
