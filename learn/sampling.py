@@ -23,7 +23,8 @@ def importance_sample(
     round draws where the one before found weight: from the cells that did well, and about the
     mean offset within them. The draws are evenly spread and fixed, so a frame has one answer.
 
-    Returns cells (S,), c (S, 4), and weights (S,) that sum to one.
+    Returns cells (S,), c (S, 4), and weights (S,) that sum to one: all the draws, in the order
+    in which log_density saw them.
     """
     share = _normalised(mixture.evidence + log_mass)
     proposal, shift = share, np.zeros((4, 1))

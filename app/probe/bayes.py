@@ -100,9 +100,12 @@ class Bayes:
             blur = BLUR * contacts.areas * np.sqrt(own_noise**2 + (table.own_error / local) ** 2)
             return profiles, cells == last, z, blur
 
+        rounds = []
+
         def log_density(cells: Ints, c: Floats) -> Floats:
+            rounds.append(physical(cells, c))
             likelihood = posterior.log_likelihood(fit.chi, cells, c)
-            return likelihood + prior.log_density(*physical(cells, c), self.ranges)
+            return likelihood + prior.log_density(*rounds[-1], self.ranges)
 
         errors = prior.gaussian_guide(
             by_piece + self.spreading, gain[:, -1], own_noise, contacts.areas, self.ranges
@@ -110,7 +113,7 @@ class Bayes:
         guide = posterior.guided_fit(fit.chi, fit.misfit, *errors)
         cells, c, weights = importance_sample(guide, self.log_mass, log_density)
 
-        profiles, uniform, z, blur = physical(cells, c)
+        profiles, uniform, z, blur = map(np.concatenate, zip(*rounds, strict=True))
         believable = prior.believable(profiles, uniform, z, blur, self.ranges)
         strain = fit.chi(cells, c)[believable].min(initial=np.inf) - fit.misfit
         return Belief(weights, profiles, uniform, weights @ z, weights @ blur, float(strain))
