@@ -9,7 +9,7 @@ from .arrays import Floats, Ints
 from .cases import bounding_ranges, contrast, flattened, hard
 from .grading import Spacing
 from .mesh import Mesh
-from .patterns import relative_error, transfer
+from .patterns import FLOOR, relative_error, transfer
 from .reduced import Discretisation, discretise
 
 MAX_ELEMENTS = 2_000_000
@@ -42,8 +42,9 @@ class Problem:
     channels: Ints
     uniform: bool = False  # whether a tank full of either liquid must be served too
 
-    def error(self, resistance: Floats, exact: Floats) -> Floats:
-        return relative_error(transfer(resistance, self.channels), transfer(exact, self.channels))
+    def error(self, resistance: Floats, exact: Floats, floor: float = FLOOR) -> Floats:
+        values, truth = transfer(resistance, self.channels), transfer(exact, self.channels)
+        return relative_error(values, truth, floor)
 
     def hard_cases(self, ranges: Floats, count: int, seed: int) -> Floats:
         cases = hard(ranges, len(self.shape.depths), count, seed)

@@ -1,6 +1,7 @@
 """Growing a reduced basis: solve the case that it serves worst, add what it missed, and repeat."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -8,10 +9,13 @@ from . import cases
 from .arrays import Floats
 from .converged import Problem
 from .reduced import Discretisation, galerkin, reduce, snapshot_fields, worst_patterns
+from .spread import Map, solve_each
 
 CANDIDATES = 80, 640  # the least and the most hard cases in one round
 ROUNDS = 4
 MAX_SNAPSHOTS = 120
+FALSE_LEAD = 20  # a candidate that seemed this many times worse than it was cannot end a round
+NEGLIGIBLE = 0.01  # of the tolerance; what such a case misses may be round-off, so it adds nothing
 
 
 @dataclass(frozen=True)
@@ -42,14 +46,18 @@ def candidate_count(problem: Problem, ranges: Floats) -> int:
 
 
 def grow(
-    problem: Problem, ranges: Floats, grids: list[Discretisation], modes: Floats, tolerance: float
+    problem: Problem,
+    ranges: Floats,
+    grids: list[Discretisation],
+    modes: Floats,
+    tolerance: float,
+    spread: Map,
 ) -> tuple[list[Snapshot], list[Floats]]:
     """The snapshots, and the basis that they give on each of the meshes, coarsest first.
 
     The coarsest mesh, whose profiles have these `modes`, finds the worst of many candidates. The
-    finest decides what to add, and stops at a relative error within `tolerance`.
-    Then fresh candidates test the basis, until a
-    whole round of them finds little to add.
+    finest decides what to add, and stops at a relative error within `tolerance`. Then fresh
+    candidates test the basis, until a whole round of them finds little to add.
     """
     count = len(problem.shape.depths)
     bases = [np.empty((grid.network.unknowns, 0)) for grid in grids]
@@ -59,8 +67,11 @@ def grow(
         solved = [snapshot_fields(grid, case) for grid in grids]
         exact, weights = solved[-1][-count:], galerkin(grids[-1], bases[-1], case)
         estimate = bases[-1][-count:] @ weights
+        error = float(problem.error(estimate, exact))
         patterns = worst_patterns(exact, exact - estimate)
-        snapshots.append(Snapshot(case, weights, patterns, float(problem.error(estimate, exact))))
+        if error < NEGLIGIBLE * tolerance:
+            patterns = patterns[:, :0]
+        snapshots.append(Snapshot(case, weights, patterns, error))
         for k, fields in enumerate(solved):
             bases[k] = np.hstack([bases[k], snapshots[-1].new_fields(fields, bases[k])])
 
@@ -68,25 +79,29 @@ def grow(
     model = None
     for seed in range(ROUNDS):
         candidates = problem.hard_cases(ranges, candidate_count(problem, ranges) + seed, seed)
-        rough = np.array([grids[0].resistance(candidate) for candidate in candidates])
-        first = len(snapshots)
+        rough = np.array(list(solve_each(grids[0].resistance, candidates, spread)))
+        first, trusted = len(snapshots), np.ones(len(candidates))
         while len(snapshots) < MAX_SNAPSHOTS:
             model = reduce(grids[0], bases[0], modes, model)
-            errors = problem.error(model.resistances(candidates), rough)
+            errors = trusted * problem.error(model.resistances(candidates), rough)
             learn(candidates[errors.argmax()])
-            if snapshots[-1].error < tolerance * (1.5 if seed else 1):
+            if errors.max() > max(tolerance, FALSE_LEAD * snapshots[-1].error):
+                trusted[errors.argmax()] = 0  # the modes erred, so others may still be served worse
+            elif snapshots[-1].error < tolerance * (1.5 if seed else 1):
                 break
         if all(snapshot.error < 2 * tolerance for snapshot in snapshots[first:]):
             break
     return snapshots, bases
 
 
-def replay(grid: Discretisation, snapshots: list[Snapshot], begun: Floats) -> Floats:
+def replay(grid: Discretisation, snapshots: list[Snapshot], begun: Floats, spread: Map) -> Floats:
     """The basis that the same snapshots give on another mesh; `begun` holds its first fields."""
     basis = np.empty((grid.network.unknowns, snapshots[-1].size))
     basis[:, : begun.shape[1]] = begun
-    for snapshot in snapshots:
-        if (n := len(snapshot.weights)) >= begun.shape[1]:
-            fields = snapshot_fields(grid, snapshot.case)
-            basis[:, n : snapshot.size] = snapshot.new_fields(fields, basis[:, :n])
+    rest = [snapshot for snapshot in snapshots if len(snapshot.weights) >= begun.shape[1]]
+    rows = np.array([snapshot.case for snapshot in rest])
+    solved = solve_each(partial(snapshot_fields, grid), rows, spread)
+    for snapshot in rest:
+        n = len(snapshot.weights)
+        basis[:, n : snapshot.size] = snapshot.new_fields(next(solved), basis[:, :n])
     return basis

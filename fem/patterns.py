@@ -12,6 +12,8 @@ from .arrays import Floats, Ints
 
 Pair = tuple[int, int]
 
+FLOOR = 0.1
+
 
 def channels(
     injections: Iterable[Pair],
@@ -45,11 +47,11 @@ def own_patterns(channels: Ints, electrodes: int) -> Floats:
     return np.asarray((a - b) * (m - n))
 
 
-def relative_error(values: Floats, exact: Floats) -> Floats:
+def relative_error(values: Floats, exact: Floats, floor: float = FLOOR) -> Floats:
     """The worst relative error (...,) of each frame (..., V).
 
-    A voltage can pass through zero, so none counts as less than a tenth of its frame's median.
+    A voltage can pass through zero, so none counts as less than `floor` times its frame's median.
     """
     size = np.abs(exact)
-    size = np.maximum(size, 0.1 * np.median(size, axis=-1, keepdims=True))
+    size = np.maximum(size, floor * np.median(size, axis=-1, keepdims=True))
     return np.asarray((np.abs(values - exact) / size).max(axis=-1))

@@ -125,8 +125,9 @@ def snapshot_fields(grid: Discretisation, case: Floats) -> Floats:
     if grid.network.unknowns >= SINGLE_FROM:
         with suppress(ValueError):  # single precision can find a sound system singular
             rough = grid.solve(case, np.float32).fields
-            fields = rough[:, :-1] @ galerkin(grid, rough[:, :-1], case)
-            before, after = rough[4 - len(case) :], fields[4 - len(case) :]
+            before, rough = rough[4 - len(case) :].copy(), rough[:, :-1].copy()  # they sum to zero
+            fields = rough @ galerkin(grid, rough, case)
+            after = fields[4 - len(case) :]
             if np.abs(_shares(after, after - before)[0]).max() < SINGLE_ERROR:
                 return fields
     return grid.solve(case).fields

@@ -18,8 +18,10 @@ from .arrays import Floats
 from .converged import Problem, choose_levels, extrapolation
 from .greedy import Snapshot, candidate_count, grow, replay
 from .reduced import ReducedModel, profile_modes, reduce
+from .spread import Map
 
 TOLERANCES = 7e-4, 2.2e-3  # of a voltage: the bases need be no more exact than the mesh
+SHARING_FLOOR = 0.005  # of `relative_error`: what is not shared harms the smallest voltages most
 PROFILES = 1200  # samples that the profile's modes must span
 
 
@@ -41,26 +43,30 @@ class Surrogate:
         return np.asarray(sum(model.resistances(rows) for model in self.models))
 
 
-def build_surrogate(problem: Problem, ranges: Floats) -> Surrogate:
-    """For cases within `ranges`, which should be one of `converged.windows`."""
+def build_surrogate(problem: Problem, ranges: Floats, spread: Map = map) -> Surrogate:
+    """For cases within `ranges`, which should be one of `converged.windows`.
+
+    An executor's `map` as `spread` shares out the independent solves, and changes no result.
+    """
     trial = problem.hard_cases(ranges, 2 * candidate_count(problem, ranges), seed=100)
     levels, grids, solved = choose_levels(problem, ranges, trial[len(trial) // 4 * 2])
     mesh_error = problem.extrapolate(levels, solved)[1]
     tolerance = float(np.clip(np.nan_to_num(mesh_error, nan=1), *TOLERANCES))
     profiles = problem.hard_cases(ranges, PROFILES, 0)[:, :4]
     modes = [profile_modes(grid, profiles) for grid in grids]
-    snapshots, bases = grow(problem, ranges, grids[:-1] or grids, modes[0], tolerance)
+    snapshots, bases = grow(problem, ranges, grids[:-1] or grids, modes[0], tolerance, spread)
     cheap = [reduce(grids[k], bases.pop(0), modes[k]) for k in range(len(bases))]
     weights = extrapolation(levels, problem.shape.orders)[0]
 
-    finest = np.empty((grids[-1].network.unknowns, 0))
+    finest, fine_model = np.empty((grids[-1].network.unknowns, 0)), None
     for aim in tolerance, tolerance / 2:  # the second, if the check fails the first
         shared, boost, case = _share(problem, levels, snapshots, cheap, trial, aim)
         size = shared[-1].size
         models = [*(model.leading(size) for model in cheap[:-1]), cheap[-1]]
         if len(levels) > 1:
-            finest = replay(grids[-1], shared, finest)
-            models.append(reduce(grids[-1], finest, modes[-1]))
+            finest = replay(grids[-1], shared, finest, spread)
+            fine_model = reduce(grids[-1], finest, modes[-1], fine_model)
+            models.append(fine_model)
         models = [
             replace(model, scales=np.append(np.full(size, weight), boost[size : len(model.ports)]))
             for model, weight in zip(models, weights, strict=True)
@@ -103,7 +109,7 @@ def _share(
         size = snapshot.size
         r, c = rich[..., size:], coarse[..., size:]
         missed = (r * (1 + reach + doubt - boost[size:])) @ r.mT - reach * c @ c.mT
-        errors = problem.error(whole + missed, whole)
+        errors = problem.error(whole + missed, whole, SHARING_FLOOR)
         if errors.max() < tolerance:
             break
     return snapshots[:shared], boost, trial[errors.argmax()]

@@ -1,5 +1,6 @@
 """Resistance matrices for many cases, spread over the workers."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +18,7 @@ from ..workers import Workers
 from .description import Probe
 
 TASK_CASES = 1250  # fixed, so that the results do not depend on the number of workers
+LEAST_SPLIT = 400  # cases; fewer take less time than sending the surrogate to a worker
 FEW_CASES = 4  # up to this many, solving each is quicker than building a surrogate
 PLAIN_LEVEL = 2
 
@@ -37,10 +39,9 @@ class Solver:
         """R (C, L, L) ohm for cases (C, 4 + L) within the ranges."""
         window = _window_of([surrogate.ranges for surrogate in self.surrogates], cases)
         tasks = [
-            (surrogate, rows[start : start + TASK_CASES])
+            (surrogate, rows)
             for index, surrogate in enumerate(self.surrogates)
-            for rows in [np.flatnonzero(window == index)]
-            for start in range(0, len(rows), TASK_CASES)
+            for rows in _tasks(np.flatnonzero(window == index))
         ]
         parts = self.workers.map(
             Surrogate.resistances, [task[0] for task in tasks], [cases[task[1]] for task in tasks]
@@ -49,6 +50,13 @@ class Solver:
         for (_, rows), part in zip(tasks, parts, strict=True):
             result[rows] = part
         return result
+
+
+def _tasks(rows: Ints) -> list[Ints]:
+    """An even number of equal parts, so that two workers end together; one if the rows are few."""
+    if len(rows) < LEAST_SPLIT:
+        return [rows] if len(rows) else []
+    return np.array_split(rows, 2 * math.ceil(len(rows) / (2 * TASK_CASES)))
 
 
 def _window_of(parts: list[Floats], cases: Floats) -> Ints:
@@ -61,7 +69,10 @@ def build_solver(problem: Problem, ranges: Floats, workers: Workers) -> Solver:
 
 def _solver(problem: Problem, parts: list[Floats], workers: Workers) -> Solver:
     workers.doing("meshing, and building the reduced bases")
-    surrogates = list(workers.map(partial(build_surrogate, problem), parts))
+    if len(parts) == 1:
+        surrogates = [build_surrogate(problem, parts[0], workers.doing(None).map)]
+    else:
+        surrogates = list(workers.map(partial(build_surrogate, problem), parts))
     return Solver(surrogates, workers.doing("solving"))
 
 

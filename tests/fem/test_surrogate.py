@@ -1,5 +1,7 @@
 """The fast path against direct solves of cases that it has not seen."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -33,12 +35,13 @@ def test_reduced_model_is_exact_on_its_snapshot_and_below_elsewhere():
         assert np.linalg.eigvalsh(missed[-4:]).min() > -1e-10 * exact.max()
 
 
-def test_a_model_extends_to_a_longer_basis():
+@pytest.mark.parametrize("known", [4, 7])
+def test_a_model_extends_to_a_longer_basis(known):
     rng = np.random.default_rng(4)
     grid = reduced.discretise(meshes.crooked_box((3, 3, 4), 4, rng), 4)
     basis = rng.normal(size=(grid.network.unknowns, 7))
     modes = rng.normal(size=(3, len(grid.slabs.edges) - 1))
-    extended = reduced.reduce(grid, basis, modes, reduced.reduce(grid, basis[:, :4], modes))
+    extended = reduced.reduce(grid, basis, modes, reduced.reduce(grid, basis[:, :known], modes))
     meshes.assert_close(extended.terms, reduced.reduce(grid, basis, modes).terms, 1e-12)
 
 
@@ -66,6 +69,19 @@ def assert_matches_direct_solves(ranges, count):
 def test_smooth_profiles_need_one_window():
     assert len(windows(PROBLEM, MILD)) == 1
     assert_matches_direct_solves(MILD, 12)
+
+
+def test_a_case_that_is_already_served_adds_no_field():
+    """Round-off, scaled up to a field, would make the basis dependent."""
+    narrow = MILD[:, :1] * [1, 1.001]
+    assert [len(model.ports) for model in build_surrogate(PROBLEM, narrow).models] == [2, 2, 2]
+
+
+def test_an_executor_changes_no_result():
+    with ThreadPoolExecutor(2) as executor:
+        shared = build_surrogate(PROBLEM, MILD, executor.map)
+    for ours, alone in zip(shared.models, build_surrogate(PROBLEM, MILD).models, strict=True):
+        np.testing.assert_array_equal(ours.terms, alone.terms)
 
 
 def test_windows_tile_the_range_of_depths():
