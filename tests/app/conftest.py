@@ -1,6 +1,8 @@
+from functools import cache
+
 import pytest
 
-from tests.app.program import SMALL_ROD, columns, succeed
+from tests.app.program import SMALL_ROD, columns, succeed, summary
 
 
 @pytest.fixture(scope="session")
@@ -31,3 +33,19 @@ def simulated(folder, probe):
 def known(simulated):
     """The first 100 of them, as columns."""
     return {name: values[:100] for name, values in columns(simulated.read_text()).items()}
+
+
+@pytest.fixture(scope="session")
+def reference(shared):
+    return shared / "reference"
+
+
+@pytest.fixture(scope="session")
+def trained(reference, tmp_path_factory):
+    @cache
+    def train(shape, recipe):
+        model = tmp_path_factory.mktemp(shape) / "model.json"
+        probe = reference / f"{shape}.toml"
+        return model, summary("train", probe, "--recipe", recipe, "-o", model, "--jobs", 2)
+
+    return train

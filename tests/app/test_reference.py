@@ -1,7 +1,6 @@
 """The commands against another solver's answers for the reference tee and rod."""
 
 import os
-from functools import cache
 
 import numpy as np
 import pytest
@@ -11,22 +10,6 @@ from tests.app.program import columns, depth_error, frames_from, save, stack, su
 
 SCORED = {"tee": (0.5, 3.0), "rod": (0.3, 1.9)}
 CURRENT = {"tee": 0.001, "rod": 0.002}
-
-
-@pytest.fixture(scope="module")
-def reference(shared):
-    return shared / "reference"
-
-
-@pytest.fixture(scope="module")
-def trained(reference, tmp_path_factory):
-    @cache
-    def train(shape, recipe):
-        model = tmp_path_factory.mktemp(shape) / "model.json"
-        probe = reference / f"{shape}.toml"
-        return model, summary("train", probe, "--recipe", recipe, "-o", model, "--jobs", 2)
-
-    return train
 
 
 def cases_of(reference, shape):
