@@ -1,0 +1,202 @@
+"""The equation map names what exists, and equations with no test of their own get one here."""
+
+import ast
+import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bedlevel.fem import cases
+from bedlevel.learn import (
+    cells,
+    committee,
+    features,
+    mlp,
+    posterior,
+    prior,
+    sampling,
+    screen,
+    wrapper,
+)
+
+ROOT = Path(__file__).resolve().parents[1]
+MAP = ROOT / "docs" / "equations.md"
+RANGES = np.array([[0.08, 0.15], [0.02, 0.05], [0.3, 0.9], [0.2, 0.5], [0.002, 0.1]])
+
+
+@cache
+def defined(path):
+    """The functions, classes and methods of a file; none if it is gone."""
+
+    def names(node):
+        for part in node.body:
+            if isinstance(part, ast.FunctionDef | ast.ClassDef):
+                yield part.name
+            if isinstance(part, ast.ClassDef):
+                yield from (f"{part.name}.{name}" for name in names(part))
+
+    return set(names(ast.parse(path.read_bytes()))) if path.is_file() else set()
+
+
+def references(text):
+    return re.findall(r"`([^`]+)::([^`]+)`", text)
+
+
+@pytest.mark.parametrize(
+    "page", [MAP, *sorted(ROOT.glob("docs/derivations/*.md"))], ids=lambda page: page.stem
+)
+def test_named_functions_and_tests_exist(page):
+    named = references(page.read_text(encoding="utf-8"))
+    assert named
+    assert not [(path, name) for path, name in named if name not in defined(ROOT / path)]
+
+
+def test_every_row_names_its_code_its_test_and_any_status():
+    tables = re.findall(r"\| code \| test \|.*\n.*\n((?:\|.*\n)+)", MAP.read_text(encoding="utf-8"))
+    assert tables
+    for row in "".join(tables).splitlines():
+        _, _, code, test, *status = (cell.strip() for cell in row.strip("|").split("|"))
+        assert {path.startswith("tests/") for path, _ in references(code)} == {False}, row
+        assert {name.startswith("test_") for _, name in references(test)} == {True}, row
+        assert all(s.startswith(("as stated", "reconstructed", "changed: ")) for s in status), row
+
+
+def test_mean_square_error_divides_by_samples_and_outputs():
+    constant = mlp.Network(np.zeros((1, 2)), np.array([[0.0, 1], [0, 2]]))
+    y = np.array([[1.0, 5], [0, 2], [3, 0]])
+    assert mlp.mean_square_error(constant, np.ones((3, 1)), y) == (9 + 1 + 4 + 4) / 6
+
+
+def test_profiles_are_uniform_and_impedances_log_uniform():
+    drawn, shares = cases.draw(RANGES, 1, 5000, np.random.default_rng(0)), np.linspace(0, 1, 5)
+    drawn[:, 4], (low, high) = np.log(drawn[:, 4]), np.vstack([RANGES[:4], np.log(RANGES[4])]).T
+    places = np.quantile((drawn - low) / (high - low), shares, axis=0)
+    np.testing.assert_allclose(places.T, np.tile(shares, (5, 1)), atol=0.025)
+
+
+def test_wrapper_scores_rows_that_it_did_not_train_on():
+    x = np.random.default_rng(0).normal(size=(600, 3))
+    y, split = 100 * np.tanh(x[:, :2]), np.split(np.arange(600), 3)
+    assert wrapper.holdout_error(x, y, split, 3, 0) < 0.02
+    y[split[2], 0] += 2 * y[split[0], 0].std()  # an error of 2² in one of two scaled outputs
+    assert wrapper.holdout_error(x, y, split, 3, 0) == pytest.approx(2, abs=0.1)
+
+
+def test_transfer_features_ignore_own_resistances_and_one_carries_the_scale():
+    rng = np.random.default_rng(0)
+    frames, own = rng.normal(3, 1, (50, 8)), rng.normal(size=(2, 8))
+    inputs = features.transfer_features(frames, rng.uniform(0.5, 2, 8), own, 4)
+    change = inputs.apply(3 * frames + rng.normal(size=(50, 2)) @ own) - inputs.apply(frames)
+    np.testing.assert_allclose(change * inputs.scaler.scale - [np.log(3), 0, 0, 0], 0, atol=1e-9)
+
+
+def test_screen_passes_fresh_frames_but_no_wrong_sign_unit_or_order():
+    rng = np.random.default_rng(0)
+    frames = rng.uniform(1, 2, (900, 2)) @ rng.uniform(0.1, 2, (2, 10))
+    training, unseen, fresh = np.split(frames * rng.normal(1, 0.01, frames.shape), 3)
+    familiar = screen.fit_screen(training, unseen, 2).familiar
+    assert familiar(fresh).mean() > 0.99
+    assert not familiar(np.vstack([-fresh, 10 * fresh, fresh / 10, fresh[:, ::-1]])).any()
+
+
+def test_network_intervals_hold_nine_in_ten_where_errors_are_small_or_large():
+    rng = np.random.default_rng(0)
+    estimates = rng.uniform(1, 4, (2, 8000))
+    truth = estimates + 0.05 * estimates**2 * (rng.gamma(8, size=estimates.shape) - 8)
+    low, high = screen.fit_intervals(estimates[0], truth[0]).around(estimates[1]).T
+    for part, missed in product(
+        [estimates[1] < 2, estimates[1] > 3], [truth[1] < low, truth[1] > high]
+    ):
+        assert missed[part].mean() == pytest.approx(0.05, abs=0.02)
+
+
+def test_cells_tile_the_box_and_split_only_where_the_function_bends():
+    def function(points):
+        return np.exp(4 * points[:, :1]) + 3 * points[:, 1:]
+
+    edges = [np.array([0.0, 0.5, 1]), np.array([0.0, 2])]
+    table = cells.tabulate(function, lambda bend, *_: np.abs(bend[..., 0]), edges, 0.01, 1000)
+    assert table.widths.prod(axis=1).sum() == pytest.approx(2)
+    assert (table.widths[:, 1] == 2).all()
+    assert table.widths[table.centres[:, 0].argmin(), 0] >= 4 * table.widths[:, 0].min()
+    points = np.random.default_rng(0).uniform(0, [1, 2], (300, 2))
+    np.testing.assert_allclose(table.evaluate(points), function(points), atol=0.015)
+
+
+def test_chi_square_is_that_of_the_best_nuisances():
+    normal = np.random.default_rng(0).standard_normal
+    basis, pieces, c = normal((5, 9)), normal((2, 4, 5)), normal(4)
+    nuisances = normal((3, 9)) * [[1e6], [1], [0.1]]
+    frame = normal(9) + normal(3) @ nuisances
+    reduced = posterior.integrate_nuisances(basis, nuisances, frame)
+    residual = np.append(frame - c @ pieces[1] @ basis, np.zeros(3))
+    best, least = np.linalg.lstsq(np.vstack([nuisances.T, np.eye(3)]), residual)[:2]
+    chi = posterior.chi_square(pieces, reduced.gram)
+    np.testing.assert_allclose(chi(np.array([1]), c[None]), least, rtol=1e-7)
+    np.testing.assert_allclose(-reduced.gain @ np.append(c @ pieces[1], -1), best, atol=1e-7)
+
+
+def test_sampler_gives_the_posterior_that_quadrature_does():
+    """The integral runs over s and ε themselves. The second cell needs twice the scale."""
+    rng = np.random.default_rng(0)
+    centre, mass = rng.normal(0, 4, 6), np.array([0.8, 0.2])
+    pieces = np.array([np.vstack([centre, rng.normal(0, 0.3, (3, 6))]) / k for k in (1, 2)])
+    frame = centre + rng.normal(0, 0.5, 6)
+
+    def tilt(c):  # stands for a prior that the mixture does not know
+        return 0.5 * c[..., 1] / c[..., 0]
+
+    axes = np.meshgrid(np.linspace(0.3, 3.5, 65), *[np.linspace(-4.5, 4.5, 13)] * 3)
+    s, *epsilon = (axis.ravel() for axis in axes)
+    grid = s[:, None] * np.column_stack([np.ones(len(s)), *epsilon])
+    squares = ((grid @ pieces - frame) ** 2).sum(axis=2) + np.square(epsilon).sum(axis=0)
+    exact = mass[:, None] * np.exp(tilt(grid) - squares / 2)
+    exact /= exact.sum()
+
+    rows = np.vstack([np.eye(6), frame])
+    chi = posterior.chi_square(pieces, rows @ rows.T)
+    cell, c, weights = sampling.importance_sample(
+        posterior.fit_cells(chi),
+        np.log(mass),
+        lambda cell, c: posterior.log_likelihood(chi, cell, c) + tilt(c),
+    )
+    np.testing.assert_allclose(np.bincount(cell, weights), exact.sum(axis=1), atol=0.015)
+    np.testing.assert_allclose(weights @ c, exact.sum(axis=0) @ grid, atol=0.05)
+
+
+def test_prior_is_uniform_in_the_profile():
+    """Summed over a grid of cells and scales, it has the mass and means of the ranges."""
+    box = np.array([[-2.1, -0.4], RANGES[2], np.log(RANGES[3]), [10, 27]])
+    counts = np.array([60, 2, 12, 60])
+    steps = np.ptp(box, axis=1) / counts
+    grid = box[:, 0] + steps * (np.indices(counts).reshape(4, -1).T + 0.5)
+    profiles = prior.to_profiles(grid[:, :3], grid[:, 3])
+    centres, widths = np.vstack([grid[:, :3], np.zeros(3)]), np.tile(steps[:3], (len(grid) + 1, 1))
+    none = np.empty((len(grid), 0))
+    density = prior.log_density(profiles, np.zeros(len(grid), bool), none, none, RANGES)
+    mass = np.exp(prior.cell_log_mass(centres, widths, RANGES)[:-1] + density) * steps[3]
+    assert mass.sum() == pytest.approx(1, abs=0.03)
+    np.testing.assert_allclose(mass @ profiles / mass.sum(), RANGES[:4].mean(axis=1), rtol=0.01)
+
+
+def test_committee_is_the_average_of_its_members_by_their_seats():
+    """Each member sees one of two causes, of which the first has three times the variance."""
+    x = np.random.default_rng(0).normal(size=(3000, 3))
+    members = [committee.Member("linear", (k,), ()) for k in range(3)]
+    with ThreadPoolExecutor(1) as executor:
+        fit, shares = committee.fit_committee(x, x @ [3**0.5, 1, 0], members, 0, None, executor)
+    assert shares == {members[0]: 0.75, members[1]: 0.25}
+    np.testing.assert_allclose(fit.regressor.weights, [0.75 * 3**0.5, 0.25, 0, 0], atol=0.06)
+
+
+def test_a_lone_extreme_is_believed_only_if_the_inputs_explain_it():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 1))
+    x[50] = 20
+    y = x[:, 0] + rng.normal(0, 0.1, 200)
+    y[120] = 20
+    assert np.flatnonzero(~outliers.believable(x, y, outliers.tamed(y))).tolist() == [120]
