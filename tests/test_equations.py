@@ -16,6 +16,7 @@ from bedlevel.learn import (
     committee,
     features,
     mlp,
+    outliers,
     posterior,
     prior,
     sampling,
