@@ -8,6 +8,7 @@ NAMES = [
     "simulate",
     "training",
     "estimate",
+    "export",
     "selection",
     "accuracy",
     "ranking",

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...learn.arrays import Floats
+from ..files.reader import OVERFLOW
 from ..probe.model import Model
 from ..sensor.model import SensorModel
 from .arithmetic import FRACTION_BITS, TANH_STEPS, Arithmetic
@@ -26,9 +27,9 @@ BANNER = "/* Written by bedlevel export. Export again rather than edit. */\n"
 # arm-none-eabi-gcc -Os on a Cortex-M0 and an M4, to which the tests hold them.
 CODE = {
     "probe": {"float": 9000, "table": 7000, "fixed": 3600},
-    "sensor": {"float": 16000, "table": 12000, "fixed": 5000},
+    "sensor": {"float": 16000, "table": 14000, "fixed": 5000},
 }
-STACK = 640
+STACK = {"probe": 640, "sensor": 900}
 
 
 def export(
@@ -52,7 +53,7 @@ def export(
         **timing,
         "flash_bytes": size + CODE[kind][name],
         "constant_bytes": size,
-        "ram_bytes": design.ram + STACK,
+        "ram_bytes": design.ram + STACK[kind],
         "multiplications": design.multiplications,
         "error_against_python": trial.error,
         "tolerance": float(trial.tolerances[0]),
@@ -104,7 +105,7 @@ def _columns(arithmetic: Arithmetic, design: Design) -> str:
         inputs = [Column("every voltage", inputs[0].centre, inputs[0].unit)]
     missing = " || ".join(f"(value) == {code}" for code in design.missing) or "0"
     return (
-        f"#define BEDLEVEL_IS_MISSING(value) ({missing})\n"
+        f"#define BEDLEVEL_OVERFLOW {OVERFLOW}\n#define BEDLEVEL_IS_MISSING(value) ({missing})\n"
         + table("inputs", inputs)
         + table("outputs", design.outputs)
     )

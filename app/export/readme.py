@@ -24,7 +24,9 @@ metres. The model's calibration is applied, so give the voltages as they are mea
 The status is 0 for `ok`, 1 for `held` and 2 for `outside`. Errors are in the target's unit. The
 last input is the lab result of that row's sample; it takes effect `lab_delay` rows later. A silence
 longer than `gap_seconds` is a shutdown: give the program the line `restart`, which it answers with
-`nan`s. For a shorter one, give an empty row at each step.""",
+`nan`s. For a shorter one, give an empty row at each step. In fixed point, a reading exactly at the
+spike filter's limit may be judged the other way than in Python.
+The stated error leaves that out.""",
 }
 PAGE = """\
 # A bedlevel {kind} in C99, with `{arithmetic}` arithmetic
@@ -50,7 +52,7 @@ Firmware takes `bedlevel.c` and the headers. It needs no heap, and has no global
   library routines that it calls. RAM includes the stack, the state, the inputs and the outputs.
 - The multiplications are for one estimate. Each tanh and exp is counted as one.
 - `error_against_python` is the worst difference on made-up rows. It comes from a NumPy emulation of
-  the rounding and the tanh table, since no compiler was run. Your own rows may reach a few times it.
+  the rounding and the tanh table, not from compiled code. Your rows may reach a few times as much.
 - Against the truth: {truth}.
 
 `vectors.json` has rows of inputs with Python's outputs, and a tolerance for each output. `null` is

@@ -1,6 +1,6 @@
 """A soft sensor, laid out for c/sensor.c."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from ...learn.regressor import REACH, Regressor, Rules
 from ...learn.scaling import Scaler
 from ...learn.sensor import BOUND
 from ...learn.terms import MARGIN, first_terms
+from ..files.plant.words import SENTINELS
 from ..sensor.model import SensorModel
 from .arithmetic import Arithmetic, Layer, Network
 from .design import Column, Design
@@ -39,7 +40,7 @@ def _network(regressor: Regressor) -> Network | None:
 class Emulated(Regressor):
     """A regressor that works as `regress` does in this `arithmetic`."""
 
-    arithmetic: Arithmetic = Arithmetic("float", sensor=True)  # noqa: RUF009
+    arithmetic: Arithmetic = field(kw_only=True)
 
     def predict(self, x: Floats) -> Floats:
         arithmetic, room = self.arithmetic, REACH * (self.ranges[1] - self.ranges[0])
@@ -145,7 +146,6 @@ class SensorLayout:
             "band": self._band(sensor.band),
             "threshold": THRESHOLD,
             "mad_to_sigma": MAD_TO_SIGMA,
-            "term_count": terms,
             "lab_delay": sensor.lab_delay,
             "lab_line": self._take("LINES", sensor.lab_delay + 1),
         }
@@ -167,7 +167,7 @@ class SensorLayout:
             sizes,
             [Column(n, c.centre, c.scale) for n, c in zip(names, self.channels, strict=True)],
             [Column(name, target.centre, target.scale) for name in ("estimate", "low", "high")],
-            self.model.reading.missing,
+            [*SENTINELS, *self.model.reading.missing],
             reals * self.arithmetic.real_bytes + 8 * rules + sizes["FLAGS"] + 2 * inputs,
             self._multiplications(),
             LACKS,

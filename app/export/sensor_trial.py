@@ -38,7 +38,7 @@ def try_sensor(layout: SensorLayout, rng: np.random.Generator) -> Trial:
     lab = (run(sensor, scores)[:, 0] - target.centre) / target.scale
     scores[:, -1] = lab + sensor.band.far * (rng.normal(size=count) / 2 + 5 * (rows > count // 2))
     scores[rng.random(scores.shape) < [*[0.03] * len(sensor.channels), 0.7]] = np.nan
-    scores[0], scores[count // 3] = np.nan, 1e9
+    scores[0], scores[count // 3] = np.nan, [1.5 * channel.gate for channel in layout.channels]
 
     outputs = run(sensor, scores)
     emulated = replace(sensor, regressor=Emulated(**vars(sensor.regressor), arithmetic=arithmetic))

@@ -32,8 +32,9 @@ static inline const weight *row_of(const Layer *layer, int row)
 static inline real respond(const Layer *layer, int row, const real *x)
 {
     const weight *w = row_of(layer, row);
-    wide lanes[LANES] = {0}, sum = (wide)w[layer->columns] * ONE;
+    wide lanes[LANES], sum = (wide)w[layer->columns] * ONE;
     int i = 0;
+    for (int k = 0; k < LANES; k++) lanes[k] = 0;
     for (; i + LANES <= layer->columns; i += LANES)
         for (int k = 0; k < LANES; k++) lanes[k] += (wide)w[i + k] * x[i + k];
     for (; i < layer->columns; i++) sum += (wide)w[i] * x[i];
@@ -48,9 +49,10 @@ static inline void apply(const Layer *layer, const real *x, real *y)
 
 static inline void predict(const Network *network, const real *x, real *y)
 {
-    real a[BEDLEVEL_HIDDEN] = {0};
-    apply(&network->hidden, x, a);
-    for (int h = 0; h < network->hidden.rows; h++) a[h] = activation(a[h]);
+    real a[BEDLEVEL_HIDDEN];
+    int h = 0;
+    do a[h] = activation(respond(&network->hidden, h, x));
+    while (++h < network->hidden.rows);
     apply(&network->output, a, y);
 }
 

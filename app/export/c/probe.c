@@ -4,15 +4,15 @@
 /* Places among the outputs. The presence of an interface is worked out in one more. */
 enum { DEPTH, LOW, HIGH, WIDTH, SIGMA0, SIGMA1, Z, PRESENCE = BEDLEVEL_OUTPUTS };
 
-/* With u = input(frame), a frame is familiar if |u| lies from `least` to `most`, its part along the
- * first of the orthonormal `directions` is positive, and at most `stray` |u| is outside them all. */
+/* With u = input(frame), a frame is familiar if |u| lies from `least` to `most`, its part along
+ * the first orthonormal direction is positive, and at most `stray` |u| is outside them all. */
 typedef struct {
     const Scaling *input;
     Layer directions;
     real least, most, stray;
 } Screen;
 
-/* x = output(f), with f = projection(input(frame)). If `polar`, f is first (ln |f|, f[1..] / |f|). */
+/* x = output(f), with f = projection(input(frame)). If `polar`, f is (ln |f|, f[1..] / |f|). */
 typedef struct {
     const Scaling *input;
     Layer projection;

@@ -64,7 +64,7 @@ typedef struct {
     Regressor regressor;
     Band band;
     real threshold, mad_to_sigma;
-    int term_count, lab_delay;
+    int lab_delay;
     int32_t lab_line;
 } Model;
 
@@ -74,7 +74,7 @@ static int beyond(real x, Range range) { return x < range.low || x > range.high;
 static int worse(int a, int b) { return a > b ? a : b; }
 static real faded(factor decay, int32_t rows) { return exponential(-times(rows, decay)); }
 
-/* Returns the value from `delay` rows ago. A fresh line has no past, and repeats its first value. */
+/* Returns the value from `delay` rows ago. A fresh line is filled with its first value. */
 static real push(real *line, int delay, real value, int fresh)
 {
     for (int k = delay; k > 0; k--) line[k] = fresh ? value : line[k - 1];
@@ -105,11 +105,12 @@ static real median(real *x, int count)
 static real despike(bedlevel_state *state, int c, real z)
 {
     const Channel *channel = &model.channels[c];
-    real *window = state->lines + channel->line, sorted[BEDLEVEL_WINDOW] = {0};
+    real *window = state->lines + channel->line, sorted[BEDLEVEL_WINDOW];
     push(window, channel->window - 1, z, 0);
     if (state->filled[c] < channel->window) state->filled[c]++;
     const int count = state->filled[c] < BEDLEVEL_WINDOW ? state->filled[c] : BEDLEVEL_WINDOW;
-    for (int k = 0; k < count; k++) sorted[k] = window[k];
+    sorted[0] = z;
+    for (int k = 1; k < count; k++) sorted[k] = window[k];
     const real middle = median(sorted, count);
     for (int k = 0; k < count; k++) sorted[k] = magnitude(sorted[k] - middle);
     const real sigma = multiply(model.mad_to_sigma, median(sorted, count));
@@ -132,7 +133,8 @@ static int condition(bedlevel_state *state, int c, real z, real *clean)
     *clean = despike(state, c, z);
     if (*clean != z) flag = worse(flag, BEDLEVEL_HELD);
     if (beyond(*clean, channel->usual)) flag = BEDLEVEL_OUTSIDE;
-    return worse(flag, push_flag(state->flags + channel->flags, channel->delay, flag, state->fresh));
+    uint8_t *flags = state->flags + channel->flags;
+    return worse(flag, push_flag(flags, channel->delay, flag, state->fresh));
 }
 
 /* Writes the scaled terms, and returns the row's status. */
@@ -140,8 +142,9 @@ static int form_terms(bedlevel_state *state, const real *inputs, real *x)
 {
     real clean[BEDLEVEL_INPUTS];
     int status = BEDLEVEL_OK;
-    for (int c = 0; c < TAGS; c++) status = worse(status, condition(state, c, inputs[c], clean + c));
-    for (int t = 0; t < model.term_count; t++) {
+    for (int c = 0; c < TAGS; c++)
+        status = worse(status, condition(state, c, inputs[c], clean + c));
+    for (int t = 0; t < BEDLEVEL_TERMS; t++) {
         const Term *term = &model.terms[t];
         real *line = state->lines + term->line, s = clean[term->channel];
         if (!state->fresh) s = line[0] + times(s - line[0], term->rate);
@@ -172,7 +175,7 @@ static real infer(const Rules *rules, const real *u)
     return narrow(quotient(sum, total));
 }
 
-/* It clips x. */
+/* It clips x in place. */
 static real regress(const Regressor *regressor, real *x)
 {
     real curved = 0;
@@ -223,7 +226,7 @@ static real with_bias(bedlevel_state *state, const Bias *bias, real *x, real lab
 static real with_feedback(bedlevel_state *state, real *x, real lab)
 {
     const real known = arrive(state, BEDLEVEL_IS_NAN(lab) ? lab : despike(state, TAGS, lab));
-    x[model.term_count] = BEDLEVEL_IS_NAN(known) ? state->last : known;
+    if (!BEDLEVEL_IS_NAN(known)) x[BEDLEVEL_TERMS] = known;
     return state->last = regress(&model.regressor, x);
 }
 
@@ -253,7 +256,8 @@ void bedlevel_start(bedlevel_state *state)
 int bedlevel_step(bedlevel_state *state, const real inputs[BEDLEVEL_INPUTS],
                   real outputs[BEDLEVEL_OUTPUTS])
 {
-    real x[BEDLEVEL_TERMS + 1] = {0};
+    real x[BEDLEVEL_TERMS + 1];
+    x[BEDLEVEL_TERMS] = state->last; /* for NARX, unless a lab result takes its place */
     const int status = form_terms(state, inputs, x);
     const real lab = state->seen && usable(TAGS, inputs[TAGS]) ? inputs[TAGS] : BEDLEVEL_NAN;
     const real y = model.bias ? with_bias(state, model.bias, x, lab) : with_feedback(state, x, lab);

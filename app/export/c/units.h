@@ -3,21 +3,21 @@
 #ifndef BEDLEVEL_UNITS_H
 #define BEDLEVEL_UNITS_H
 
-#include <float.h>
-
 #include "bedlevel.h"
 
 typedef struct { double centre, unit; } bedlevel_column;
 
 #include "columns.h"
 
-/* A value that is not finite, or that the model knows as a code for "missing", is no reading. */
+/* A value that is not finite, or is an instrument's or a historian's error code, is no reading. */
 static inline bedlevel_real bedlevel_input(int index, double value)
 {
     const bedlevel_column column = bedlevel_inputs[BEDLEVEL_SENSOR ? index : 0];
-    if (!(-DBL_MAX <= value && value <= DBL_MAX) || BEDLEVEL_IS_MISSING(value)) return BEDLEVEL_NAN;
+    if (!(-BEDLEVEL_OVERFLOW < value && value < BEDLEVEL_OVERFLOW)) return BEDLEVEL_NAN;
+    if (BEDLEVEL_IS_MISSING(value)) return BEDLEVEL_NAN;
     const double x = (value - column.centre) / column.unit * BEDLEVEL_ONE;
-    if (x <= -BEDLEVEL_LIMIT || x >= BEDLEVEL_LIMIT) return x < 0 ? -BEDLEVEL_LIMIT : BEDLEVEL_LIMIT;
+    if (x <= -BEDLEVEL_LIMIT) return -BEDLEVEL_LIMIT;
+    if (x >= BEDLEVEL_LIMIT) return BEDLEVEL_LIMIT;
     return (bedlevel_real)(!BEDLEVEL_FIXED ? x : x < 0 ? x - 0.5 : x + 0.5);
 }
 

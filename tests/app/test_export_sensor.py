@@ -1,0 +1,162 @@
+"""A sensor's C code against `sensor predict`, row by row."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bedlevel.app.files.sensor_file import SENSOR_MODEL
+from bedlevel.app.sensor.model import STATUS, SensorModel
+from bedlevel.app.sensor.plant import Reading
+from bedlevel.learn.anfis import Anfis
+from bedlevel.learn.bias import Band, Bias
+from bedlevel.learn.conditioning import fit_channel
+from bedlevel.learn.mlp import Network
+from bedlevel.learn.regressor import Regressor, Rules
+from bedlevel.learn.scaling import Scaler
+from bedlevel.learn.sensor import Sensor
+from bedlevel.learn.terms import Term
+from tests.app.exports import BOUNDS, STRICT, Export, each_arithmetic, tool
+from tests.app.plants import drifting, part, predict, stamps
+from tests.app.program import attempt, refusal
+
+STORED = Path(__file__).parent / "stored"
+ROWS, SHUTDOWN = 500, 300
+TERMS = [Term(0, 2, 0), Term(0, 0, 8), Term(1, 0, 0), Term(2, 17, 3), Term(1, 5, 300)]
+KINDS = {  # the tags, the parts beside the linear one, and whether it is NARX
+    "sum": (3, "network rules", False),
+    "linear": (3, "", False),
+    "narx-anfis": (3, "rules", True),
+    "narx-network": (3, "network", True),
+    "no-inputs": (0, "", False),
+    "narx-no-inputs": (0, "", True),
+}
+
+
+def plant(seed):
+    """Tags with large offsets and small spreads."""
+    rng = np.random.default_rng(seed)
+    levels = {"a": (350, 0.3), "b": (1e9, 1), "c": (0, 1e-7), "y": (1e6, 0.01)}
+    return {tag: level + spread * drifting(rng, ROWS) for tag, (level, spread) in levels.items()}
+
+
+def made_up(kind, table):
+    """A sensor with random weights, so that every part matters. It filters a and y."""
+    (count, parts, narx), rng = KINDS[kind], np.random.default_rng(0)
+    tags, terms = list("abc")[:count], TERMS if count else []
+    *channels, target = (
+        fit_channel(table[tag], np.arange(ROWS), tag in "ay")[0] for tag in [*tags, "y"]
+    )
+    inputs = len(terms) + narx
+    network = Network(rng.normal(size=(5, inputs + 1)), rng.normal(0, 0.3, (1, 6)))
+    anfis = Anfis(rng.normal(size=(4, 2)), rng.uniform(0.2, 1, (4, 2)), rng.normal(0, 0.3, (4, 3)))
+    regressor = Regressor(
+        np.outer([-1.8, 2], np.ones(inputs)),
+        rng.normal(0, 0.3, inputs + 1),
+        network if "network" in parts else None,
+        Rules(rng.normal(0, 0.5, (2, inputs + 1)), anfis) if "rules" in parts else None,
+    )
+    scaler = Scaler(rng.normal(0, 0.1, len(terms)), rng.uniform(0.7, 1.2, len(terms)))
+    bias, band = None if narx else Bias(0.1, 0.6, 0.9, 0.8), Band(0.2, 0.5, 1.5, 0.95)
+    sensor = Sensor(channels, terms, scaler, regressor, target, 3, bias, band)
+    return SensorModel("y", tags, "default", Reading(600, 6000, None, ".", [-200.0]), sensor)
+
+
+def roughened(table):
+    """With holes, spikes, error codes, a far excursion, sparse results and a shutdown."""
+    rng = np.random.default_rng(2)
+    table["a"][20::37] += 2
+    table["y"][25::41] += 0.09
+    table["b"][100:130] += 6
+    table["b"][77], table["a"][88], table["c"][99], table["y"][60:64] = 0, -200, -9999, 5
+    table["a"][150] = 9.9e37
+    for tag, share in ("a", 0.1), ("b", 0.05), ("c", 0.05), ("y", 0.5):
+        table[tag][(rng.random(ROWS) < share) | (np.arange(ROWS) < 2)] = np.nan
+    table["y"][1], table["y"][200:260], table["a"][SHUTDOWN] = 1e6, np.nan, np.nan
+    table["y"][SHUTDOWN - 1] = 1e6  # it is still due at the shutdown
+    return {"time": stamps(ROWS + 50)[np.r_[:SHUTDOWN, SHUTDOWN + 50 : ROWS + 50]], **table}
+
+
+def saved(folder, model):
+    SENSOR_MODEL.write(folder / "sensor.json", model)
+    return folder / "sensor.json"
+
+
+def compare(export, model, table, restarts=()):
+    python, found = predict(model, table), export.run_table(table, restarts)
+    bound = BOUNDS[export.arithmetic] * export.summary["target_spread"]
+    for name in "estimate", "low", "high":
+        np.testing.assert_allclose(found[name], python[name], rtol=0, atol=bound, err_msg=name)
+    assert [STATUS[int(code)] for code in found["status"]] == python["status"].tolist()
+    return set(python["status"])
+
+
+@each_arithmetic
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_row_by_row(kind, arithmetic, tmp_path):
+    model = saved(tmp_path, made_up(kind, plant(0)))
+    export = Export(model, tmp_path / "c", arithmetic).build()
+    seen = compare(export, model, roughened(plant(1)), [SHUTDOWN])
+    assert seen == (set(STATUS) if KINDS[kind][0] else {"ok"})
+    spread = export.summary["target_spread"]
+    assert export.check_vectors() < 3 * export.summary["error_against_python"] + 3e-5 * spread
+    tool("cc", *STRICT, "-O2", "-c", export.folder / "bedlevel.c", "-o", tmp_path / "o.o")
+
+
+@each_arithmetic
+@pytest.mark.parametrize("recipe", ["default", "paper"])
+def test_fitted_sensors_pass_their_vectors(recipe, arithmetic, tmp_path):
+    Export(STORED / f"sensor-v1-{recipe}.json", tmp_path, arithmetic).build([]).check_vectors()
+
+
+def test_ties_in_a_quantised_tag_fall_as_in_python(tmp_path):
+    """Steps of exactly three quanta are at the filter's limit, so the last bit decides them."""
+    steps = np.random.default_rng(0).choice(
+        [0, 1, -1, 3, -3], ROWS, p=[0.8, 0.06, 0.06, 0.04, 0.04]
+    )
+    table = plant(0) | {"a": (350 + 0.1 * np.cumsum(steps)).round(1)}
+    model = saved(tmp_path, made_up("linear", table))
+    compare(Export(model, tmp_path / "c", "float").build([]), model, table)
+
+
+def test_the_target_may_be_left_off(tmp_path):
+    model, table = saved(tmp_path, made_up("sum", plant(0))), part(plant(1), slice(30))
+    export = Export(model, tmp_path / "c", "float").build([])
+    assert export.inputs == ["a", "b", "c", "y"]
+    python = predict(model, table | {"y": np.full(30, np.nan)})["estimate"]
+    lines = [f"{a},{b},{c}" for a, b, c in zip(table["a"], table["b"], table["c"], strict=True)]
+    for end in "", ",", ",nan", ",Bad", ",inf":
+        found = export.answer([line + end for line in lines])["estimate"]
+        np.testing.assert_allclose(found, python, rtol=0, atol=1e-5)
+
+
+@each_arithmetic
+@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4"])
+def test_on_a_cortex(cpu, arithmetic, tmp_path):
+    export = Export(saved(tmp_path, made_up("sum", plant(0))), tmp_path / "c", arithmetic)
+    export.on_cortex(cpu, "bedlevel_step", "bedlevel_start")
+
+
+def test_names_reach_c_as_safe_text(tmp_path):
+    tags = ['T */ "in" /* \\', "why??/", "two\r\nlines\u2028°C"]
+    model = replace(made_up("linear", plant(0)), tags=tags, target="y\n#error\ud800")
+    export = Export(saved(tmp_path, model), tmp_path / "c", "float")
+    assert export.inputs == [*tags[:2], "two lines °C", "y #error?"]
+    assert all(path.read_bytes().isascii() for path in export.folder.glob("*.[ch]"))
+    export.build([]).check_vectors()
+
+
+def test_a_model_that_fixed_point_cannot_hold(tmp_path):
+    def scaled(factor):
+        model = made_up("narx-anfis", plant(0))
+        regressor = model.sensor.regressor
+        rules = replace(regressor.rules, mixing=regressor.rules.mixing * factor)
+        sensor = replace(model.sensor, regressor=replace(regressor, rules=rules))
+        path = saved(tmp_path, replace(model, sensor=sensor))
+        return "export", path, "-o", tmp_path / "c", "--arithmetic", "fixed"
+
+    assert "--arithmetic table" in refusal(*scaled(1e9))
+    assert not (tmp_path / "c").exists()
+    assert "more than the usual tolerance" in attempt(*scaled(1e3)).err
+    assert not attempt(*scaled(1)).err
