@@ -13,7 +13,7 @@ from .errors import InputError, suggestion
 
 MAX_CASES = 1_000_000
 MAX_RULES = 256
-MAX_DELAY = 1000  # rows
+MAX_DELAY, MAX_LAB_DELAY = 1000, 100_000  # rows
 REPORT = "also write one self-contained page with the results"
 SCHEDULER = "compute on the Dask cluster there, instead of with --jobs"
 LAB_DELAY = "rows until a value of the target is known; default: 1"
@@ -58,7 +58,10 @@ def electrodes(text: str) -> list[int]:
 def duration(text: str) -> float:
     from .files.plant.durations import parse_step
 
-    return parse_step(text)
+    try:
+        return parse_step(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text} is no time step such as 10min or 600") from None
 
 
 def _cores() -> int:
@@ -167,13 +170,24 @@ def _sensor_commands(commands: Any) -> None:
     add("--include", action="append", default=[], metavar="TAGS", help="tags to force in, as a,b")
     add("--rules", type=_bounded(int, 1, MAX_RULES), metavar="N", help="the most fuzzy rules")
     add("--cp-rule", choices=["falling", "nearest"], default="falling", help="paper: when to stop")
-    add("--lab-delay", type=_bounded(int, 1, MAX_DELAY), default=1, metavar="ROWS", help=LAB_DELAY)
+    add(
+        "--lab-delay",
+        type=_bounded(int, 1, MAX_LAB_DELAY),
+        default=1,
+        metavar="ROWS",
+        help=LAB_DELAY,
+    )
     add("--report", type=Path, metavar="FILE.html", help=REPORT)
 
     text = "an estimate for each time step; - is standard input"
     add = _command(actions, "predict", text, "model")
     _plant_options(add)
-    add("--lab-delay", type=_bounded(int, 1, MAX_DELAY), metavar="ROWS", help="default: as in fit")
+    add(
+        "--lab-delay",
+        type=_bounded(int, 1, MAX_LAB_DELAY),
+        metavar="ROWS",
+        help="default: as in fit",
+    )
 
 
 def _plant_options(add: Add) -> None:

@@ -134,7 +134,9 @@ def fit_band(
         for errors in (plain, corrected, others)
     )
     widening = max(other / far, 1)
-    return Band(near * widening, far * widening, float(np.median(np.diff(rows))) - 1, persistence)
+    return Band(
+        min(near, far) * widening, far * widening, float(np.median(np.diff(rows))) - 1, persistence
+    )
 
 
 def recent_offset(residuals: Floats) -> float:

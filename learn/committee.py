@@ -22,7 +22,7 @@ from .regressor import HIDDEN, LEARNERS, RULES, Regressor, Rules, ranges_of
 from .ridge import FOLDS, fit_linear, folds, linear, pooled, validation_error
 from .terms import BANK, Term, first_terms
 
-STRETCHES = 30
+STRETCHES = 10
 WEIGHTS = 100  # of a network: one with few inputs can afford more neurons
 EPOCHS = 200
 PATIENCE = 20

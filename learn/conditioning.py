@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Bools, Floats, Ints
-from .hampel import hampel, resolution
+from .hampel import MAD_TO_SIGMA, hampel, resolution
 from .lags import held
 
 WINDOW = 7  # of the Hampel filter, in rows
 THRESHOLD = 3.0
-FAR, ABSURD = 30.0, 1e4  # times the usual distance from the median
-RARE = 0.02
 SAMPLE = 20_000  # rows that decide whether a tag has spikes
 
 
@@ -50,16 +48,14 @@ class Channel:
 
 
 def fit_channel(
-    readings: Floats, age: Ints, filtered: bool | None = None
+    readings: Floats, centre: float, reach: float, age: Ints, filtered: bool | None = None
 ) -> tuple[Channel, Floats]:
-    """A channel for readings (N,) that hold a number, and their cleaned scores.
+    """A channel for readings (N,) that are usable within `reach` of `centre`, and their scores.
 
     It is `filtered` on request, and by default if the readings have spikes.
     """
-    numbers = readings[~np.isnan(readings)]
-    centre = float(np.median(numbers))
-    reach = usable_reach(numbers - centre)
-    scale = float(np.std(numbers[np.abs(numbers - centre) <= reach] - centre)) or 1.0
+    deviations = readings - centre
+    scale = float(np.std(deviations[np.abs(deviations) <= reach])) or 1.0
     fields = centre, scale, reach / scale
     z = Channel(*fields, 1, 0, 0, 0).clean(readings, age)
     floor = noise_floor(z[-SAMPLE:])
@@ -70,21 +66,13 @@ def fit_channel(
     return Channel(*fields, window, floor, float(z.min()), float(z.max())), z
 
 
-def usable_reach(deviations: Floats) -> float:
-    """How far from its median a reading can be real.
-
-    Far readings are faults if they are rare, or all of one or two values, as error codes are.
-    Otherwise they may be another mode of operation, and only absurd ones are faults.
-    """
-    distance = np.abs(deviations)
-    usual = float(np.quantile(distance[distance > 0], 0.75)) if distance.any() else 1.0
-    far = deviations[distance > FAR * usual]
-    return usual * (FAR if len(far) <= RARE * len(distance) or len(np.unique(far)) <= 2 else ABSURD)
-
-
 def noise_floor(z: Floats) -> float:
-    """The usual size of a step, or the resolution if that is greater."""
-    return max(float(np.median(np.abs(np.diff(z, prepend=z[0])))), resolution(z))
+    """The deviation of white noise that would take z's median step, or its resolution if greater.
+
+    That is no whole number of quanta, so round-off cannot decide the filter's comparisons.
+    """
+    step = max(float(np.median(np.abs(np.diff(z, prepend=z[0])))), resolution(z))
+    return MAD_TO_SIGMA * step / float(np.sqrt(2))
 
 
 def has_spikes(z: Floats, floor: float) -> bool:

@@ -1,4 +1,4 @@
-"""Wrong lab results, told apart from real peaks. They are judged in training alone."""
+"""Wrong lab results, told apart from real peaks by the tags. They are judged in training alone."""
 
 import numpy as np
 

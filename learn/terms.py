@@ -13,7 +13,7 @@ from .lags import ages, delayed, held, smoothed
 OK, HELD, OUTSIDE = range(3)
 MARGIN = 0.25  # of a range in training: a value further beyond it is outside
 BANK = ((0, 0), (1, 0), (2, 1), (4, 3), (10, 8))  # (delay, lag): most responses are near their span
-LAGS = (0, 1, 3, 8, 20, 50, 125, 300)
+LAGS = (0, 1, 3, 8, 20, 50, 125, 300, 750)
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,17 @@ def first_terms(terms: list[Term]) -> list[int]:
     return [owners.index(channel) for channel in sorted(set(owners))]
 
 
-def forms(most_delay: int) -> tuple[list[tuple[int, int]], int]:
-    """The (delay, lag) pairs to search, and how many of the first ones are the BANK.
+def forms(most_delay: int, most_lag: int) -> tuple[list[tuple[int, int]], int, int]:
+    """The (delay, lag) pairs to search, and how many are in the BANK (first) and slow (last).
 
-    The smoother a form, the less a row of delay matters, so the wider apart its delays are.
+    The smoother a form, the less a row of delay matters, so the wider apart its delays are. The
+    slow ones, up to `most_lag`, have none.
     """
     bank = [form for form in BANK if max(form) <= most_delay]
     lags = [lag for lag in LAGS if 2 * lag <= most_delay]
     grid = [(d, lag) for lag in lags for d in range(0, most_delay + 1, 1 + 3 * lag // 4)]
-    return list(dict.fromkeys(bank + grid)), len(bank)
+    slow = [(0, lag) for lag in LAGS if lags[-1] < lag <= most_lag]
+    return list(dict.fromkeys(bank + grid + slow)), len(bank), len(slow)
 
 
 def all_forms(

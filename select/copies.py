@@ -9,6 +9,7 @@ from .information import ranks
 SAME = 1e-4  # the greatest 1 - ρ² of a copy that was not rounded
 ROUNDED = 5e-3  # and of one that was
 RESCALED = 1e-6  # and of the ranks, on any rising or falling scale
+EXCEPTIONS = 0.03  # the share of rows that may differ: corrected results, and glitches
 LEAST_ROWS, MOST_ROWS = 11, 1000
 
 
@@ -28,8 +29,11 @@ def copy_of_target(tag: Floats, target: Floats, rows: Ints, most_delay: int) -> 
     if early.min(initial=1) + 1e-12 < late.min() / 2:
         return None
     delay, known = int(late.round(12).argmin()), ~np.isnan(tag[rows])
-    if _matches(shifted[most_delay + delay], y):
-        return "it is a copy of the target" + f", {delay} rows late" * (delay > 0)
+    for shift in dict.fromkeys([delay, 0]):
+        if _matches(shifted[most_delay + shift], y):
+            return "it is a copy of the target" + f", {shift} row{'s' * (shift > 1)} late" * (
+                shift > 0
+            )
     if _unexplained(ranks(tag[rows][known]), ranks(y[known])) < RESCALED:
         return "it is the target on another scale"
     if _matches(tag[rows], previous) or _matches(tag[changes], target[changes]):
@@ -52,10 +56,19 @@ def _unexplained(x: Floats, y: Floats) -> Floats:
 
 
 def _matches(x: Floats, y: Floats) -> bool:
-    """Whether x = a y + b, up to a rounding of either. Rounding to q adds a variance of q² / 12."""
+    """Whether x = a y + b but for a few rows, and for a rounding to q, which adds q² / 12.
+
+    A tag that is finer than the rounded target is no copy of it, so only the tag's rounding counts.
+    """
     known = ~np.isnan(x + y)
     x, y = x[known], y[known]
-    if len(x) < LEAST_ROWS or (unexplained := 1 - correlation(x, y) ** 2) > ROUNDED:
+    if len(x) < LEAST_ROWS:
         return False
-    rounding = sum(np.diff(np.unique(v)).min() ** 2 / 12 / v.var() for v in (x, y))
+    u, v = ranks(x), ranks(y)
+    astray = np.abs(u - (v if correlation(u, v) > 0 else 1 - v))  # which no glitch can distort
+    kept = np.argsort(astray, kind="stable")[: int((1 - EXCEPTIONS) * len(x))]
+    x, y = x[kept], y[kept]
+    if (unexplained := 1 - correlation(x, y) ** 2) > ROUNDED:
+        return False
+    rounding = np.diff(np.unique(x)).min() ** 2 / 12 / x.var()
     return bool(unexplained < SAME + 1.5 * rounding)

@@ -34,12 +34,14 @@ class Candidates:
     They are held in single precision, centred and of length 1.
     """
 
-    def __init__(self, series: NDArray[np.float32], bank: int, priority: Floats) -> None:
+    def __init__(self, series: NDArray[np.float32], bank: int, slow: int, priority: Floats) -> None:
         """From series (K, G, N): G forms of each tag, of which the first few are its `bank`.
 
+        The last few are so `slow` that they would fit any drift, and only `best_of` offers them.
         The forms of least `priority` (G,) enter the costly searches.
         """
         count, self.forms, _ = series.shape
+        self.slow = slow
         series = series.reshape(count * self.forms, -1)
         series -= series.mean(axis=1, keepdims=True)
         series /= np.sqrt(np.einsum("cn,cn->c", series, series)).clip(1e-4)[:, None]
@@ -52,6 +54,7 @@ class Candidates:
     def forget(self) -> None:
         self.basis = np.zeros((0, self.series.shape[1]))  # orthonormal, of the chosen
         self.novelty = np.ones(len(self.series))  # 1 - R² of each candidate on the chosen
+        self.novelty.reshape(-1, self.forms)[:, self.forms - self.slow :] = 0
 
     def columns(self, numbers: list[int]) -> Floats:
         """Standard scores (N, len(numbers))."""
@@ -85,9 +88,7 @@ class Candidates:
 
     def relevance(self, target: Floats) -> Floats:
         """Each tag's greatest squared correlation (K,), for a screen of very many tags."""
-        return np.asarray(
-            _partial(self.series, self.novelty, target).reshape(-1, self.forms).max(1)
-        )
+        return np.asarray(_partial(self.series, np.ones(1), target).reshape(-1, self.forms).max(1))
 
     def by_bank(self, residual: Floats, allowed: Bools) -> list[list[int]]:
         """The banks that explain the most: of the residual r, and of r[t] - φ r[t - 1].

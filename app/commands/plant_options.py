@@ -9,6 +9,7 @@ from ..files.numbers import parse_number
 from ..files.plant.whole import read_plant
 from ..files.source import Source
 from ..sensor.plant import Plant, Reading
+from ..sensor.results import with_true_results
 
 
 def sources(args: Namespace) -> tuple[list[Source], Source | None]:
@@ -28,4 +29,6 @@ def plant_to_learn_from(args: Namespace) -> Plant:
     plants, lab = sources(args)
     if sum(source.live for source in [*plants, lab] if source) > 1:
         raise InputError("only one file can be standard input. Name the others.")
-    return read_plant(plants, args.target, reading(args, Reading(args.step)), lab)
+    return with_true_results(
+        read_plant(plants, args.target, reading(args, Reading(args.step)), lab)
+    )

@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import fields
 from typing import Any
 
-from ..errors import located
+from ..errors import located, warn
 from ..files.sensor_file import SENSOR_MODEL
 from ..report.html import write_page
 from ..report.sensor_page import sensor_page
@@ -16,6 +16,14 @@ from .plant_options import plant_to_learn_from
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    paper = args.recipe == "paper"
+    for option, idle in {
+        "--max-delay": paper and args.max_delay,
+        "--cp-rule": not paper and args.cp_rule != "falling",
+        "--rules": args.rules and args.learner in ("mlp", "linear"),
+    }.items():
+        if idle:
+            warn(f"{option} has no effect with this recipe and learner.")
     plant = plant_to_learn_from(args)
     request = Request(**{option.name: getattr(args, option.name) for option in fields(Request)})
     with located(", ".join(map(str, args.plant))):

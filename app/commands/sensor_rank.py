@@ -6,7 +6,8 @@ from typing import Any
 from ..errors import located
 from ..files.output import writing
 from ..files.rows import record_rows
-from ..sensor.history import open_tags, whole_history
+from ..sensor.eligible import open_tags
+from ..sensor.history import whole_history
 from ..sensor.ranking import COLUMNS, rank_tags
 from ..workers import Workers
 from .plant_options import plant_to_learn_from

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...learn.sensor import SensorStream
-from ..arguments import MAX_DELAY
+from ..arguments import MAX_DELAY, MAX_LAB_DELAY
 from ..errors import InputError
 from ..sensor.model import SensorModel
 from .documents import Format
@@ -13,7 +13,7 @@ def _try_out(model: SensorModel) -> None:
     sensor, reading = model.sensor, model.reading
     channels, count = [*sensor.channels, sensor.target], len(model.tags)
     checks = {
-        "lab_delay": 1 <= sensor.lab_delay <= MAX_DELAY,
+        "lab_delay": 1 <= sensor.lab_delay <= MAX_LAB_DELAY,
         "a window or a scale": all(1 <= c.window <= MAX_DELAY and c.scale > 0 for c in channels),
         "a delay or a lag": all(0 <= t.delay <= MAX_DELAY and t.lag >= 0 for t in sensor.terms),
         "the list of tags": len(sensor.channels) == count,

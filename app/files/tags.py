@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ..errors import InputError, nearest
+from ..errors import InputError, nearest, warn
 
 _UNIT = re.compile(r"[\[(]([^\[(]{0,30})[\])]$")
 _BRACKETS = str.maketrans("[]", "()", "\ufeff")
@@ -66,7 +66,11 @@ def find_tags(
         taken = {tags[k] for k in found if k is not None}
         others = [tag for tag in dict.fromkeys(offered) if tag not in taken]
         raise no_such_tag(inputs[found.index(None)], others)
-    return [k for k in found if k is not None], goal
+    positions = [k for k in found if k is not None]
+    for name, k in zip(inputs, positions, strict=True):
+        if tag_key(name) != tag_key(tags[k]):
+            warn(f"the column {tags[k]} is taken for the model's tag {name}.")
+    return positions, goal
 
 
 def no_such_tag(name: str, tags: Sequence[str]) -> InputError:

@@ -30,7 +30,7 @@ class Table:
     cells        on the points of `learn.prior`; the last one is the uniform tank
     basis        (R, L, L) 1/m
     error_modes  (Q, L, L) and
-    error_rest   (V,)  what the table misses, in ohms for each volt of the frame's median voltage
+    error_rest   (V,)  what the table misses, as a share of the frame's median voltage
     own_error    (L,) 1/m  the same for σ times the own resistances
     mesh_error   the forward model's, as a share of each voltage
     """

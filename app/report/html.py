@@ -16,7 +16,8 @@ STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 58rem;
        margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
 h2 { font-size: 1.15rem; margin-top: 2.2rem }
-.verdict { font-size: 1.15rem; background: #eef5fa; border-left: 4px solid #0072b2; padding: .8rem 1rem }
+.verdict { font-size: 1.15rem; background: #eef5fa; border-left: 4px solid #0072b2;
+           padding: .8rem 1rem }
 .scroll { overflow-x: auto }
 table { border-collapse: collapse; font-size: .9rem; overflow-wrap: normal }
 th, td { text-align: left; vertical-align: top; padding: .25rem 1.2rem .25rem 0;

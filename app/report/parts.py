@@ -14,7 +14,7 @@ class Panel:
     style    "against" is a scatter about the line of equality; "layout" one to scale, with each
              point's `names`; "profile" swaps the axes, so that x runs down
     points   columns to draw as dots behind the lines
-    band     two columns to shade between
+    log      allows a logarithmic axis, if the values span enough
     """
 
     x: str
@@ -24,7 +24,6 @@ class Panel:
     title: str = ""
     log: bool = False
     points: Sequence[str] = ()
-    band: Sequence[str] = ()
     names: str = ""
 
 

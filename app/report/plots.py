@@ -37,8 +37,11 @@ def picture(rows: Records, panels: Sequence[Panel]) -> bytes:
         for place, panel in enumerate(panels, 1):
             axes = figure.add_subplot(down, across, place)
             _draw(axes, rows, panel)
-            if len(axes.get_legend_handles_labels()[1]) > 1 and (place == 1 or across == 1):
-                axes.legend(**({"ncols": 4} if panel.style == "line" else {}))
+            several = len(axes.get_legend_handles_labels()[1]) > 1
+            if several and panel.style == "line":
+                axes.legend(ncols=4, loc="lower left", bbox_to_anchor=(0, 1))
+            elif several and (place == 1 or panel.style == "curve"):
+                axes.legend()
         figure.savefig(stream, format="png", dpi=130, metadata={"Software": None})
     return stream.getvalue()
 
@@ -48,8 +51,6 @@ def _draw(axes: Any, rows: Records, panel: Panel) -> None:
         return np.array([row[name] for row in rows], float)
 
     x, labels = column(panel.x), [panel.x, panel.label]
-    if panel.band:
-        axes.fill_between(x, *map(column, panel.band), alpha=0.2, lw=0, label="90 % interval")
     for name in panel.points:
         axes.plot(x, column(name), ".", color="#444", ms=3, label=name)
     for k, name in enumerate(panel.ys):
@@ -81,7 +82,8 @@ def _draw(axes: Any, rows: Records, panel: Panel) -> None:
             axes.annotate(row[panel.names], at, (5, 4), textcoords="offset points")
     if panel.style in ("layout", "profile"):
         axes.invert_yaxis()
-    if panel.log:
+    low, high = axes.dataLim.intervaly
+    if panel.log and high > 5 * low > 0:
         axes.set_yscale("log")
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter(lambda y, _: f"{y:g}" if f"{y:e}"[0] in "25" else "")

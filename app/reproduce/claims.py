@@ -8,12 +8,11 @@ from ..report.parts import Part
 
 @dataclass(frozen=True)
 class Claim:
-    """`holds` says whether the result of the paper's recipe bears the claim out."""
+    """`results` are with the paper's recipe, and with our default. The first decides `holds`."""
 
     topic: str
     claim: str
-    recipe: str
-    default: str
+    results: Sequence[str]
     holds: bool
 
 
@@ -25,8 +24,8 @@ def judged(claims: Sequence[Claim], caveat: str) -> tuple[str, Part]:
     rows = [
         {
             "the paper's claim": claim.claim,
-            "its recipe, here": claim.recipe,
-            "our default": claim.default,
+            "its recipe, here": claim.results[0],
+            "our default": claim.results[1],
             "finding": "agrees" if claim.holds else "disagrees",
         }
         for claim in claims

@@ -121,48 +121,52 @@ def _claims(
     )
     best = min(steps, key=lambda step: step["validation MSE"])["size"]
     leader = trials[0].runs["default"][0].model.tags[0]
+    share = {name: error["hybrid"] / value for name, value in error.items()}
     return [
         Claim(
             "the most informative tag",
             "The top temperature, u30, tells most about the ethanol.",
-            f"{informative[0]['tag']} ranks first.",
-            f"{leader} is chosen first.",
+            [f"{informative[0]['tag']} ranks first.", f"{leader} is chosen first."],
             informative[0]["tag"] == "u30",
         ),
         Claim(
             "what each ranking finds",
             "Correlation ranks only temperatures in its top ten; information finds flows too.",
-            f"Temperatures: {linear} of ten by correlation, {hot} by information.",
-            "-",
+            [f"Temperatures: {linear} of ten by correlation, {hot} by information.", "-"],
             linear == 10 > hot,
         ),
         Claim(
             "the number of tags",
             "The error falls up to seven or eight tags.",
-            f"It is least at {best} on the first log. Cp stops at {min(sizes)} to {max(sizes)}.",
-            f"{min(ours)} to {max(ours)} tags.",
+            [
+                f"It is least at {best} on the first log. Cp keeps {min(sizes)} to {max(sizes)}.",
+                f"{min(ours)} to {max(ours)} tags.",
+            ],
             best in (7, 8),
         ),
         Claim(
             "the lead over the linear selectors",
             "The hybrid has a tenth of the MSE of correlation or LASSO, or less.",
-            f"{error['hybrid'] / error['correlation']:.2f} and {error['hybrid'] / error['lasso']:.2f}"
-            f" of theirs. It beats both on {wins} of {len(trials)} logs.",
-            f"{error['default'] / error['hybrid']:.2f} of the hybrid's.",
-            error["hybrid"] < 0.1 * min(error["correlation"], error["lasso"]),
+            [
+                f"{share['correlation']:.2f} and {share['lasso']:.2f} of theirs."
+                f" It beats both on {wins} of {len(trials)} logs.",
+                f"{1 / share['default']:.2f} of the hybrid's.",
+            ],
+            max(share["correlation"], share["lasso"]) < 0.1,
         ),
         Claim(
             "the tie with mRMR and MIFS",
             "mRMR and MIFS do about as well as the hybrid.",
-            f"{error['mrmr'] / error['hybrid']:.2f} and {error['mifs'] / error['hybrid']:.2f} of its MSE.",
-            "-",
-            all(0.5 < error[name] / error["hybrid"] < 2 for name in ("mrmr", "mifs")),
+            [f"The hybrid has {share['mrmr']:.2f} and {share['mifs']:.2f} of their MSE.", "-"],
+            all(0.5 < share[name] < 2 for name in ("mrmr", "mifs")),
         ),
         Claim(
             "the accuracy",
             f"The sensor reaches an MSE of {PUBLISHED['hybrid']:.2g}.",
-            f"{error['hybrid']:.2g}; repeating the last value gives {error[REPEAT]:.2g}.",
-            f"{error['default']:.2g}.",
+            [
+                f"{error['hybrid']:.2g}; repeating the last value gives {error[REPEAT]:.2g}.",
+                f"{error['default']:.2g}.",
+            ],
             error["hybrid"] <= PUBLISHED["hybrid"],
         ),
     ]

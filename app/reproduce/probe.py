@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...fem.arrays import Bools
 from ...fem.profile import conductivity
 from ..probe.scoring import depth_rmse, scored
 from ..report.parts import Page, Panel, Part, records
@@ -15,7 +16,7 @@ QUANTITIES = ("σ0 (S/m)", "σ1 (S/m)", "depth D (m)", "width T (m)")
 SHOWN = 7
 MOST_POINTS = 500  # cases, for the contact impedances
 CAVEAT = (
-    "The paper gives no sizes, ranges or full pattern, so the probe is our own tee of 18 electrodes."
+    "The paper gives no sizes, ranges or full pattern, so the probe is our own 18-electrode tee."
     " Compare trends, not digits or electrode numbers. Depth errors are RMS, down to the crossbar."
 )
 
@@ -105,7 +106,7 @@ def _claims(runs: Runs) -> list[Claim]:
     probe, cases, curves, six = runs.probe, runs.cases, runs.curves, runs.six_errors
     near, count = scored(probe, cases[:, 2]), len(probe.numbers)
 
-    def both(truth: slice | int, rows: object = slice(None)) -> list[float]:
+    def both(truth: slice | int, rows: slice | Bools = slice(None)) -> list[float]:
         """Each recipe's correlation with the truth; for contact impedances, of the logarithms."""
         found = []
         for kind in "paper", "default":
@@ -116,8 +117,9 @@ def _claims(runs: Runs) -> list[Claim]:
             )
         return found
 
-    def numbers(name: str) -> str:
-        return " ".join(str(probe.numbers[k]) for k in curves[name].subsets[SIX])
+    def with_six(name: str) -> str:
+        numbers = " ".join(str(probe.numbers[k]) for k in curves[name].subsets[SIX])
+        return f"electrodes {numbers} give {six[name]:.3f} m."
 
     error = [depth_rmse(probe, runs.estimates[k][:, 2], cases[:, 2]) for k in ("paper", "default")]
     depth, width, contact = both(2), both(3), both(slice(4, None))
@@ -129,54 +131,52 @@ def _claims(runs: Runs) -> list[Claim]:
         Claim(
             "the depth",
             "The depth is estimated reliably.",
-            *(f"Error {e:.3f} m; correlation {r:.2f}." for e, r in zip(error, depth, strict=True)),
-            holds=depth[0] > 0.9,
+            [f"Error {e:.3f} m; correlation {r:.2f}." for e, r in zip(error, depth, strict=True)],
+            depth[0] > 0.9,
         ),
         Claim(
             "the width",
             "The width is difficult to estimate.",
-            *(f"Correlation {r:.2f}." for r in width),
-            holds=width[0] < 0.8,
+            [f"Correlation {r:.2f}." for r in width],
+            width[0] < 0.8,
         ),
         Claim(
             "the lower conductivity",
             "So is σ1, when the transition lies below the probe.",
-            *(
+            [
                 f"Correlation {b:.2f} there, {w:.2f} above."
                 for b, w in zip(below, within, strict=True)
-            ),
-            holds=below[0] < within[0],
+            ],
+            below[0] < within[0],
         ),
         Claim(
             "contact impedances",
             "Contact impedances are learnt well enough to show dirt.",
-            *(f"Correlation of logarithms {r:.2f}." for r in contact),
-            holds=contact[0] > 0.7,
+            [f"Correlation of logarithms {r:.2f}." for r in contact],
+            contact[0] > 0.7,
         ),
         Claim(
             "the gain from one electrode fewer",
             "Removing one electrode lowers the error on fresh data.",
-            *(f"It becomes {gain[n]:.3f} times as large." for n in ("SBS", "default")),
-            holds=gain["SBS"] < 1,
+            [f"It becomes {gain[n]:.3f} times as large." for n in ("SBS", "default")],
+            gain["SBS"] < 1,
         ),
         Claim(
             "the search's optimism",
             "The error that guides the search is lower than that on fresh data.",
-            *(f"Fresh is {optimism[n]:.3f} times as large." for n in ("SBFS", "default")),
-            holds=bool(optimism["SBFS"] > 1),
+            [f"Fresh is {optimism[n]:.3f} times as large." for n in ("SBFS", "default")],
+            bool(optimism["SBFS"] > 1),
         ),
         Claim(
             "the gain from SBFS",
             "The six electrodes of SBFS do better on fresh data than those of SBS.",
-            f"Its criterion is {floating:.3f} of SBS's.",
-            "-",
+            [f"Its criterion is {floating:.3f} of SBS's.", "-"],
             floating < 1,
         ),
         Claim(
             "six electrodes",
             "Six electrodes still give usable profiles. We read that as at most twice the error.",
-            "; ".join(f"{n}: {numbers(n)}, {six[n]:.3f} m" for n in ("SBS", "SBFS")) + ".",
-            f"{numbers('default')}, {six['default']:.3f} m.",
+            [f"SBS: {with_six('SBS')} SBFS: {with_six('SBFS')}", with_six("default")],
             six["SBS"] < 2 * error[0],
         ),
     ]

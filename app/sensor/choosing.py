@@ -19,13 +19,15 @@ from .request import Choice, Request
 MOST_ROWS = 5000
 MOST_CANDIDATES = 15_000
 LEAST_TAGS = 12
+ROWS_PER_LAG = 15  # a log must be so much longer than a lag, for the lag to be told from a drift
 CLEAR_GAIN = 0.95
 
 
 def choose(history: History, tags: list[int], forced: list[int], request: Request) -> Choice:
     rows = thinned(history.rows, MOST_ROWS)
     y = history.tame[rows]
-    pairs, bank = forms(most_delay(history, request.max_delay))
+    most_lag = history.end // ROWS_PER_LAG if request.max_delay is None else request.max_delay
+    pairs, bank, slow = forms(most_delay(history, request.max_delay), most_lag)
     filtered = {}
 
     def candidates(some: list[int]) -> Candidates:
@@ -36,7 +38,7 @@ def choose(history: History, tags: list[int], forced: list[int], request: Reques
                 all_forms(scores, pairs, history.age, rows),
                 channel.window > 1,
             )
-        return Candidates(series, bank, np.array([delay + 3 * lag for delay, lag in pairs]))
+        return Candidates(series, bank, slow, np.array([delay + 3 * lag for delay, lag in pairs]))
 
     searched, room = len(tags), max(MOST_CANDIDATES // len(pairs), LEAST_TAGS)
     if searched > room:  # a screen, one batch at a time, keeps the memory bounded

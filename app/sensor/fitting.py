@@ -8,7 +8,8 @@ from ...learn.bias import fit_band
 from ...learn.terms import first_terms
 from ..workers import Workers
 from . import choosing, learning, paper
-from .history import build_part, open_tags, whole_history
+from .eligible import open_tags
+from .history import build_part, doubts, whole_history
 from .model import SensorModel
 from .plant import Plant
 from .request import Choice, Learned, Request, without_idle_tags
@@ -40,13 +41,14 @@ def fit_sensor(plant: Plant, request: Request, workers: Workers) -> Fit:
     sensor = replace(final.sensor, band=fit_band(plain, corrected, test.rows, persistence, others))
     names = [plant.tags[tag] for tag in choice.tags]
     model = SensorModel(plant.report["target"], names, request.recipe, plant.reading, sensor)
-    summary = verdict(test, bool(names)) | {
+    summary = verdict(test, bool(names) and choice.informed, bool(tags)) | {
         "inputs": _inputs(choice, names),
         "learner": _learners(final),
         **choice.summary,
         "rows": len(plant.target),
         "fitted_rows": len(whole.rows),
         "test_rows": len(test.rows),
+        **doubts(whole),
     }
     return Fit(model, summary | plant.report | ({"set_aside": aside} if aside else {}), test)
 

@@ -1,18 +1,18 @@
-"""The rows and tags of a plant that a soft sensor may learn from."""
+"""The rows of a plant that a soft sensor may learn from."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ...learn.arrays import Floats, Ints
 from ...learn.conditioning import Channel, fit_channel
-from ...learn.lags import ages
+from ...learn.gate import ABSURD, usable_range, usual_distance, wrong_results
+from ...learn.lags import ages, held
 from ...learn.outliers import tamed
 from ...learn.terms import TermStream
-from ...select.copies import copy_of_target
 from ..errors import InputError
-from ..files.tags import find_tag
 from .plant import Plant
 from .request import Choice
 
@@ -34,24 +34,32 @@ class History:
         return ages(self.plant.restarts[: self.end])
 
     @cached_property
+    def results(self) -> Floats:
+        """The target (end,), less the values that cannot be real."""
+        y = self.plant.target[: self.end].copy()
+        rows = np.flatnonzero(~np.isnan(y))
+        y[rows[wrong_results(y[rows])]] = np.nan
+        return y
+
+    @cached_property
     def target(self) -> Channel:
-        values = self.plant.target[: self.end]
-        values = values[~np.isnan(values)]
-        return fit_channel(values, np.arange(len(values)), filtered=False)[0]
+        """Its gate is wide: in service, the bias update tells a wrong result from a jump."""
+        y = self.results[~np.isnan(self.results)]
+        centre, usual = usual_distance(y)
+        return fit_channel(y, centre, ABSURD * usual, np.arange(len(y)), filtered=False)[0]
 
     @cached_property
     def scores(self) -> Floats:
-        """The target's standard scores (end,), with NaN where it is unknown or unusable."""
-        return self.target.scores(self.plant.target[: self.end])
+        """The results' standard scores (end,), with NaN where there is none."""
+        return self.target.scores(self.results)
 
     @cached_property
     def rows(self) -> Ints:
-        """Those with a usable result. Rows without any reading go too, unless most are such."""
+        """Those with a result. Rows in which no tag was read go too, unless that is common."""
         rows = np.flatnonzero(~np.isnan(self.scores))
-        read = ~np.isnan(
-            np.fmax.reduce(self.plant.values[: self.end], axis=1, initial=np.nan)[rows]
-        )
-        return rows[read] if read.mean() > 0.5 else rows
+        greatest = np.fmax.reduce(self.plant.values[: self.end], axis=1, initial=np.nan)
+        read = ~np.isnan(greatest[rows])
+        return rows[read] if read.mean() > 0.85 else rows
 
     @cached_property
     def tame(self) -> Floats:
@@ -61,7 +69,14 @@ class History:
         return scores
 
     def channel(self, tag: int, filtered: bool | None = None) -> tuple[Channel, Floats]:
-        return fit_channel(self.plant.values[: self.end, tag].copy(), self.age, filtered)
+        """What is usual is judged where there are results, and not while the plant is off."""
+        readings, rows = self.plant.values[: self.end, tag].copy(), thinned(self.rows, BLOCK)
+        seen = held(readings, np.nan)[rows]
+        x, y = seen[~np.isnan(seen)], self.scores[rows][~np.isnan(seen)]
+        if len(np.unique(x)) < 2:
+            x = readings[~np.isnan(readings)]
+            y = np.zeros(len(x))
+        return fit_channel(readings, *usable_range(x, y), self.age, filtered)
 
     def inputs(self, choice: Choice, rows: Ints) -> tuple[list[Channel], Floats]:
         """The channels, and the terms (len(rows), T) at rising rows, which may lie past the end."""
@@ -89,6 +104,17 @@ def whole_history(plant: Plant) -> History:
     return history
 
 
+def doubts(history: History) -> dict[str, Any]:
+    """Summary entries that name the results which were neither learnt from nor scored."""
+    plant = history.plant
+    rows = np.flatnonzero(np.isnan(history.scores) & ~np.isnan(plant.target)).tolist()
+    first = [
+        {"at": plant.times[row] if plant.times else f"row {row + 1}", "value": plant.target[row]}
+        for row in rows[:10]
+    ]
+    return {"impossible_results": len(rows), "first_impossible_results": first} if rows else {}
+
+
 def build_part(whole: History) -> History:
     """All but the rows that hold the last fifth of the results. Every choice is made on it."""
     return replace(whole, end=int(whole.rows[round((1 - TEST_SHARE) * len(whole.rows))]))
@@ -98,41 +124,3 @@ def most_delay(history: History, wanted: int | None) -> int:
     return (
         min(DEFAULT_DELAY, history.end // 12) if wanted is None else min(wanted, history.end // 2)
     )
-
-
-def named(lists: list[str], plant: Plant) -> list[int]:
-    """The tags in options such as a,b. A tag's own name may hold a comma."""
-    names = [n for text in lists for n in ([text] if text in plant.tags else text.split(","))]
-    aside = {entry["tag"]: entry["reason"] for entry in plant.report.get("set_aside", [])}
-    known = [*plant.tags, *aside, plant.report["target"]]
-    return list(dict.fromkeys(find_tag(name.strip(), known) for name in names if name.strip()))
-
-
-def open_tags(
-    history: History, include: list[str], exclude: list[str]
-) -> tuple[list[int], list[int], list[dict[str, str]]]:
-    """The tags that may be inputs, those that must be, and all that were set aside, with why."""
-    plant, forced, barred = (
-        history.plant,
-        named(include, history.plant),
-        named(exclude, history.plant),
-    )
-    aside = list(plant.report.get("set_aside", []))
-    target = {"tag": plant.report["target"], "reason": "it is the target"}
-    reasons = dict(enumerate([*aside, target], len(plant.tags)))
-    for tag, name in enumerate(plant.tags):
-        values = plant.values[: history.end, tag]
-        if tag in barred:
-            reason: str | None = "--exclude names it"
-        elif not np.fmax.reduce(values) > np.fmin.reduce(values):
-            reason = "it does not vary before the test rows"
-        else:
-            reason = copy_of_target(values, history.scores, history.rows, most_delay(history, None))
-        if reason:
-            reasons[tag] = {"tag": name, "reason": reason}
-            aside += [reasons[tag]] * (tag not in barred)
-    for tag in set(forced) & set(reasons):
-        raise InputError(
-            "{tag} cannot be an input: {reason}. Drop it from --include.".format(**reasons[tag])
-        )
-    return [tag for tag in range(len(plant.tags)) if tag not in reasons], forced, aside

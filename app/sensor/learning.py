@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ...learn.bias import fit_bias, recent_offset
 from ...learn.committee import Member, fit_committee, nested_members
 from ...learn.outliers import believable
@@ -9,7 +11,7 @@ from ...learn.scaling import fit_scaler
 from ...learn.sensor import Sensor
 from ...learn.terms import first_terms
 from ..workers import Workers
-from .history import History, thinned
+from .history import LEAST_RESULTS, History, thinned
 from .request import Choice, Learned, Request
 
 MOST_ROWS = 12_000
@@ -26,8 +28,10 @@ def learn(
     """A refit keeps to the `members` that earned a share in the first fit."""
     rows = history.rows
     longest = max((choice.terms[k].delay for k in first_terms(choice.terms)), default=0)
-    if (settled := history.age[rows] >= longest).mean() > 0.8:  # their delays stay within a run
-        rows = rows[settled]
+    begun = max((np.isnan(history.plant.values[:, tag]).argmin() for tag in choice.tags), default=0)
+    settled = rows[(history.age[rows] >= longest) & (rows >= begun)]  # no input is a stand-in
+    if len(settled) >= max(len(rows) / 4, LEAST_RESULTS):
+        rows = settled
     rows = thinned(rows, MOST_ROWS)
     channels, x = history.inputs(choice, rows)
     scaler, y = fit_scaler(x), history.scores[rows]

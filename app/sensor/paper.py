@@ -17,14 +17,15 @@ from ...learn.regressor import fit_alone
 from ...learn.scaling import fit_scaler
 from ...learn.sensor import Sensor
 from ...learn.terms import Term
+from ...select.chance import chance
 from ...select.mallows import climb
 from ...select.ranking import order
-from ..errors import warn
 from ..workers import Workers
 from .history import History, thinned
 from .request import Choice, Learned, Request
 
 VALIDATION_SHARE = 0.25
+RISK = 0.05
 MOST_ROWS = 12_000
 FULL_MODEL = 60  # inputs of the model that gives s², as many as the paper's column has
 MOST_INPUTS = 10  # where the paper's tables end
@@ -38,8 +39,6 @@ def _filtered_target(history: History) -> tuple[Ints, Floats, Floats]:
 
 
 def choose(history: History, tags: list[int], forced: list[int], request: Request) -> Choice:
-    if request.max_delay:
-        warn("the paper's recipe searches no delays, so --max-delay has no effect.")
     if not tags:
         return Choice([], [], [])
     rows, y, previous = _filtered_target(history)
@@ -80,7 +79,9 @@ def choose(history: History, tags: list[int], forced: list[int], request: Reques
     ]
     terms = [Term(k, 0, 0.0) for k in range(len(best.subset))]
     chosen, filters = [tags[k] for k in best.subset], [filtered[k] for k in best.subset]
-    return Choice(chosen, filters, terms, {"steps": table})
+    # The paper keeps a tag in any case. The verdict must still say if chance explains it.
+    risk = min(chance(x[:, [k]], y, len(tags), 1) for k in best.subset)
+    return Choice(chosen, filters, terms, {"steps": table}, informed=risk < RISK)
 
 
 def learn(

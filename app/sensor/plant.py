@@ -10,11 +10,12 @@ from ...learn.arrays import Bools, Floats
 class Reading:
     """What is settled about a plant's files. A model keeps it, so that later data is read alike.
 
-    step        s between two rows, or None where the rows have no times
-    gap         s: a longer silence is a shutdown, and a shorter one is filled with empty rows
-    date_order  "dmy", "mdy" or "ymd"
-    decimal     the decimal mark
-    missing     values that stand for no reading
+    step         s between two rows, or None where the rows have no times
+    gap          s: a longer silence is a shutdown, and a shorter one is filled with empty rows
+    date_order   "dmy", "mdy" or "ymd"
+    decimal      the decimal mark
+    missing      values that stand for no reading
+    held_target  whether the log repeats each result until the next, so that only changes count
     """
 
     step: float | None = None
@@ -22,6 +23,7 @@ class Reading:
     date_order: str | None = None
     decimal: str | None = None
     missing: list[float] = field(default_factory=list)
+    held_target: bool = False
 
 
 @dataclass(frozen=True)

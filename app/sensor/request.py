@@ -34,6 +34,7 @@ class Choice:
     terms: list[Term]
     summary: dict[str, Any] = field(default_factory=dict)
     forced: int = 0  # the first so many tags must be used
+    informed: bool = True  # some tag beats chance
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def _linear(build: History, tags: list[int], test: Ints) -> Floats:
     return build.target.centre + build.target.scale * linear(weights, x[len(rows) :])
 
 
-def verdict(test: Test, informed: bool) -> dict[str, Any]:
+def verdict(test: Test, informed: bool, any_tags: bool) -> dict[str, Any]:
     """Summary entries. A sensor is `useful` if it clearly beats what needs no tags at all."""
     alone, corrected = test.rmse("sensor"), test.rmse("corrected")
     mean, line, last = map(test.rmse, ("mean", "linear", "last_value"))
@@ -87,8 +87,9 @@ def verdict(test: Test, informed: bool) -> dict[str, Any]:
         f" and {against(alone, line, 'a linear model of all tags')}."
         f" With lab results, it {against(corrected, last, 'the last lab value')}."
     )
+    lack = "No tag carries information beyond chance" if any_tags else "No tag is left to use"
     return {
-        "verdict": text if informed else "Not useful. No tag carries information beyond chance.",
+        "verdict": text if informed else f"Not useful. {lack}.",
         "useful": useful,
         "rmse": alone,
         "rmse_corrected": corrected,

@@ -308,7 +308,9 @@ def test_steps():
             parse_step(text)
 
 
-@pytest.mark.parametrize(("module", "heavy"), [("plant.durations", "numpy"), ("plant.whole", "scipy")])
+@pytest.mark.parametrize(
+    ("module", "heavy"), [("plant.durations", "numpy"), ("plant.whole", "scipy")]
+)
 def test_imports_stay_light(module, heavy):
     code = f"import sys, bedlevel.app.files.{module}; sys.exit({heavy!r} in sys.modules)"
     subprocess.run([sys.executable, "-c", code], cwd=ENTRY.parent, check=True)

@@ -136,7 +136,8 @@ class PlantTable(Table):
                 columns[key] = k
             elif key in self._stems or any(map(is_number, sample[k])):
                 places = f"{columns[key] + 1} and {k + 1}"
-                raise InputError(f"{name} heads columns {places}. Keep one of them.")
+                both = " or ".join(dict.fromkeys([self.header[columns[key]].strip(), name]))
+                raise InputError(f"{both} heads columns {places}. Keep or rename one of them.")
         return list(columns.values())
 
     def _is_filler(self, cells: list[str]) -> bool:

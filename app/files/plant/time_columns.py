@@ -60,7 +60,10 @@ def find_clock(header: Sequence[str], sample: Sample, mark: str | None) -> Clock
         whole = not (_numbers(sample[counting.first[0]], mark) % 1).any()
         clock, bare = counting, counting.kind == "serial" and whole
     if bare:
-        others = [k for k in clocks + named if k not in clock.first]
+        # A stream's first line may be at midnight. Only a true time of day adds to such a stamp.
+        midnight = dates and ":" in sample[dates[0]][0]
+        dated = [k for k in dates if parse_stamp(sample[k][0])[0] >= 0]
+        others = [k for k in clocks + named * (not midnight) if k not in clock.first + dated]
         clock.hours = _time_of_day(sample, others, fields, mark)
     return clock
 
@@ -126,5 +129,5 @@ def _refuse_own_times(header: Sequence[str], sample: Sample, dates: list[int]) -
     if apart and any(sample[k] != sample[dates[0]] for k in dates):
         raise InputError(
             f"columns {dates[0] + 1} and {dates[1] + 1} hold different times."
-            " Save each tag with its times as a file of its own, and name all the files."
+            " Remove one, or save each tag with its times as a file of its own and name them all."
         )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ....learn.arrays import Floats, Ints
-from ...errors import InputError, located
+from ...errors import InputError, located, warn
 from ...sensor.plant import Plant, Reading
 from ..source import Source
 from ..tags import find_tag, find_tags, match_tags
@@ -16,7 +16,7 @@ from .joining import History, lab_column
 from .log import Log
 from .report import cell_report, set_aside, time_report
 from .spacing import choose_gap, choose_step, refuse_coarser
-from .stamps import SECOND
+from .stamps import DAY, SECOND
 
 MOST_CONFLICTS = 1 / 3  # the share of a tag's readings that repeated times may hide
 
@@ -54,6 +54,8 @@ def read_plant(
         target, given = history.tags[goal], history.known[goal]
     if lab_log:
         results = lab_log.series(lab_tag)
+        if step and step < DAY and len(results[0]) > 2 and not (results[0] % DAY).any():
+            warn(f"{lab_log.name} has no times of day, so each sample counts as taken at midnight.")
         Lab(*results).join(steps, step, known)
         given += len(results[0])
         if goal is None and match_tags([target], lab_log.table.tags) != [None]:

@@ -1,0 +1,53 @@
+"""Which of a plant's tags may be inputs."""
+
+import numpy as np
+
+from ...learn.arrays import Floats
+from ...select.copies import copy_of_target
+from ..errors import InputError
+from ..files.tags import find_tag
+from .history import History, most_delay
+from .plant import Plant
+
+
+def named(lists: list[str], plant: Plant) -> list[int]:
+    """The tags in options such as a,b. A tag's own name may hold a comma."""
+    names = [n for text in lists for n in ([text] if text in plant.tags else text.split(","))]
+    aside = {entry["tag"]: entry["reason"] for entry in plant.report.get("set_aside", [])}
+    known = [*plant.tags, *aside, plant.report["target"]]
+    return list(dict.fromkeys(find_tag(name.strip(), known) for name in names if name.strip()))
+
+
+def _has_died(readings: Floats) -> bool:
+    """Whether its last silence is long, and far longer than any other: a tag may log on change."""
+    silences = np.diff(np.flatnonzero(~np.isnan(readings)), append=len(readings))
+    return bool(silences[-1] > max(len(readings) / 10, 3 * silences[:-1].max(initial=0)))
+
+
+def open_tags(
+    history: History, include: list[str], exclude: list[str]
+) -> tuple[list[int], list[int], list[dict[str, str]]]:
+    """The tags that may be inputs, those that must be, and all that were set aside, with why."""
+    plant = history.plant
+    forced, barred = named(include, plant), named(exclude, plant)
+    aside = list(plant.report.get("set_aside", []))
+    target = {"tag": plant.report["target"], "reason": "it is the target"}
+    reasons = dict(enumerate([*aside, target], len(plant.tags)))
+    for tag, name in enumerate(plant.tags):
+        values = plant.values[: history.end, tag]
+        if tag in barred:
+            reason: str | None = "--exclude names it"
+        elif not np.fmax.reduce(values) > np.fmin.reduce(values):
+            reason = "it does not vary before the test rows"
+        elif tag not in forced and _has_died(plant.values[:, tag]):
+            reason = "it has no readings at the end of the log"
+        else:
+            reason = copy_of_target(values, history.scores, history.rows, most_delay(history, None))
+        if reason:
+            reasons[tag] = {"tag": name, "reason": reason}
+            aside += [reasons[tag]] * (tag not in barred)
+    for tag in set(forced) & set(reasons):
+        raise InputError(
+            "{tag} cannot be an input: {reason}. Drop it from --include.".format(**reasons[tag])
+        )
+    return [tag for tag in range(len(plant.tags)) if tag not in reasons], forced, aside

@@ -1,0 +1,39 @@
+"""Historians often repeat a lab result in every row until the next one comes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import warn
+from .plant import Plant
+
+REPEATED = 2 / 3  # the least share of rows that repeat a held result
+
+
+def without_repeats(parts: Iterable[Plant]) -> Iterator[Plant]:
+    """Consecutive parts of one log, in which only a changed value of the target is a result."""
+    last = np.nan
+    for part in parts:
+        repeats = np.diff(part.target, prepend=last) == 0
+        last = part.target[-1]
+        yield replace(part, target=np.where(repeats, np.nan, part.target))
+
+
+def with_true_results(plant: Plant) -> Plant:
+    """The plant without its repeats, if its target is held.
+
+    A coarsely rounded target repeats too, but then it moves by one step of the rounding at a time.
+    """
+    name, steps = plant.report["target"], np.abs(np.diff(plant.target))
+    steps, known = steps[~np.isnan(steps)], plant.target[~np.isnan(plant.target)]
+    if np.count_nonzero(known == 0) > len(known) / 2:
+        warn(f"most values of {name} are 0. If that stands for no result, give --missing 0.")
+        return plant
+    if not steps.any() or np.count_nonzero(steps == 0) < REPEATED * len(known):
+        return plant
+    if np.median(steps[steps > 0]) < 1.5 * np.diff(np.unique(known)).min():
+        return plant
+    report = plant.report | {"repeats_of_the_target_dropped": int(np.count_nonzero(steps == 0))}
+    reading = replace(plant.reading, held_target=True)
+    return replace(next(without_repeats([plant])), reading=reading, report=report)
