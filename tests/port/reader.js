@@ -1,0 +1,259 @@
+// A second reader of model files, written from docs/model-format.md alone.
+//
+//     node reader.js MODEL TABLE.csv
+//
+// It prints what `bedlevel estimate --network-only` or `bedlevel sensor predict` prints. The table
+// has plain commas and no quotes. A plant's `time`, if it has one, is written as
+// 2024-03-13 00:10:00 and keeps to the model's step. Other columns are ignored.
+// Numbered comments are the page's steps.
+"use strict";
+const fs = require("node:fs");
+const { abs, exp, log, max, min, sign, sqrt, tanh } = Math;
+
+// Parts of both models. NaN stands for an empty cell.
+
+const sum = (x) => x.reduce((a, b) => a + b, 0);
+const dot = (a, b) => sum(a.map((value, i) => value * b[i]));
+const affine = (weights, x) => dot(weights, [...x, 1]);
+const clip = (x, low, high) => min(max(x, low), high);
+const scaled = ({ centre, scale }, x) => x.map((value, k) => (value - centre[k]) / scale[k]);
+const number = (cell) => (cell && abs(Number(cell)) < 1e15 ? Number(cell) : NaN);
+const print = (x, digits) => (Number.isNaN(x) ? "" : Number(x.toPrecision(digits)));
+
+function network({ hidden, output }, x) {
+  const a = hidden.map((weights) => tanh(affine(weights, x)));
+  return output.map((weights) => affine(weights, a));
+}
+
+// Probe model
+
+/** The name of each channel, and the index of its electrode M. */
+function channels({ probe: { electrodes }, measurement: { injections, pairs, driven = true } }) {
+  return injections.flatMap(([A, B]) => {
+    const measured = pairs
+      ? pairs.filter((pair) => driven || !(pair.includes(A) || pair.includes(B)))
+      : electrodes.filter((M) => M !== B).map((M) => [M]);
+    return measured.map((at) => [["v", A, B, ...at].join("_"), electrodes.indexOf(at[0])]);
+  });
+}
+
+function familiar({ units, directions, sizes, stray }, v) {
+  const u = v.map((value, c) => value / units[c]);
+  const p = directions.map((direction) => dot(direction, u));
+  const power = dot(u, u) + 1e-300;
+  const size = sqrt(power) * sign(p[0]);
+  return sizes[0] <= size && size <= sizes[1] && sqrt(max(1 - dot(p, p) / power, 0)) <= stray;
+}
+
+function outputs({ features: { projection, polar, scaler }, ensemble: { members, targets } }, v) {
+  const { centre, matrix } = projection;
+  let f = matrix[0].map((_, j) => sum(v.map((value, c) => (value - centre[c]) * matrix[c][j])));
+  if (polar) {
+    const r = sqrt(dot(f, f)) + 1e-300;
+    f = f.map((value, j) => (j === 0 ? log(r) : value / r));
+  }
+  const each = members.map((member) => network(member, scaled(scaler, f)));
+  const mean = (o) => sum(each.map((y) => y[o])) / members.length;
+  return targets.scale.map((scale, o) => mean(o) * scale + targets.centre[o]);
+}
+
+function interp(x, xs, ys) {
+  const i = xs.findIndex((knot) => knot > x);
+  if (i <= 0) return ys.at(i); // before the first knot, or (-1) after the last
+  return ys[i - 1] + ((ys[i] - ys[i - 1]) * (x - xs[i - 1])) / (xs[i] - xs[i - 1]);
+}
+
+function* probeTable({ probe, gains, networks }, frames) {
+  const { profile, contact, presence, threshold, screen, intervals } = networks;
+  const names = ["depth", "depth_low", "depth_high", "width", "sigma0", "sigma1"];
+  names.push(...probe.probe.electrodes.map((electrode) => `z_${electrode}`));
+  const line = (values, ...words) => [...names.map((_, i) => print(values[i] ?? NaN, 6)), ...words];
+
+  function answer(frame) {
+    const v = channels(probe).map(([name, M]) => number(frame[name]) / gains[M]); // 1, 2
+    if (v.some(Number.isNaN)) return line([], "rejected", "the networks need every voltage");
+    const unlike = '"unlike the training frames: check the units, the leads and the electrodes"';
+    if (!familiar(screen, v)) return line([], "rejected", unlike); // 3
+
+    const found = Array(4 + gains.length).fill(NaN); // 4, 5
+    const set = (head, f) => outputs(head, v).forEach((y, o) => (found[head.columns[o]] = f(y)));
+    for (const head of profile) set(head, (out) => out);
+    if (contact) set(contact, (out) => exp(clip(out, -50, 50)));
+
+    const d = found[2]; // 6, 7
+    const ends = intervals.offsets.map((offsets) => d + interp(d, intervals.estimates, offsets));
+    const depths = [d, ...ends].map((depth) => clip(depth, 0, probe.tank.depth));
+    const [sigma0, sigma1, , width, ...z] = found.map((value) => (value > 0 ? value : NaN));
+
+    return presence && outputs(presence, v)[0] < threshold // 8
+      ? line([...Array(6).fill(NaN), ...z], "no_interface", "unknown")
+      : line([...depths, width, sigma0, sigma1, ...z], "ok", "");
+  }
+
+  yield [...names, "status", "note"];
+  yield* frames.map(answer);
+}
+
+// Sensor model
+
+const [OK, HELD, OUTSIDE] = [0, 1, 2];
+const beyond = (x, low, high) => abs(x - (low + high) / 2) > 0.75 * (high - low) + 1e-9;
+const confine = (x, low, high) => clip(x, low - 0.5 * (high - low), high + 0.5 * (high - low));
+const score = (value, { centre, scale }) => (value - centre) / scale;
+const ago = (list, n) => list[max(list.length - 1 - n, 0)];
+
+function median(list) {
+  const sorted = [...list].sort((a, b) => a - b);
+  return (sorted[(list.length - 1) >> 1] + sorted[list.length >> 1]) / 2;
+}
+
+function hampel(list, { window, floor }) {
+  const w = list.slice(-window);
+  const [x, m] = [w.at(-1), median(w)];
+  return abs(x - m) > 3 * max(1.4826 * median(w.map((value) => abs(value - m))), floor) ? m : x;
+}
+
+function fuzzy({ mixing, anfis: { centres, widths, consequents } }, u) {
+  const q = mixing.map((weights) => affine(weights, u));
+  const g = centres.map((c, r) => -sum(q.map((x, f) => ((x - c[f]) / widths[r][f]) ** 2)) / 2);
+  const w = g.map((value) => exp(value - max(...g)));
+  return dot(w, consequents.map((weights) => affine(weights, q))) / sum(w);
+}
+
+function estimate({ regressor, target }, x) {
+  const u = x.map((value, i) => confine(value, regressor.ranges[0][i], regressor.ranges[1][i]));
+  let y = affine(regressor.weights, u);
+  if (regressor.network) y += network(regressor.network, u)[0];
+  if (regressor.rules) y += fuzzy(regressor.rules, u);
+  return confine(y, target.low, target.high);
+}
+
+/** A sensor from one restart to the next. It takes over `last` and `seen` from the run before. */
+class Run {
+  constructor(sensor, before) {
+    const lists = (items) => items.map(() => []);
+    this.sensor = sensor;
+    this.last = before?.last ?? sensor.channels.map(() => 0);
+    this.seen = before?.seen ?? sensor.channels.length === 0;
+    this.filled = lists(sensor.channels);
+    this.flags = lists(sensor.channels);
+    this.smooth = lists(sensor.terms);
+    this.results = [];
+    this.posted = []; // one entry for each earlier row, NaN if it posted nothing
+    this.lasting = this.passing = this.least = this.count = this.previous = 0;
+    this.stale = Infinity;
+  }
+
+  clean(reading, k) {
+    const channel = this.sensor.channels[k];
+    const z = score(reading, channel);
+    if (abs(z) <= channel.gate) this.last[k] = z;
+    this.filled[k].push(this.last[k]);
+    const clean = hampel(this.filled[k], channel);
+    const outside = abs(z) > channel.gate || beyond(clean, channel.low, channel.high);
+    const held = Number.isNaN(z) || clean !== this.last[k];
+    this.flags[k].push(outside ? OUTSIDE : held ? HELD : OK);
+    return clean;
+  }
+
+  term({ delay, lag }, clean, smooth) {
+    const a = lag / (1 + lag);
+    smooth.push(smooth.length ? a * smooth.at(-1) + (1 - a) * clean : clean);
+    return ago(smooth, delay);
+  }
+
+  status(x) {
+    const { terms, regressor: { ranges } } = this.sensor;
+    if (x.some((value, t) => beyond(value, ranges[0][t], ranges[1][t]))) return OUTSIDE;
+    const delay = (k) => terms.find((term) => term.channel === k).delay;
+    return max(OK, ...this.flags.flatMap((flags, k) => [ago(flags, 0), ago(flags, delay(k))]));
+  }
+
+  withBias(x, r, arrived) {
+    const { gain, share, persistence, limit } = this.sensor.bias;
+    const plain = estimate(this.sensor, x);
+    this.posted.push(r - plain);
+    if (!Number.isNaN(arrived)) {
+      let v = arrived - this.lasting;
+      if (abs(v) <= limit) this.count = 0;
+      else {
+        if (v * this.least <= 0) this.count = 0;
+        if (this.count === 0 || abs(v) < abs(this.least)) this.least = v;
+        if (++this.count === 3) {
+          this.lasting += this.least;
+          v -= this.least;
+          this.count = 0;
+        }
+        v = clip(v, -limit, limit);
+      }
+      this.lasting += gain * v;
+      this.passing = share * (1 - gain) * v;
+    }
+    const fading = persistence ** (this.stale + this.sensor.lab_delay);
+    return plain + this.lasting + this.passing * fading;
+  }
+
+  withFeedback(x, r, arrived) {
+    if (!Number.isNaN(r)) this.results.push(r);
+    this.posted.push(Number.isNaN(r) ? NaN : hampel(this.results, this.sensor.target));
+    this.previous = estimate(this.sensor, [...x, Number.isNaN(arrived) ? this.previous : arrived]);
+    return this.previous;
+  }
+
+  step(readings, lab) {
+    const { terms, scaler, target, lab_delay, bias, band } = this.sensor;
+    const clean = readings.map((reading, k) => this.clean(reading, k)); // 1
+    const delayed = terms.map((term, t) => this.term(term, clean[term.channel], this.smooth[t]));
+    const x = scaled(scaler, delayed); // 2
+    const status = ["ok", "held", "outside"][this.status(x)]; // 3
+    this.seen ||= !readings.every(Number.isNaN); // 4
+    const r = this.seen && abs(score(lab, target)) <= target.gate ? score(lab, target) : NaN; // 5
+    const arrived = this.posted.at(-lab_delay) ?? NaN; // 6
+    this.stale = Number.isNaN(arrived) ? this.stale + 1 : 0;
+    const y = bias ? this.withBias(x, r, arrived) : this.withFeedback(x, r, arrived); // 7
+    const fading = band.persistence ** (2 * max(this.stale - band.spacing, 0)); // 8
+    const h = sqrt(band.far ** 2 - (band.far ** 2 - band.near ** 2) * fading);
+    if (!this.seen) return ["", "", "", "held"]; // 9
+    return [...[y, y - h, y + h].map((s) => print(s * target.scale + target.centre, 12)), status];
+  }
+}
+
+/** Each row's cells, and whether it is a restart. Short silences are filled with empty rows. */
+function* rows(lines, { step, gap }) {
+  const seconds = (line) => Date.parse(`${line.time}Z`) / 1000;
+  const stamp = (t) => new Date(1000 * t).toISOString().slice(0, 19).replace("T", " ");
+  for (const [i, line] of lines.entries()) {
+    const [before, now] = [lines[i - 1] ?? line, line].map(seconds);
+    const silence = step && line.time ? now - before : 0;
+    const restart = i === 0 || silence > gap;
+    if (!restart) for (let t = step; t < silence; t += step) yield [{ time: stamp(before + t) }];
+    yield [line, restart];
+  }
+}
+
+function* sensorTable({ target, tags, reading, sensor }, lines) {
+  const nothing = [-9999, -99999, ...reading.missing];
+  const value = (cell) => (nothing.includes(number(cell)) ? NaN : number(cell));
+  const timed = "time" in lines[0];
+  yield [...(timed ? ["time"] : []), "estimate", "low", "high", "status"];
+  let run, before;
+  for (const [row, restart] of rows(lines, reading)) {
+    if (restart) run = new Run(sensor, run);
+    const lab = value(row[target]);
+    const repeated = reading.held_target && lab === before;
+    before = lab;
+    const answer = run.step(tags.map((tag) => value(row[tag])), repeated ? NaN : lab);
+    yield timed ? [row.time, ...answer] : answer;
+  }
+}
+
+// The program
+
+const [modelText, tableText] = process.argv.slice(2).map((path) => fs.readFileSync(path, "utf8"));
+const model = JSON.parse(modelText);
+const tables = { "bedlevel probe model": probeTable, "bedlevel sensor model": sensorTable };
+const table = tables[model.format];
+if (!table || model.version !== 1) throw new Error("unknown format or version");
+const [header, ...cells] = tableText.trim().split(/\r?\n/).map((line) => line.split(","));
+const lines = cells.map((row) => Object.fromEntries(header.map((name, i) => [name, row[i]])));
+for (const row of table(model, lines)) console.log(row.join(","));
