@@ -1,9 +1,7 @@
 """Tasks on a Dask cluster. The only import of Dask."""
 
-import hashlib
 import logging
 import os
-import pickle
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
@@ -11,11 +9,10 @@ from typing import Any
 
 from .errors import InputError, warn
 from .extras import require
+from .parcels import unpack
 from .version import source_digest
 
 WAIT = 10  # s, for the scheduler and for its first worker
-LARGE = 50_000  # bytes: a larger function or argument is sent once, and then shared
-SHARED = 16  # so many of them stay on the cluster
 
 
 def _setting() -> tuple[str, bool]:
@@ -23,19 +20,7 @@ def _setting() -> tuple[str, bool]:
     return source_digest(), threads == "1"
 
 
-def _call(*parts: Any) -> Any:
-    """Small parts arrive as pickles. Shared ones arrive unpacked, each in a list of one."""
-    fn, *arguments = (pickle.loads(part) if isinstance(part, bytes) else part[0] for part in parts)
-    return fn(*arguments)
-
-
-def _unpack(blob: bytes) -> list[Any]:
-    return [pickle.loads(blob)]
-
-
 class Cluster:
-    """Shared values are tasks too, so the scheduler can make them again if a worker dies."""
-
     def __init__(self, address: str) -> None:
         require("distributed", "--scheduler")
         import dask
@@ -43,7 +28,7 @@ class Cluster:
 
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
-        self.address, self._shared = address, dict[str, Any]()
+        self.address = address
         try:
             self.client: Any = Client(address, timeout=WAIT, set_as_default=False)
         except (OSError, ValueError):
@@ -73,20 +58,11 @@ class Cluster:
                 warn(f"set OMP_NUM_THREADS=1 for {worker}, or its last digits may differ.")
 
     def submit(self, fn: Callable[..., Any], *arguments: Any) -> "Task":
-        parts = map(self._packed, (fn, *arguments))
-        return Task(self.client.submit(_call, *parts, pure=False), self.address)
+        return Task(self.client.submit(fn, *arguments, pure=False), self.address)
 
-    def _packed(self, value: Any) -> Any:
-        blob = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-        if len(blob) < LARGE:
-            return blob
-        key = f"shared-{hashlib.sha1(blob).hexdigest()}"
-        if (future := self._shared.pop(key, None)) is None:
-            future = self.client.submit(_unpack, blob, key=key)
-        self._shared[key] = future  # the newest stands last
-        if len(self._shared) > SHARED:
-            del self._shared[next(iter(self._shared))]
-        return future
+    def store(self, key: str, blob: bytes) -> Any:
+        """A shared value is a task too, so the scheduler can make it again if a worker dies."""
+        return self.client.submit(unpack, blob, key=key)
 
     def close(self) -> None:
         self.client.close()

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -9,8 +10,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar
 
+from . import parcels
 from .cluster import Cluster
 
 T = TypeVar("T")
@@ -42,6 +47,7 @@ class Workers(Executor):
     def __init__(self, jobs: int = 1, quiet: bool = False, scheduler: str | None = None) -> None:
         self._cluster = Cluster(scheduler) if scheduler else None
         self.jobs, self.quiet = self._cluster.threads if self._cluster else jobs, quiet
+        self._shelf = parcels.Shelf(self._cluster.store if self._cluster else self._store)
         self._label: str | None = None
         self._pool: ProcessPoolExecutor | None = None
 
@@ -65,16 +71,26 @@ class Workers(Executor):
     def _spread(self, fn: Callable[..., T], tasks: list[tuple[Any, ...]]) -> Iterator[T]:
         """Results in order, with few enough tasks under way that they cannot pile up."""
         pending: deque[Any] = deque()
-        for task in tasks:
-            pending.append((self._cluster or self._processes()).submit(fn, *task))
+        for parts in self._shelf.pack([(fn, *task) for task in tasks]):
+            pending.append((self._cluster or self._processes).submit(parcels.run, *parts))
             if len(pending) > 4 * self.jobs:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
 
+    @cached_property
+    def _folder(self) -> TemporaryDirectory[str]:
+        return TemporaryDirectory(prefix="bedlevel-")
+
+    def _store(self, key: str, blob: bytes) -> Path:
+        (path := Path(self._folder.name, key)).write_bytes(blob)
+        return path
+
+    @property
     def _processes(self) -> ProcessPoolExecutor:
         if self._pool is None:
-            self._pool = ProcessPoolExecutor(self.jobs, multiprocessing.get_context("spawn"), _obey)
+            spawn = multiprocessing.get_context("spawn")
+            self._pool = ProcessPoolExecutor(self.jobs, spawn, _obey, (self._folder.name,))
         return self._pool
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
@@ -85,15 +101,17 @@ class Workers(Executor):
                 for child in multiprocessing.active_children():
                     child.terminate()
             self._pool.shutdown(cancel_futures=True)
+            self._folder.cleanup()
 
 
-def _obey() -> None:
-    """In a worker: leave Ctrl-C to the parent, and end if the parent is killed."""
+def _obey(folder: str) -> None:
+    """In a worker: leave Ctrl-C to the parent, and clear up and end if the parent is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
+            shutil.rmtree(folder, ignore_errors=True)
             os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

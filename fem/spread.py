@@ -10,7 +10,7 @@ from .arrays import Floats
 Task = Callable[[Floats], list[Floats]]
 Map = Callable[[Task, list[Floats]], Iterable[list[Floats]]]  # `map`, or an executor's
 
-TASKS = 4  # few, because the mesh travels with each
+TASKS = 4
 
 
 def solve_each(solve: Callable[[Floats], Floats], cases: Floats, spread: Map) -> Iterator[Floats]:
