@@ -1,6 +1,7 @@
 """bedlevel: the command-line entry point, and the root of the package."""
 
 import os
+import signal
 import sys
 
 # In a checkout this file stands beside fem/, learn/, select/ and app/. The path makes them its
@@ -10,15 +11,30 @@ __path__ = [os.path.dirname(os.path.abspath(__file__))]
 THREAD_SETTINGS = ("OPENBLAS", "OMP", "MKL")
 
 
+def _interrupted(*_: object) -> None:
+    """Nothing needs tidying: unfinished files have no name, and workers end with their parent.
+
+    A KeyboardInterrupt could be swallowed, or become a traceback, within an import or a library.
+    """
+    try:
+        os.write(2, b"interrupted\n")
+    finally:
+        os._exit(130)
+
+
 def main() -> int:
     """Run the command line, and return its exit code."""
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupted)
+    # After a kill, multiprocessing frees the workers' semaphores, and need not say so.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     # One BLAS thread in each process makes results independent of --jobs. NumPy reads these
     # settings when it is first imported.
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_SETTINGS})
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
-    from bedlevel.app.cli import run
+    from bedlevel.app.cli import run_process
 
-    return run(sys.argv[1:])
+    return run_process()
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """bedlevel export: a model as C99 source, with conformance vectors."""
 
 from argparse import Namespace
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +17,6 @@ FORMATS: list[Format[Any]] = [PROBE_MODEL, SENSOR_MODEL]
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     model, folder = read_any(args.model, *FORMATS), args.output
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Name a folder for the source.")
     with located(args.model):
         files, summary = export(model, args.arithmetic, args.seed)
     folder.mkdir(exist_ok=True)
@@ -27,9 +24,9 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     if not _is_export(folder):
         for path in (folder / name for name in files if (folder / name).exists()):
             raise InputError(f"{path} is not from an export. Name a new folder, or an empty one.")
-    with ExitStack() as stack:  # no file takes its place until all are written
-        for name, text in files.items():
-            print(text, end="", file=stack.enter_context(writing(folder / name)), flush=True)
+    for name, text in files.items():
+        with writing(folder / name) as stream:
+            stream.write(text)
     if summary["error_against_python"] > summary["tolerance"]:
         warn(
             f"with {args.arithmetic} arithmetic this model is up to"

@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
-from ..files.output import make_folder
+from ..files.output import check_outputs
 from ..report.html import announce_plots, write_folder
 from ..report.settings import settings
 from ..reproduce.column import column_page
@@ -15,7 +15,8 @@ PAGES = {"probe": probe_page, "column": column_page}
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
-    make_folder(args.output)
+    args.output.mkdir(exist_ok=True)
+    check_outputs([args.output / "index.html"], [])
     announce_plots()
     page = PAGES[args.paper](args.seed, args.quick, workers)
     write_folder(args.output, replace(page, settings=settings(args)))

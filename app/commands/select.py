@@ -9,7 +9,7 @@ from typing import Any
 
 from ..errors import InputError, warn
 from ..files.checkpoint import Checkpoint
-from ..files.output import check_outputs, make_folder, writing
+from ..files.output import check_outputs, writing
 from ..files.probe_file import probe_text, read_probe
 from ..files.rows import record_rows
 from ..probe.description import Probe
@@ -24,12 +24,12 @@ from ..workers import Workers
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
-    probe, folder = read_probe(args.probe, args.encoding), args.output
+    probe, folder = read_probe(args.probe, args.encoding, args.outputs), args.output
     request = _request(args, probe)
-    make_folder(folder)
+    folder.mkdir(exist_ok=True)
     files = {k: folder / f"probe-{k:02}.toml" for k in request.sizes(len(probe.numbers))}
     curve, journal = folder / "curve.csv", folder / "checkpoint.jsonl"
-    check_outputs([curve, journal, *files.values()], [args.probe])
+    check_outputs([curve, journal, *files.values(), *filter(None, [args.report])], [args.probe])
     mesh = (
         probe.document["probe"].get("file") and args.probe.parent / probe.document["probe"]["file"]
     )

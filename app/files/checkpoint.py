@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...select.scores import Subset
-from ..errors import warn
+from ..errors import blamed_on, warn
 from .output import writing
 
 
@@ -25,7 +25,7 @@ class Checkpoint:
         if lines[:1] != [digest]:
             warn(f"{path} is from other settings, so the search starts afresh.")
             lines = [digest]
-        with writing(path) as stream:
+        with writing(path, at_once=True) as stream:
             stream.writelines([digest, *filter(self._learn, lines[1:])])
 
     def _learn(self, line: str) -> bool:
@@ -38,5 +38,5 @@ class Checkpoint:
 
     def record(self, kind: str, values: dict[Subset, float]) -> None:
         self.known[kind].update(values)
-        with self.path.open("a", encoding="ascii") as stream:
+        with blamed_on(self.path), self.path.open("a", encoding="ascii") as stream:
             stream.write(json.dumps([kind, list(values.items())]) + "\n")

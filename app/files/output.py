@@ -1,31 +1,59 @@
-"""Files that are written whole or not at all."""
+"""Files that are written whole or not at all.
+
+A file has no name while it is written, so that not even a kill leaves a part of it behind.
+"""
 
 import os
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TextIO
 
-from ..errors import InputError
+from ..errors import InputError, blamed_on, uninterrupted
+
+_waiting = ContextVar[list[tuple[Path, TextIO]] | None]("waiting", default=None)
 
 
-def check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
-    """Refuse, before any work, an output that has no folder or that is one of the inputs."""
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise InputError(f"{outputs[0]} is named for two outputs. Give each its own file.")
-    for path in outputs:
-        if not path.parent.is_dir():
-            raise InputError(f"{path}: the folder {path.parent} does not exist. Create it first.")
+def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
+    """Refuse, before any work, a file that cannot be written or that is one of the inputs."""
+    places = list(map(_real, outputs))
+    for path, place in zip(outputs, places, strict=True):
+        if places.count(place) > 1:
+            raise InputError(f"{path} is named for two outputs. Give each its own file.")
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name a file to write.")
         if path.is_file() and any(_same(path, other) for other in inputs):
             raise InputError(f"{path} is also an input. Write to another file.")
+        if str(path) != "-" and not _is_device(path):
+            _try_writing(path, place.parent)
 
 
-def make_folder(folder: Path) -> None:
+def check_folder(folder: Path) -> None:
+    """The same for a folder of results, which need not exist yet."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the results.")
-    folder.mkdir(exist_ok=True)
+    _try_writing(folder, folder if folder.exists() else folder.parent)
+
+
+def _try_writing(path: Path, folder: Path) -> None:
+    if not folder.is_dir():
+        raise InputError(f"{path}: the folder {folder} does not exist. Create it first.")
+    try:
+        _unnamed(folder).close()
+    except OSError:
+        raise InputError(f"{path}: nothing can be written in {folder}. Name another.") from None
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # unlike Path.resolve, it bears a loop of links
+
+
+def _is_device(path: Path) -> bool:
+    return path.exists() and not path.is_file()
 
 
 def _same(output: Path, source: Path) -> bool:
@@ -35,33 +63,68 @@ def _same(output: Path, source: Path) -> bool:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch file that takes the place of `path` if the block succeeds."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file to write.")
-    if path.exists() and not path.is_file():  # a device or a pipe must stay what it is
-        yield path
-        return
-    path = path.resolve()
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        yield scratch
-        if path.exists():
-            shutil.copymode(path, scratch)
-        scratch.replace(path)
-    except OSError as error:
-        if error.filename in (None, str(scratch)):
-            error.filename = str(path)
-        raise
-    finally:
-        scratch.unlink(missing_ok=True)
+def writing(path: Path | None, at_once: bool = False) -> Iterator[TextIO]:
+    """A UTF-8 text stream to `path`, or standard output. `at_once` exempts it from `together`."""
+    if path is None or str(path) == "-":
+        yield sys.stdout
+    elif _is_device(path):  # or a pipe: it must stay what it is
+        with blamed_on(path), path.open("w", encoding="utf-8", newline="") as device:
+            yield device
+    elif at_once or (waiting := _waiting.get()) is None:
+        with together(), writing(path) as stream:
+            yield stream
+    else:
+        with blamed_on(path):
+            stream = _unnamed(_real(path).parent)
+            waiting.append((path, stream))
+            yield stream
+            stream.flush()
 
 
 @contextmanager
-def writing(path: Path | None) -> Iterator[TextIO]:
-    """A UTF-8 text stream to `path`, or standard output."""
-    if path is None or str(path) == "-":
-        yield sys.stdout
-        return
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
-        yield stream
+def together() -> Iterator[None]:
+    """No file that is written within takes its place until the whole block has succeeded."""
+    files: list[tuple[Path, TextIO]] = []
+    token = _waiting.set(files)
+    try:
+        yield
+        _put_in_place(files)
+    finally:
+        _waiting.reset(token)
+        for _, stream in files:
+            with suppress(OSError):  # a failed write fails again here
+                stream.close()
+
+
+def _unnamed(folder: Path) -> TextIO:
+    try:
+        descriptor = os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666)
+    except (AttributeError, OSError):  # only Linux has it, and not on every file system
+        return TemporaryFile("w+", encoding="utf-8", errors="replace", newline="", dir=folder)
+    return open(descriptor, "w", encoding="utf-8", errors="replace", newline="")
+
+
+def _put_in_place(files: list[tuple[Path, TextIO]]) -> None:
+    """All that needs room on the disk is done before the first older file is replaced."""
+    with uninterrupted(), ExitStack() as stack:
+        moves: list[tuple[Path, Path]] = []
+        for path, stream in files:
+            place = _real(path)
+            scratch = place.with_name(f".bedlevel-{os.getpid()}-{len(moves)}.part")
+            stack.callback(scratch.unlink, missing_ok=True)
+            with blamed_on(path):
+                _name(stream.fileno(), scratch)
+            if place.exists():
+                shutil.copymode(place, scratch)
+            moves.append((scratch, place))
+        for scratch, place in moves:
+            scratch.replace(place)
+
+
+def _name(descriptor: int, path: Path) -> None:
+    try:  # given any src_dir_fd, os.link follows the link in /proc
+        os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
+    except (OSError, NotImplementedError):
+        with open(descriptor, "rb", closefd=False) as source, path.open("wb") as copy:
+            source.seek(0)
+            shutil.copyfileobj(source, copy)

@@ -17,7 +17,7 @@ def read_probe(path: Path, encoding: str = "utf-8-sig", outputs: Sequence[Path] 
     """Read and check a probe file. A mesh that it names must not be among `outputs`."""
 
     def load_mesh(name: str) -> Mesh:
-        check_outputs(list(outputs), [path.parent / name])
+        check_outputs(outputs, [path.parent / name])
         return read_mesh(path.parent / name)
 
     with located(path):
