@@ -12,8 +12,13 @@ from typing import Any, NoReturn
 from .errors import InputError, suggestion
 
 MAX_CASES = 1_000_000
-MAX_RULES = 256
-MAX_DELAY, MAX_LAB_DELAY = 1000, 100_000  # rows
+SENSOR_LIMITS = {"rules": (1, 256), "max_delay": (0, 1000), "lab_delay": (1, 100_000)}
+SENSOR_CHOICES = {
+    "recipe": ["default", "paper"],
+    "selector": ["hybrid", "correlation", "lasso", "mrmr", "mifs"],
+    "learner": ["anfis", "mlp", "linear"],
+    "cp_rule": ["falling", "nearest"],
+}
 REPORT = "also write one self-contained page with the results"
 SCHEDULER = "compute on the Dask cluster there, instead of with --jobs"
 LAB_DELAY = "rows until a value of the target is known; default: 1"
@@ -41,6 +46,10 @@ def _bounded(kind: type, low: float, high: float = math.inf) -> Callable[[str], 
 
     number.__name__ = "whole number" if kind is int else "number"
     return number
+
+
+def _limited(option: str) -> Callable[[str], float]:
+    return _bounded(int, *SENSOR_LIMITS[option])
 
 
 def encoding(name: str) -> str:
@@ -165,14 +174,19 @@ def _sensor_commands(commands: Any) -> None:
     add = _command(actions, "fit", text, makes="MODEL")
     _plant_options(add)
     _search_options(add)
-    add("--selector", choices=["hybrid", "correlation", "lasso", "mrmr", "mifs"], default="hybrid")
-    add("--learner", choices=["anfis", "mlp", "linear"], help="default: the best mix; paper: anfis")
+    add("--selector", choices=SENSOR_CHOICES["selector"], default="hybrid")
+    add("--learner", choices=SENSOR_CHOICES["learner"], help="default: the best mix; paper: anfis")
     add("--include", action="append", default=[], metavar="TAGS", help="tags to force in, as a,b")
-    add("--rules", type=_bounded(int, 1, MAX_RULES), metavar="N", help="the most fuzzy rules")
-    add("--cp-rule", choices=["falling", "nearest"], default="falling", help="paper: when to stop")
+    add("--rules", type=_limited("rules"), metavar="N", help="the most fuzzy rules")
+    add(
+        "--cp-rule",
+        choices=SENSOR_CHOICES["cp_rule"],
+        default="falling",
+        help="paper: when to stop",
+    )
     add(
         "--lab-delay",
-        type=_bounded(int, 1, MAX_LAB_DELAY),
+        type=_limited("lab_delay"),
         default=1,
         metavar="ROWS",
         help=LAB_DELAY,
@@ -184,7 +198,7 @@ def _sensor_commands(commands: Any) -> None:
     _plant_options(add)
     add(
         "--lab-delay",
-        type=_bounded(int, 1, MAX_LAB_DELAY),
+        type=_limited("lab_delay"),
         metavar="ROWS",
         help="default: as in fit",
     )
@@ -201,5 +215,5 @@ def _search_options(add: Add) -> None:
     add("--target", required=True, metavar="TAG", help="the variable to estimate")
     add("--recipe", choices=["default", "paper"], default="default")
     add("--exclude", action="append", default=[], metavar="TAGS", help="tags to leave out, as a,b")
-    add("--max-delay", type=_bounded(int, 0, MAX_DELAY), metavar="ROWS", help="default: up to 60")
+    add("--max-delay", type=_limited("max_delay"), metavar="ROWS", help="default: up to 60")
     add("--step", type=duration, metavar="TIME", help="of the grid, as 10min; default: the log's")

@@ -2,13 +2,18 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from tests.app.program import columns
+
 ROOT = Path(__file__).resolve().parents[1]
+STORED = ROOT / "tests" / "app" / "stored"
 
 
 def examples(page, language):
@@ -20,6 +25,16 @@ def test_solver_page():
     names = {}
     exec(examples("solver.md", "python"), names)  # it holds its own assertions
     assert names["by_profile"].shape == (4, 3, 3)
+
+
+def test_python_page(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(STORED / "probe-v1.json", "model.json")
+    shutil.copy(STORED / "probe-v1-frames.csv", "frames.csv")
+    names = {}
+    exec(examples("python.md", "python"), names)  # it holds its own assertions
+    stored = columns((STORED / "probe-v1-networks.csv").read_text())
+    np.testing.assert_allclose(names["levels"]["depth"], stored["depth"], atol=1e-5)
 
 
 @pytest.mark.skipif(not os.environ.get("CI"), reason="takes a minute; set CI=true to run it")

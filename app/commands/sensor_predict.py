@@ -16,7 +16,6 @@ from ..files.sensor_file import SENSOR_MODEL
 from ..sensor.model import STATUS
 from ..sensor.plant import Plant
 from ..sensor.prediction import estimate_blocks
-from ..sensor.results import without_repeats
 from ..workers import Workers
 from .plant_options import reading, sources
 
@@ -33,12 +32,10 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
         raise InputError("a stream cannot be joined to other files of the plant. Give - alone.")
     else:
         parts = stream_plant(plants[0], model.target, settled, model.tags, lab)
-    if settled.held_target:
-        parts = without_repeats(parts)
 
     counts = np.zeros(len(STATUS), int)
     with writing(args.output) as stream:
-        for times, values, status in estimate_blocks(sensor, parts):
+        for times, values, status in estimate_blocks(replace(model, sensor=sensor), parts):
             if not counts.any():
                 stream.write(
                     text_row(["time"] * bool(times) + ["estimate", "low", "high", "status"])

@@ -3,10 +3,12 @@
 import numpy as np
 
 from ...learn.sensor import SensorStream
-from ..arguments import MAX_DELAY, MAX_LAB_DELAY
+from ..arguments import SENSOR_LIMITS
 from ..errors import InputError
 from ..sensor.model import SensorModel
 from .documents import Format
+
+MAX_DELAY, MAX_LAB_DELAY = SENSOR_LIMITS["max_delay"][1], SENSOR_LIMITS["lab_delay"][1]
 
 
 def _try_out(model: SensorModel) -> None:

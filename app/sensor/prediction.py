@@ -5,23 +5,25 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ...learn.arrays import Floats, Ints
-from ...learn.sensor import Sensor, SensorStream
+from ...learn.sensor import SensorStream
 from .history import BLOCK
+from .model import SensorModel
 from .plant import Plant
+from .results import without_repeats
 
 
 def estimate_blocks(
-    sensor: Sensor, parts: Iterable[Plant]
+    model: SensorModel, parts: Iterable[Plant]
 ) -> Iterator[tuple[list[str] | None, Floats, Ints]]:
     """Times, (estimate, low, high) (N, 3) and status (N,), for consecutive parts of one log."""
-    stream = SensorStream(sensor)
-    for part in parts:
+    stream = SensorStream(model.sensor)
+    for part in without_repeats(parts) if model.reading.held_target else parts:
         for start in range(0, len(part.target), BLOCK):
             rows = slice(start, start + BLOCK)
             results = stream.feed(part.values[rows], part.target[rows], part.restarts[rows])
             yield part.times and part.times[rows], *results
 
 
-def estimates(sensor: Sensor, plant: Plant) -> Floats:
-    """(N, 3), for a plant whose tags are the sensor's channels."""
-    return np.vstack([values for _, values, _ in estimate_blocks(sensor, [plant])])
+def estimates(model: SensorModel, plant: Plant) -> Floats:
+    """(N, 3), for a plant whose tags are the model's."""
+    return np.vstack([values for _, values, _ in estimate_blocks(model, [plant])])

@@ -7,6 +7,8 @@ from ...learn.arrays import Floats
 from ...learn.committee import Member
 from ...learn.sensor import Sensor
 from ...learn.terms import Term, first_terms
+from ..arguments import SENSOR_CHOICES, SENSOR_LIMITS
+from ..errors import InputError, suggestion
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,16 @@ class Request:
     rules: int | None = None
     cp_rule: str = "falling"
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, choices in SENSOR_CHOICES.items():
+            if (value := getattr(self, name)) is not None and value not in choices:
+                raise InputError(f"{value} is not a known {name}. {suggestion(value, choices)}")
+        for name, (low, high) in SENSOR_LIMITS.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                raise InputError(f"{name} is {value}. Keep it within {low} to {high:,}.")
+        if isinstance(self.include, str) or isinstance(self.exclude, str):
+            raise InputError("include and exclude take lists of tags.")
 
 
 @dataclass(frozen=True)

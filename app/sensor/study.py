@@ -39,7 +39,7 @@ def fit_and_replay(plant: Plant, request: Request) -> tuple[Fit, Floats, Floats]
     fit = fit_sensor(first, request, Workers())
     whole = replace(plant, values=plant.values[:, [plant.tags.index(t) for t in fit.model.tags]])
     blind = replace(whole, target=np.full(len(plant.target), np.nan))
-    alone, corrected = (estimates(fit.model.sensor, log)[end:] for log in (blind, whole))
+    alone, corrected = (estimates(fit.model, log)[end:] for log in (blind, whole))
     return fit, alone, corrected
 
 

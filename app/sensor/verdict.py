@@ -12,7 +12,8 @@ from ...learn.ridge import fit_linear, linear
 from ...learn.sensor import Sensor
 from ...learn.terms import Term
 from .history import History, thinned
-from .plant import Plant
+from .model import SensorModel
+from .plant import Plant, Reading
 from .prediction import estimates
 from .request import Choice
 
@@ -45,9 +46,11 @@ def run_test(
     mean = target.centre + target.scale * float(np.nanmean(build.scores))
     lab = np.where(np.isnan(whole.scores), np.nan, plant.target)
 
+    model = SensorModel("", [], "", Reading(), sensor)  # the plant has lost its repeats already
+
     def replay(results: Floats) -> Floats:
         part = Plant([], plant.values[start:, chosen], results[start:], plant.restarts[start:])
-        return np.asarray(np.nan_to_num(estimates(sensor, part)[rows - start, 0], nan=mean))
+        return np.asarray(np.nan_to_num(estimates(model, part)[rows - start, 0], nan=mean))
 
     guesses = {
         "sensor": replay(np.full(len(lab), np.nan)),

@@ -1,0 +1,90 @@
+"""Reports stand alone, put the verdict first, and keep users' text as text."""
+
+import json
+import sys
+from base64 import b64decode
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+from bedlevel.app import api
+from bedlevel.app.files.probe_file import read_probe
+from bedlevel.app.report.html import write_folder, write_page
+from bedlevel.app.report.parts import Page, Part
+from bedlevel.app.report.probe_pages import selection_page, training_page
+from tests.app.plants import fit, log, predict, without
+from tests.app.program import attempt, save
+
+NAMES = {"a": "<script>alert(1)</script>", "b": "=1+1", "y": r"$\bad$ <b>"}
+
+
+class Parsed(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.texts, self.links = set(), [], []
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, text):
+        self.texts += [text] * bool(text.strip())
+
+
+def report(folder):
+    plant = save(folder / "p.csv", {NAMES.get(tag, tag): values for tag, values in log().items()})
+    options = "-o", folder / "m.json", "--report", folder / "r.html", "--seed", 7, "--json"
+    result = attempt("sensor", "fit", plant, "--target", NAMES["y"], *options)
+    return result, Parsed(folder / "r.html")
+
+
+def test_sensor_report(tmp_path):
+    pytest.importorskip("matplotlib")
+    result, page = report(tmp_path)
+    assert page.texts[3] == json.loads(result.out)["verdict"]  # after title, style and heading
+    assert {NAMES["a"], NAMES["b"]} <= set(page.texts)
+    assert not page.tags & {"script", "b", "link"}
+    assert page.texts[page.texts.index("seed") + 1] == "7"
+    (picture,) = page.links
+    assert b64decode(picture.removeprefix("data:image/png;base64,")).startswith(b"\x89PNG")
+    assert str(tmp_path) not in "".join(page.texts)
+
+
+def test_without_matplotlib_the_tables_remain(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    result, page = report(tmp_path)
+    assert result.code == 0
+    assert '".[plots]"' in result.err
+    assert "table" in page.tags
+    assert not page.links
+
+
+def test_a_formula_stays_text_in_a_figures_data(tmp_path):
+    write_folder(tmp_path, Page("", "", [Part("", "", [{"=tag": "=1+1", "x": -1.5}], name="t")]))
+    assert (tmp_path / "t.csv").read_text() == "'=tag,x\n'=1+1,-1.5\n"
+    assert Parsed(tmp_path / "index.html").links == ["t.csv"]
+
+
+def test_probe_reports_give_their_summaries_figures(probe, tmp_path):
+    rod, path = read_probe(probe, "utf-8"), tmp_path / "r.html"
+    bins = [{"from": 0.3, "to": 0.9, "rmse": 0.02, "no_depth": 0.0}]
+    trained = {"depth_rmse": 0.0214, "reach": None, "error_by_depth": bins}
+    write_page(path, training_page(rod, trained, {}))
+    assert "0.021 m" in Parsed(path).texts[3]
+    assert "do not rely" in Parsed(path).texts[3]
+    curve = [{"size": k, "depth_rmse": e} for k, e in [(2, 0.3), (3, 0.11), (4, 0.1)]]
+    write_page(path, selection_page(rod, {"curve": curve}, {}))
+    assert "0.100 m, with 4 electrodes. 3 come within" in Parsed(path).texts[3]
+
+
+def test_python_gives_what_the_commands_give(tmp_path):
+    table = without(log(), "time")
+    expected = predict(fit(tmp_path, table, "--lab-delay", 2)[0], table)
+    found = api.fit_sensor(table, "Y", lab_delay=2).predict(table)
+    np.testing.assert_allclose(found["high"], expected["high"], rtol=1e-9)
+    with pytest.raises(api.InputError, match="Did you mean lasso"):
+        api.fit_sensor(table, "y", selector="laso")
+    with pytest.raises(api.InputError, match="b is not 600 numbers"):
+        api.fit_sensor(table | {"b": [1.0]}, "y")
