@@ -43,8 +43,8 @@ class Trial:
     inputs      (N, I)  NaN for no reading
     outputs     (N, O + 1)  with the status last
     restarts    the rows that follow a shutdown
-    tolerances  (O,)  what a port may differ by
-    error       the most that the emulated first output differs by
+    tolerances  (O,)  what this arithmetic should differ by at most
+    errors      (O,)  the most that its emulation did, or NaN
     truth       summary entries on the error against the truth
     """
 
@@ -52,5 +52,5 @@ class Trial:
     outputs: Floats
     restarts: list[int]
     tolerances: Floats
-    error: float
+    errors: Floats
     truth: dict[str, Any]

@@ -9,7 +9,7 @@ from ...learn.arrays import Floats
 from ...learn.ensemble import Ensemble
 from ...learn.features import Features
 from ...learn.scaling import Scaler
-from ..probe.estimation import CASE_ORDER, SIGMA0, Z, value_names
+from ..probe.estimation import CASE_ORDER, DEPTH, SIGMA0, Z, value_names
 from ..probe.model import Model
 from .arithmetic import FIXED_LIMIT, Arithmetic, Layer, Network
 from .design import Column, Design
@@ -101,10 +101,14 @@ class ProbeLayout:
         return Stages(first, _unbiased(matrix), features.polar, scaler)
 
     def emulate(self, frames: Floats) -> Floats:
-        """The depths (N,) m that the C code finds for familiar frames (N, V) V."""
-        arithmetic, (stages, network, places) = self.arithmetic, self.heads[0]
-        x = stages.emulate(arithmetic, arithmetic.real(frames / self.volts))
-        return arithmetic.predict(network, x)[:, places.index(0)].clip(0, self._tank_depth)
+        """The C code's outputs (N, O) for familiar frames (N, V) V, but for the interval."""
+        arithmetic, values = self.arithmetic, np.full((len(frames), len(self.units)), np.nan)
+        for stages, network, places in self.heads:
+            x = stages.emulate(arithmetic, arithmetic.real(frames / self.volts))
+            values[:, places] = arithmetic.predict(network, x) * self.units[places]
+        values[:, DEPTH] = values[:, DEPTH].clip(0, self._tank_depth)
+        values[:, Z:] = np.exp(values[:, Z:].clip(-50, 50))
+        return values[:, :-1]
 
     @property
     def _tank_depth(self) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...learn import prior
 from ...learn.arrays import Floats
-from ..probe.estimation import DEPTH, SIGMA0, Estimator
+from ..probe.estimation import DEPTH, HIGH, LOW, SIGMA0, Estimator
 from ..probe.model import Model
 from ..probe.scoring import depth_rmse
 from ..probe.simulation import draw_cases
@@ -15,6 +15,7 @@ from .probe import ProbeLayout
 
 STATUS = ("ok", "degraded", "no_interface", "rejected")
 FRAMES = 1000
+CLOSE_CALL = 0.01
 KEPT = 12  # as conformance vectors, beside the faulty ones
 
 
@@ -24,15 +25,18 @@ def try_probe(layout: ProbeLayout, rng: np.random.Generator) -> Trial:
     frames = _tabulated(model, model.table, cases, rng) if model.table else _inverted(model, rng)
     frames *= layout.gains
     estimator = Estimator(model, network_only=True)
-    python = estimator(frames).values[:, DEPTH]
-    given = np.isfinite(python)
-    depths = np.where(given, layout.emulate(frames), np.nan)
-    error = float(np.abs(depths - python)[given].max()) if given.any() else np.nan
+    python, emulated = estimator(frames).values[:, : len(layout.names)], layout.emulate(frames)
+    depths = np.where(np.isnan(python[:, DEPTH]), np.nan, emulated[:, DEPTH])
+    errors = np.fmax.reduce(np.abs(emulated - python))
+    errors[[LOW, HIGH]] = errors[DEPTH]
 
-    uniform = probe.voltages(model.uniform / probe.ranges[0].mean()) * layout.gains
+    uniform = probe.measure(model.uniform[None] / probe.ranges[0].mean(), rng) * layout.gains
     first, holed = frames[0], np.append(np.nan, frames[0, 1:])
     faulty = [uniform, holed, 1000 * first, -first, 0 * first, rng.permutation(first)]
     kept = np.vstack([frames[:KEPT], *faulty])
+    if presence := model.networks.presence:  # rounding must not decide a vector's status
+        margins = np.abs(presence.predict(kept / layout.gains)[:, 0] - model.networks.threshold)
+        kept = kept[~(margins < CLOSE_CALL)]
     estimates = estimator(kept)
     values = estimates.values[:, : len(layout.names)]
     sizes = np.nan_to_num(values).max(axis=0)
@@ -45,7 +49,7 @@ def try_probe(layout: ProbeLayout, rng: np.random.Generator) -> Trial:
         else "this model file gives no true depths, only the intervals found in training",
     }
     outputs = np.column_stack([values, [STATUS.index(status) for status in estimates.status]])
-    return Trial(kept, outputs, [], TOLERANCES[layout.arithmetic.name] * sizes, error, truth)
+    return Trial(kept, outputs, [], TOLERANCES[layout.arithmetic.name] * sizes, errors, truth)
 
 
 def _tabulated(model: Model, table: Table, cases: Floats, rng: np.random.Generator) -> Floats:

@@ -146,6 +146,7 @@ class SensorLayout:
             "band": self._band(sensor.band),
             "threshold": THRESHOLD,
             "mad_to_sigma": MAD_TO_SIGMA,
+            "held_target": self.model.reading.held_target,
             "lab_delay": sensor.lab_delay,
             "lab_line": self._take("LINES", sensor.lab_delay + 1),
         }

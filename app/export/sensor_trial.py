@@ -12,6 +12,9 @@ from .design import Trial
 from .sensor import Emulated, SensorLayout
 
 ROWS = 300  # beyond the longest delay
+# Of the target's spread: room for the series of exp and the rounding in the filters, which are not
+# emulated.
+ALLOWANCE = {"float": 1e-6, "table": 1e-6, "fixed": 1e-5}
 TRUTH = (
     "a sensor's file holds no true values; its 90 % intervals were found on held-out rows,"
     " with and without recent lab results"
@@ -44,6 +47,7 @@ def try_sensor(layout: SensorLayout, rng: np.random.Generator) -> Trial:
     emulated = replace(sensor, regressor=Emulated(**vars(sensor.regressor), arithmetic=arithmetic))
     rounded = np.where(np.abs(scores) < arithmetic.limit, arithmetic.real(scores), scores)
     error = float(np.nanmax(np.abs(run(emulated, rounded) - outputs)[:, 0]))
+    error += ALLOWANCE[arithmetic.name] * target.scale
     truth = {
         "target_spread": target.scale,
         "interval_half_width": sensor.band.far * target.scale,
@@ -51,4 +55,4 @@ def try_sensor(layout: SensorLayout, rng: np.random.Generator) -> Trial:
         "truth": TRUTH,
     }
     tolerances = np.full(3, TOLERANCES[arithmetic.name] * target.scale)
-    return Trial(centre + scale * scores, outputs, [restart], tolerances, error, truth)
+    return Trial(centre + scale * scores, outputs, [restart], tolerances, np.full(3, error), truth)

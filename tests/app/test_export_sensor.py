@@ -11,7 +11,7 @@ from bedlevel.app.sensor.model import STATUS, SensorModel
 from bedlevel.app.sensor.plant import Reading
 from bedlevel.learn.anfis import Anfis
 from bedlevel.learn.bias import Band, Bias
-from bedlevel.learn.conditioning import fit_channel
+from bedlevel.learn.conditioning import Channel
 from bedlevel.learn.mlp import Network
 from bedlevel.learn.regressor import Regressor, Rules
 from bedlevel.learn.scaling import Scaler
@@ -46,7 +46,9 @@ def made_up(kind, table):
     (count, parts, narx), rng = KINDS[kind], np.random.default_rng(0)
     tags, terms = list("abc")[:count], TERMS if count else []
     *channels, target = (
-        fit_channel(table[tag], np.arange(ROWS), tag in "ay")[0] for tag in [*tags, "y"]
+        Channel(x.mean(), x.std(), 40, 7 if tag in "ay" else 1, 0.3, -2.5, 3)
+        for tag in [*tags, "y"]
+        for x in [table[tag]]
     )
     inputs = len(terms) + narx
     network = Network(rng.normal(size=(5, inputs + 1)), rng.normal(0, 0.3, (1, 6)))
@@ -74,6 +76,7 @@ def roughened(table):
     for tag, share in ("a", 0.1), ("b", 0.05), ("c", 0.05), ("y", 0.5):
         table[tag][(rng.random(ROWS) < share) | (np.arange(ROWS) < 2)] = np.nan
     table["y"][1], table["y"][200:260], table["a"][SHUTDOWN] = 1e6, np.nan, np.nan
+    table["a"][SHUTDOWN + 1 : SHUTDOWN + 4] = 350, 350.1, 353  # a spike in a window of four
     table["y"][SHUTDOWN - 1] = 1e6  # it is still due at the shutdown
     return {"time": stamps(ROWS + 50)[np.r_[:SHUTDOWN, SHUTDOWN + 50 : ROWS + 50]], **table}
 
@@ -99,8 +102,7 @@ def test_every_kind_row_by_row(kind, arithmetic, tmp_path):
     export = Export(model, tmp_path / "c", arithmetic).build()
     seen = compare(export, model, roughened(plant(1)), [SHUTDOWN])
     assert seen == (set(STATUS) if KINDS[kind][0] else {"ok"})
-    spread = export.summary["target_spread"]
-    assert export.check_vectors() < 3 * export.summary["error_against_python"] + 3e-5 * spread
+    assert export.check_vectors() < 3 * export.summary["error_against_python"]
     tool("cc", *STRICT, "-O2", "-c", export.folder / "bedlevel.c", "-o", tmp_path / "o.o")
 
 
@@ -110,13 +112,22 @@ def test_fitted_sensors_pass_their_vectors(recipe, arithmetic, tmp_path):
     Export(STORED / f"sensor-v1-{recipe}.json", tmp_path, arithmetic).build([]).check_vectors()
 
 
-def test_ties_in_a_quantised_tag_fall_as_in_python(tmp_path):
-    """Steps of exactly three quanta are at the filter's limit, so the last bit decides them."""
-    steps = np.random.default_rng(0).choice(
-        [0, 1, -1, 3, -3], ROWS, p=[0.8, 0.06, 0.06, 0.04, 0.04]
-    )
-    table = plant(0) | {"a": (350 + 0.1 * np.cumsum(steps)).round(1)}
-    model = saved(tmp_path, made_up("linear", table))
+@pytest.mark.parametrize(("quantum", "scale"), [(0.1, 0.7), (0.25, 1.0)])
+def test_ties_in_a_quantised_tag_fall_as_in_python(quantum, scale, tmp_path):
+    """Steps of three quanta are at the filter's limit: to within the last bit, and then exactly."""
+    steps = np.random.default_rng(0).choice([0] * 20 + [1, -1, 3, -3], ROWS)
+    table = plant(0) | {"a": (350 + quantum * np.cumsum(steps)).round(2)}
+    model = made_up("linear", table)
+    model.sensor.channels[0] = Channel(350, scale, 40, 7, quantum / scale, -9, 9)
+    model = saved(tmp_path, model)
+    compare(Export(model, tmp_path / "c", "float").build([]), model, table)
+
+
+@pytest.mark.parametrize("held", [False, True])
+def test_repeats_of_a_held_target_are_no_results(held, tmp_path):
+    model, table = made_up("linear", plant(0)), plant(1)
+    model = saved(tmp_path, replace(model, reading=replace(model.reading, held_target=held)))
+    table["y"] = np.repeat(table["y"][::10], 10)
     compare(Export(model, tmp_path / "c", "float").build([]), model, table)
 
 

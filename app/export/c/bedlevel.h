@@ -39,7 +39,7 @@ enum { BEDLEVEL_OK, BEDLEVEL_HELD, BEDLEVEL_OUTSIDE };
 typedef struct {
     bedlevel_real lines[BEDLEVEL_LINES];   /* the filters' windows, and the delay lines */
     bedlevel_real lasting, passing, least; /* the bias update */
-    bedlevel_real last;                    /* the previous estimate */
+    bedlevel_real last, last_lab;          /* the previous row's estimate and lab value */
     int32_t stale;                         /* rows since a lab result arrived */
     int16_t filled[BEDLEVEL_INPUTS];       /* values in each filter's window */
     uint8_t flags[BEDLEVEL_FLAGS];         /* delay lines of each tag's status */

@@ -4,6 +4,9 @@
 
 #include "functions.h"
 
+/* The length of an array for n values. With less, GCC warns of loops below that never run. */
+#define ROOM(n) ((n) > LANES ? (n) : LANES + 1)
+
 /* y = (x - centre) by */
 typedef struct { real centre; factor by; } Scaling;
 
@@ -33,11 +36,11 @@ static inline real respond(const Layer *layer, int row, const real *x)
 {
     const weight *w = row_of(layer, row);
     wide lanes[LANES], sum = (wide)w[layer->columns] * ONE;
-    int i = 0;
+    const int rest = layer->columns - layer->columns % LANES;
     for (int k = 0; k < LANES; k++) lanes[k] = 0;
-    for (; i + LANES <= layer->columns; i += LANES)
+    for (int i = 0; i < rest; i += LANES)
         for (int k = 0; k < LANES; k++) lanes[k] += (wide)w[i + k] * x[i + k];
-    for (; i < layer->columns; i++) sum += (wide)w[i] * x[i];
+    for (int i = rest; i < layer->columns; i++) sum += (wide)w[i] * x[i];
     for (int k = 0; k < LANES; k++) sum += lanes[k];
     return narrow(shifted(sum, SHIFT(layer, row)));
 }
@@ -49,7 +52,7 @@ static inline void apply(const Layer *layer, const real *x, real *y)
 
 static inline void predict(const Network *network, const real *x, real *y)
 {
-    real a[BEDLEVEL_HIDDEN];
+    real a[ROOM(BEDLEVEL_HIDDEN)];
     int h = 0;
     do a[h] = activation(respond(&network->hidden, h, x));
     while (++h < network->hidden.rows);

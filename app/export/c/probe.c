@@ -96,8 +96,10 @@ static void add_interval(real *values)
 
 int bedlevel_estimate(const real frame[BEDLEVEL_INPUTS], real outputs[BEDLEVEL_OUTPUTS])
 {
-    real u[BEDLEVEL_INPUTS], x[BEDLEVEL_FEATURES], y[BEDLEVEL_OUTPUTS], values[PRESENCE + 1];
+    real u[ROOM(BEDLEVEL_INPUTS)], x[ROOM(BEDLEVEL_FEATURES)];
+    real y[BEDLEVEL_OUTPUTS], values[PRESENCE + 1];
     for (int k = 0; k < BEDLEVEL_OUTPUTS; k++) outputs[k] = values[k] = BEDLEVEL_NAN;
+    for (int i = BEDLEVEL_INPUTS; i < ROOM(BEDLEVEL_INPUTS); i++) u[i] = 0;
     if (!familiar(&model.screen, frame, u)) return BEDLEVEL_REJECTED;
 
     const Features *extracted = 0;

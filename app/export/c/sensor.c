@@ -64,6 +64,7 @@ typedef struct {
     Regressor regressor;
     Band band;
     real threshold, mad_to_sigma;
+    int held_target; /* a lab value that repeats the row before is no result */
     int lab_delay;
     int32_t lab_line;
 } Model;
@@ -159,7 +160,7 @@ static int form_terms(bedlevel_state *state, const real *inputs, real *x)
 static real infer(const Rules *rules, const real *u)
 {
     const int count = rules->mixing.rows;
-    real x[BEDLEVEL_FUZZY_INPUTS], offsets[BEDLEVEL_FUZZY_INPUTS];
+    real x[ROOM(BEDLEVEL_FUZZY_INPUTS)], offsets[BEDLEVEL_FUZZY_INPUTS];
     wide distances[BEDLEVEL_RULES], least = 0, sum = 0, total = 0;
     apply(&rules->mixing, u, x);
     for (int r = 0; r < BEDLEVEL_RULES; r++) {
@@ -185,6 +186,14 @@ static real regress(const Regressor *regressor, real *x)
     if (regressor->rules) curved += infer(regressor->rules, x);
     const real y = respond(&regressor->linear, 0, x) + curved;
     return clip(y, regressor->bounds.low, regressor->bounds.high);
+}
+
+/* The row's lab value, or NaN if it does not count. */
+static real result(bedlevel_state *state, real lab)
+{
+    const int repeated = model.held_target && lab == state->last_lab;
+    state->last_lab = lab;
+    return state->seen && usable(TAGS, lab) && !repeated ? lab : BEDLEVEL_NAN;
 }
 
 /* Takes this row's value, and returns the one that becomes known now. Either may be NaN. */
@@ -249,6 +258,7 @@ void bedlevel_restart(bedlevel_state *state)
 void bedlevel_start(bedlevel_state *state)
 {
     for (int32_t k = 0; k < BEDLEVEL_LINES; k++) state->lines[k] = 0;
+    state->last_lab = BEDLEVEL_NAN;
     state->seen = TAGS == 0;
     bedlevel_restart(state);
 }
@@ -256,10 +266,10 @@ void bedlevel_start(bedlevel_state *state)
 int bedlevel_step(bedlevel_state *state, const real inputs[BEDLEVEL_INPUTS],
                   real outputs[BEDLEVEL_OUTPUTS])
 {
-    real x[BEDLEVEL_TERMS + 1];
+    real x[ROOM(BEDLEVEL_TERMS + 1)];
     x[BEDLEVEL_TERMS] = state->last; /* for NARX, unless a lab result takes its place */
     const int status = form_terms(state, inputs, x);
-    const real lab = state->seen && usable(TAGS, inputs[TAGS]) ? inputs[TAGS] : BEDLEVEL_NAN;
+    const real lab = result(state, inputs[TAGS]);
     const real y = model.bias ? with_bias(state, model.bias, x, lab) : with_feedback(state, x, lab);
     const real half = half_width(&model.band, state->stale);
     state->fresh = 0;
