@@ -44,7 +44,7 @@ def test_reference_frames(reference, trained, shape, recipe, arithmetic, tmp_pat
     export = Export(model, tmp_path, arithmetic).build(["-O2"])
     error = compare(export, model, reference / f"{shape}-frames.csv")[0]
     stated = export.summary["error_against_python"]
-    assert stated / 4 < error < 2 * stated + 1e-5  # `estimate` prints six digits
+    assert stated / 4 - 1e-5 < error < 2 * stated + 1e-5  # `estimate` prints six digits
     assert (export.summary["depth_rmse"] is None) == (recipe == "paper")
     export.check_vectors()
 
