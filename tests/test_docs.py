@@ -44,6 +44,7 @@ def test_python_page(tmp_path, monkeypatch):
         ("probe.md", "levels.csv", ",ok,", 95),
         ("selection.md", "designs/curve.csv", "\n", 8),
         ("soft-sensor.md", "estimates.csv", ",ok", 500),
+        ("reports.md", "column/index.html", "<img", 3),
     ],
 )
 def test_shell_pages(tmp_path, page, result, words, times):
