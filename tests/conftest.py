@@ -8,6 +8,8 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the program runs; must precede Nu
 import pytest
 from hypothesis import settings
 
+from bedlevel.select.scores import Scores
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -19,3 +21,18 @@ def shared():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs the data in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def searches_end():
+    """A search that circles among subsets which it has already scored fails, and does not hang."""
+    best = Scores.best
+
+    def counted(self, subsets):
+        self.asked = getattr(self, "asked", 0) + 1
+        assert self.asked < 5000, "the search does not end"
+        return best(self, subsets)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Scores, "best", counted)
+        yield

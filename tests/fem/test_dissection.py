@@ -3,7 +3,7 @@
 import numpy as np
 
 from bedlevel.fem import cem
-from bedlevel.fem.dissection import thin
+from bedlevel.fem.dissection import MERGED, dissect, thin
 from tests.fem import meshes
 
 
@@ -27,3 +27,14 @@ def test_thinned_halves_share_no_edge():
     assert not (left[edges].any(axis=0) & right[edges].any(axis=0)).any()
     assert not (left & right).any()
     assert left.sum() + right.sum() > before.sum() + after.sum()
+
+
+def test_a_bar_is_parted_by_its_middle_cross_section():
+    """The section is too large to take in others, and the bar too small to be thinned."""
+    layer = np.repeat(np.arange(9), MERGED)
+    edges = np.array(np.nonzero(layer[:, None] + 1 == layer))
+    blocks = dissect(np.outer(layer, np.ones(3)), edges, np.arange(len(layer)))
+    np.testing.assert_array_equal(blocks[-1], np.flatnonzero(layer == 4))
+    np.testing.assert_array_equal(
+        layer[np.concatenate(blocks[:-1])] > 4, np.repeat([0, 1], 4 * MERGED)
+    )
