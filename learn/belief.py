@@ -13,7 +13,6 @@ class Belief:
 
     The frame alone puts the contact impedances at z ± z_blur (L,) ohm m². Values that the
     process can have fit it worse than any others by the χ² `strain`.
-    `ranges` (5, 2) holds the least and greatest σ0, σ1, D, T and z.
     """
 
     weights: Floats
@@ -43,8 +42,9 @@ class Belief:
     def beyond(self, ranges: Floats, margin: float) -> tuple[float, float, float]:
         """The probabilities of an interface above the range of D, below it, and on neither side.
 
-        The range is widened by the share `margin`. A uniform tank that can hold only the lower
-        liquid counts as above, and one that can hold only the upper liquid as below.
+        `ranges` (5, 2) holds the least and greatest σ0, σ1, D, T and z. That of D is widened by the
+        share `margin`. A uniform tank that can hold only the lower liquid counts as above, and one
+        that can hold only the upper liquid as below.
         """
         low, high = ranges[2] + margin * np.ptp(ranges[2]) * np.array([-1, 1])
         sigma, depth = self.profiles[:, 0], self.profiles[:, 2]

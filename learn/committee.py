@@ -47,7 +47,10 @@ class Member:
 
 @dataclass(frozen=True)
 class Fitted:
-    """`errors` (N,) are those of each row under the fits that did not train on its fold."""
+    """`errors` (N,) are those of each row under the fits that did not train on its fold.
+
+    They are a little too small, since they also chose the penalty, the epoch and the seats.
+    """
 
     regressor: Regressor
     errors: Floats

@@ -13,17 +13,16 @@ UNIFORM = 0.1  # the odds that the tank holds no interface
 OUTSIDE = 0.01  # the density outside a range of the profile, over that inside
 SLACK = 1.2  # a conductivity within this factor of its range is still believed
 GUIDE_ERROR = 0.03  # of an own resistance, for taking it as linear within a cell
-TAIL = 0.05  # of ln σ, over which it falls by a further factor e, down to a thousandth
-STRAY = 0.002  # the same for z, over the mean density of its own resistance
+TAIL = 0.05  # of ln σ, over which OUTSIDE falls by a further factor e, down to a thousandth
+STRAY = 0.002  # the density of z outside its range, over its mean density inside
 MARGIN = 0.15  # the table reaches this share of the ranges of ln(σ1 / σ0) and D beyond them
 
 
 def to_points(profiles: Floats) -> tuple[Floats, Floats]:
     """Points (N, 3) and scales (N,) ohm m of profiles (N, 4)."""
     sigma0, sigma1, depth, width = profiles.T
-    return np.column_stack([np.log(sigma1 / sigma0), depth, np.log(width)]), (
-        sigma0 * sigma1
-    ) ** -0.5
+    points = np.column_stack([np.log(sigma1 / sigma0), depth, np.log(width)])
+    return points, (sigma0 * sigma1) ** -0.5
 
 
 def to_profiles(points: Floats, scales: Floats | float) -> Floats:
@@ -74,9 +73,8 @@ def log_density(
     alone = (each.sum(axis=1) + between / (high.max() - low.min())) / 3 * sigma[:, 0] ** 2
     density = np.where(uniform, alone, each.prod(axis=1) * sigma.prod(axis=1) ** 1.5)
 
-    density[~uniform & ((profiles[:, 3] < ranges[3, 0]) | (profiles[:, 3] > ranges[3, 1]))] *= (
-        OUTSIDE
-    )
+    width, (thinnest, thickest) = profiles[:, 3], ranges[3]
+    density[~uniform & ((width < thinnest) | (width > thickest))] *= OUTSIDE
 
     least, most = ranges[4]
     ratio = (z + z_blur).clip(least, most) / (z - z_blur).clip(least, most)

@@ -31,9 +31,8 @@ def copy_of_target(tag: Floats, target: Floats, rows: Ints, most_delay: int) -> 
     delay, known = int(late.round(12).argmin()), ~np.isnan(tag[rows])
     for shift in dict.fromkeys([delay, 0]):
         if _matches(shifted[most_delay + shift], y):
-            return "it is a copy of the target" + f", {shift} row{'s' * (shift > 1)} late" * (
-                shift > 0
-            )
+            lateness = f", {shift} row{'s' * (shift > 1)} late" if shift else ""
+            return f"it is a copy of the target{lateness}"
     if _unexplained(ranks(tag[rows][known]), ranks(y[known])) < RESCALED:
         return "it is the target on another scale"
     if _matches(tag[rows], previous) or _matches(tag[changes], target[changes]):
