@@ -10,10 +10,12 @@ from typing import Any, Generic, TypeVar, get_args, get_origin, get_type_hints
 import numpy as np
 
 from ...learn.arrays import Floats
+from ...learn.scaling import Scaler
 from ..errors import InputError, located
 from .output import writing
 
 T = TypeVar("T")
+HUGE = 1e100  # products of larger entries could overflow
 
 
 @dataclass(frozen=True)
@@ -75,13 +77,16 @@ class Format(Generic[T]):
             return self.described[kind](value)
         if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
             hints = get_type_hints(kind).items()
-            return kind(*(self._decode(t, value.get(k, ...), f"{place}.{k}") for k, t in hints))
+            part = kind(*(self._decode(t, value.get(k, ...), f"{place}.{k}") for k, t in hints))
+            if not isinstance(part, Scaler) or part.centre.shape == part.scale.shape:
+                return part
         if get_origin(kind) is list and isinstance(value, list):
             return [self._decode(get_args(kind)[0], item, place) for item in value]
         if kind in (Floats, float):
             try:
                 array = np.array(value, dtype=np.float64)
-                if np.isfinite(array).all() and (array.ndim == 0) == (kind is float):
+                bounded = np.abs(array) < (HUGE if array.ndim else np.inf)
+                if bounded.all() and (array.ndim == 0) == (kind is float):
                     return array if array.ndim else float(array)
             except (TypeError, ValueError, OverflowError):
                 pass
@@ -90,12 +95,19 @@ class Format(Generic[T]):
         raise InputError(f"{place[1:]} is missing or not valid")
 
 
+def check_parts(checks: Mapping[str, object]) -> None:
+    """Refuse the first part of a model whose check is false."""
+    for name in (name for name, passed in checks.items() if not passed):
+        raise InputError(f"{name} is not valid")
+
+
 def read_any(path: Path, *formats: Format[T]) -> T:
     """The model in a file of one of these formats."""
     commands = " or ".join(form.command for form in formats)
     with located(path):
         try:
-            document = json.loads(path.read_bytes())
+            with path.open("rb") as file:  # a huge table in a model's place is not read through
+                document = json.loads(file.read() if b"{" in file.peek() else b"")
         except (ValueError, RecursionError):
             raise InputError(
                 f"it is damaged, or is no model: not JSON. Restore it, or run {commands} again."

@@ -2,7 +2,10 @@
 
 import io
 import re
+import warnings
+from collections import deque
 from contextlib import redirect_stderr
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +19,8 @@ from ..extras import require
 from ..probe.geometry import check_count
 from .output import writing
 
+TETRAHEDRA = {b"4", b"11", b"29"}  # Gmsh's element types, of the first three orders
+
 
 def read_mesh(path: Path) -> Mesh:
     """The tetrahedra of a Gmsh file, with its physical surfaces electrode_1, ... as electrodes."""
@@ -26,8 +31,7 @@ def read_mesh(path: Path) -> Mesh:
         blocks = [c.data[:, :4] for c in data.cells if "tetra" in c.type]
         if not blocks:
             raise InputError("it has no tetrahedra. Mesh it in 3D, with a physical volume.")
-        if sum(map(len, blocks)) > MAX_ELEMENTS:
-            raise InputError(f"it has more than the limit of {MAX_ELEMENTS:,} tetrahedra.")
+        _check_size(sum(map(len, blocks)))
         patches = _electrodes(data)
         cells = np.vstack(blocks)  # version 2.2 repeats an element for each of its physical groups
         cells = cells[np.sort(np.unique(group_rows(cells)[0], return_index=True)[1])]
@@ -41,6 +45,8 @@ def read_mesh(path: Path) -> Mesh:
         owner = np.repeat(np.arange(len(patches)), [len(patch) for patch in patches])
         faces = np.searchsorted(used, np.vstack(patches))
         mesh = Mesh(data.points[used], elements.reshape(-1, 4), faces, owner)
+        if not (np.abs(mesh.nodes) < 1e12).all():
+            raise InputError("a node's place is not a plain number. Mesh it again, in metres.")
         try:
             check(mesh)
         except ValueError as error:
@@ -48,14 +54,41 @@ def read_mesh(path: Path) -> Mesh:
         return mesh
 
 
+def _check_size(tetrahedra: int) -> None:
+    if tetrahedra > MAX_ELEMENTS:
+        raise InputError(
+            f"it has more than the limit of {MAX_ELEMENTS:,} tetrahedra. Mesh it more coarsely."
+        )
+
+
+def _foresee_size(path: Path) -> None:
+    """meshio is slow on a huge text file, so its tetrahedra are counted first."""
+    with path.open("rb") as file:
+        if not re.match(rb"\$MeshFormat\s+\S+ 0", file.read(40)):
+            return
+        any(line.startswith(b"$Elements") for line in file)
+        sizes, count = list(map(int, next(file).split())), 0
+        if len(sizes) > 1:  # version 4: blocks of one type each
+            for _ in range(sizes[0]):
+                *_, kind, size = next(file).split()
+                count += int(size) * (kind in TETRAHEDRA)
+                _check_size(count)
+                deque(islice(file, int(size)), 0)
+        elif sizes[0] > MAX_ELEMENTS:
+            kinds = (line.split(None, 2)[1] for line in islice(file, sizes[0]))
+            found = islice(filter(TETRAHEDRA.__contains__, kinds), MAX_ELEMENTS + 1)
+            _check_size(len(list(found)))
+
+
 def _read_gmsh(path: Path) -> Any:
     require("meshio", "reading a mesh")
     import meshio
 
     try:
-        with redirect_stderr(io.StringIO()):
+        _foresee_size(path)
+        with redirect_stderr(io.StringIO()), warnings.catch_warnings(action="ignore"):
             return meshio.gmsh.read(path)
-    except OSError:
+    except (InputError, OSError):
         raise
     except Exception:  # meshio lets every kind of error out of a damaged file
         raise InputError(

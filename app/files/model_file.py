@@ -5,10 +5,19 @@ import numpy as np
 from ..probe.description import Probe, describe
 from ..probe.estimation import Estimator
 from ..probe.model import Model
-from .documents import Format
+from .documents import Format, check_parts
 
 
 def _try_out(model: Model) -> None:
+    sizes, table = model.networks.screen.sizes, model.table
+    checks = {
+        "gains": (model.gains > 0).all(),
+        "networks.screen.sizes": sizes.shape == (2,) and sizes[1] > 0,
+        # The last coordinate is ln T, and T must not underflow anywhere near a cell.
+        "table.cells": not table
+        or (np.abs(table.cells.centres) + 4 * np.abs(table.cells.widths))[:, 2].max() < 200,
+    }
+    check_parts(checks)
     frame = model.probe.voltages(model.uniform / model.probe.ranges[0].mean())
     Estimator(model, network_only=True)(frame[None])
     if bayes := Estimator(model).bayes:

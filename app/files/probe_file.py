@@ -12,6 +12,8 @@ from ..probe.description import Probe, describe
 from .meshes import read_mesh
 from .output import check_outputs
 
+LONGEST = 1_000_000  # characters
+
 
 def read_probe(path: Path, encoding: str = "utf-8-sig", outputs: Sequence[Path] = ()) -> Probe:
     """Read and check a probe file. A mesh that it names must not be among `outputs`."""
@@ -22,10 +24,14 @@ def read_probe(path: Path, encoding: str = "utf-8-sig", outputs: Sequence[Path] 
 
     with located(path):
         try:
-            document = tomllib.loads(path.read_text(encoding))
+            with path.open(encoding=encoding) as file:
+                text = file.read(LONGEST)
+            if len(text) == LONGEST:
+                raise InputError("it is too long for a probe file. See bedlevel example tee.")
+            document = tomllib.loads(text)
         except UnicodeError:
             raise InputError("it is not UTF-8 text. Name its encoding with --encoding.") from None
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise InputError(
                 f"it is not valid TOML: {error}. Write key = value, with a decimal point, no"
                 ' units, and "straight quotes" round words.'

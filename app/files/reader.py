@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...learn.arrays import Floats
+from ..arguments import MAX_CASES
 from ..errors import InputError
 from .numbers import SWAP_MARKS, decimal_mark, is_number, parse_rows
+from .source import LONGEST_LINE, Source
 
 Texts = NDArray[np.object_]
 
@@ -69,6 +71,8 @@ class Table(ABC):
 
     def _counted(self, lines: Iterable[str]) -> Iterator[str]:
         for line in lines:
+            if len(line) >= LONGEST_LINE and "\0" not in line and not (self.live and self._started):
+                raise _too_wide()
             self.characters += len(line)
             yield line
 
@@ -76,8 +80,6 @@ class Table(ABC):
         for line in islice(self._lines, TITLE_LINES):
             if "\0" in line and not (self.live and self._opening):
                 raise InputError("it is not UTF-8 text. Save it as CSV, or give --encoding utf-16.")
-            if len(line) > 100 * MAX_COLUMNS:
-                raise _too_wide()
             self._opening.append(line)
             yield line
         if not "".join(self._opening).strip():
@@ -205,9 +207,24 @@ def is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("#") and len(cells) <= 3
 
 
-def check_cells(count: int) -> None:
-    if count > MAX_CELLS:
-        raise InputError(f"it has more than the limit of {MAX_CELLS:,} cells. Split it.")
+class Limit:
+    """Counts the rows of a table that is held whole, and refuses too many.
+
+    Lines are counted many times faster than they are read, so a huge file is refused at once.
+    """
+
+    def __init__(self, source: Source, width: int, cases: bool = False) -> None:
+        self._most, name, self.rows = MAX_CELLS // max(width, 1), f"{MAX_CELLS:,} cells", 0
+        if cases and self._most > MAX_CASES:
+            self._most, name = MAX_CASES, f"{MAX_CASES:,} cases"
+        self._refusal = f"it has more than the limit of {name}. Split it."
+        if source.has_more_lines(self._most + TITLE_LINES):
+            raise InputError(self._refusal)
+
+    def count(self, block: Block) -> None:
+        self.rows += len(block.lines)
+        if self.rows > self._most:
+            raise InputError(self._refusal)
 
 
 def _too_wide() -> InputError:

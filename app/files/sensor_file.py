@@ -4,9 +4,8 @@ import numpy as np
 
 from ...learn.sensor import SensorStream
 from ..arguments import SENSOR_LIMITS
-from ..errors import InputError
 from ..sensor.model import SensorModel
-from .documents import Format
+from .documents import Format, check_parts
 
 MAX_DELAY, MAX_LAB_DELAY = SENSOR_LIMITS["max_delay"][1], SENSOR_LIMITS["lab_delay"][1]
 
@@ -20,13 +19,12 @@ def _try_out(model: SensorModel) -> None:
         "a delay or a lag": all(0 <= t.delay <= MAX_DELAY and t.lag >= 0 for t in sensor.terms),
         "the list of tags": len(sensor.channels) == count,
         "a term's channel": {term.channel for term in sensor.terms} == set(range(count)),
-        "the time step": all(span is None or span > 0 for span in (reading.step, reading.gap)),
+        "the time step": all(s is None or 1e-6 <= s < 1e15 for s in (reading.step, reading.gap)),
         "the date order": reading.date_order in (None, "dmy", "mdy", "ymd"),
         "the decimal mark": reading.decimal in (None, ".", ","),
         "a persistence": all(0 <= p.persistence < 1 for p in (sensor.band, sensor.bias) if p),
     }
-    for name in (name for name, passed in checks.items() if not passed):
-        raise InputError(f"{name} is not valid")
+    check_parts(checks)
     centres = np.array([[channel.centre for channel in channels]] * 3)
     SensorStream(sensor).feed(centres[:, :-1], centres[:, -1], np.arange(3) == 0)
 

@@ -5,10 +5,15 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
 from pathlib import Path
 
 from ..errors import InputError, located
 from .workbook import sheet_lines
+
+WORKBOOKS = (".xlsx", ".xlsm")
+LONGEST_LINE = 1_000_000  # characters; a longer one comes in parts, so that it cannot fill memory
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,14 @@ class Source:
     def name(self) -> str:
         return "standard input" if self.live else str(self.path)
 
+    def has_more_lines(self, most: int) -> bool:
+        """False where that cannot be told without reading the table."""
+        if self.live or not self.path.is_file() or self.path.suffix.lower() in WORKBOOKS:
+            return False
+        with self.path.open("rb") as file:
+            chunks = iter(partial(file.read, 1 << 20), b"")
+            return any(lines > most for lines in accumulate(c.count(b"\n") for c in chunks))
+
 
 @contextmanager
 def open_lines(source: Source) -> Iterator[Iterable[str]]:
@@ -35,7 +48,7 @@ def open_lines(source: Source) -> Iterator[Iterable[str]]:
         suffix = source.path.suffix.lower()
         if suffix in (".xls", ".xlsb", ".ods"):
             raise InputError(f"a {suffix} workbook cannot be read. Save it as .xlsx or CSV.")
-        if suffix in (".xlsx", ".xlsm"):
+        if suffix in WORKBOOKS:
             with closing(sheet_lines(source.path)) as sheet:
                 yield sheet
             return
@@ -45,7 +58,7 @@ def open_lines(source: Source) -> Iterator[Iterable[str]]:
         )
         try:
             with io.TextIOWrapper(raw, source.encoding, errors, newline="") as lines:
-                yield lines
+                yield iter(partial(lines.readline, LONGEST_LINE), "")
         except UnicodeError:
             raise InputError(
                 f"it is not {source.encoding.removesuffix('-sig')} text."

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from ..errors import InputError, nearest
-from .reader import Block, Table, check_cells, is_comment, split_header
+from .reader import Block, Limit, Table, is_comment, split_header
 from .source import Source, open_lines
 from .tags import split_unit
 
@@ -29,7 +29,7 @@ class ProbeTable(Table):
     def __init__(
         self, lines: Iterable[str], source: Source, required: Sequence[str], optional: Sequence[str]
     ) -> None:
-        self._required = required
+        self.source, self._required = source, required
         super().__init__(lines, source.live, source.decimal)
         self.keys = [_key(cell) for cell in self.header]
         position, counts = {key: k for k, key in enumerate(self.keys)}, Counter(self.keys)
@@ -106,9 +106,11 @@ def open_table(
 
 
 def read_whole(table: ProbeTable, complete: bool, text: Sequence[int] = ()) -> Block:
-    """All rows, with the cells at `text` alone. If `complete`, each value must be a number."""
+    """All rows, with the cells at `text` alone. `complete` cases have a number in each cell."""
     lines, values, cells = [], [], []
+    limit = Limit(table.source, len(table.header), cases=complete)
     for block in table.blocks():
+        limit.count(block)
         if fault := next(filter(None, block.faults), ""):
             raise InputError(f"{fault}. Mend or remove it.")
         if complete and len(bad := np.argwhere(np.isnan(block.values))):
@@ -121,5 +123,4 @@ def read_whole(table: ProbeTable, complete: bool, text: Sequence[int] = ()) -> B
         lines += block.lines
         values.append(block.values)
         cells.append(block.cells[:, list(text)])
-        check_cells(len(lines) * len(table.header))
     return Block(lines, np.vstack(values), np.vstack(cells), [""] * len(lines))

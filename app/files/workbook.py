@@ -4,8 +4,6 @@ import warnings
 from collections.abc import Generator
 from datetime import timedelta
 from pathlib import Path
-from zipfile import BadZipFile
-from zlib import error as ZlibError
 
 from ..errors import InputError, warn
 from ..extras import require
@@ -17,8 +15,8 @@ def sheet_lines(path: Path) -> Generator[str, None, None]:
     import openpyxl
 
     warnings.filterwarnings("ignore", module="openpyxl")  # of styles, which do not matter here
-    try:
-        with path.open("rb") as file:
+    with path.open("rb") as file:
+        try:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             sheet = max(sheets, key=lambda sheet: (sheet.max_row or 0) * (sheet.max_column or 0))
@@ -29,8 +27,8 @@ def sheet_lines(path: Path) -> Generator[str, None, None]:
             for row in sheet.iter_rows(values_only=True):
                 width = max(width, len(row))
                 yield ",".join([*map(_text, row), *[""] * (width - len(row))]) + "\n"
-    except (BadZipFile, ZlibError, KeyError, ValueError, SyntaxError):
-        raise InputError("it is not a sound workbook. Save it again as .xlsx or CSV.") from None
+        except Exception:  # openpyxl lets every kind of error out of a damaged file
+            raise InputError("it is not a sound workbook. Save it again as .xlsx or CSV.") from None
 
 
 def _text(value: object) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...fem import patterns
 from ...fem.arrays import Floats, Ints
-from ...fem.converged import Problem
+from ...fem.converged import MAX_ELEMENTS, Problem
 from ...fem.imported import Imported
 from ...fem.mesh import Mesh
 from ...fem.patterns import Pair
@@ -21,6 +21,8 @@ from ..files.section import Section, lower_keys
 from . import geometry
 
 LEAST_SHARE = 0.15  # of a probe's voltages, for an estimate
+SMALL_PARTS = ("bar_width", "diameter", "electrode_length", "electrode_width")
+FINEST = 1e-6  # of the tank's size; 64 such electrodes need over a million tetrahedra
 RANGES = (*PARAMETERS, "contact_impedance")
 MEASUREMENT = ("current", "noise", "noise_floor", "gain_error", "injections", "pairs", "driven")
 
@@ -153,7 +155,15 @@ def _shape(
     kind: str, tank: Section, probe: Section, load_mesh: Callable[[str], Mesh] | None
 ) -> geometry.AnyShape:
     if kind != "mesh" or not load_mesh:
-        return geometry.BUILDERS[kind](tank, probe)
+        built = geometry.BUILDERS[kind](tank, probe)
+        least = FINEST * max(tank.number("radius"), tank.number("depth"))
+        for key in (key for key in SMALL_PARTS if probe.get(key, least) < least):
+            raise probe.refuse(
+                key,
+                "is under a millionth of the tank, so the mesh could pass the limit of"
+                f" {MAX_ELEMENTS:,} tetrahedra. Give all lengths in metres.",
+            )
+        return built
     shape = Imported(load_mesh(str(probe.get("file"))))
     if not np.isclose(shape.depth, tank.number("depth"), rtol=1e-3, atol=0):
         raise probe.refuse(

@@ -9,11 +9,11 @@ import numpy as np
 
 from ...fem import cases as case_tools
 from ...fem.arrays import Floats, Ints
-from ...fem.converged import Problem, layer_spacing, solve_converged, windows
+from ...fem.converged import MAX_ELEMENTS, Problem, layer_spacing, solve_converged, windows
 from ...fem.imported import Imported
 from ...fem.mesh import Mesh
 from ...fem.surrogate import Surrogate, build_surrogate
-from ..errors import warn
+from ..errors import InputError, warn
 from ..workers import Workers
 from .description import Probe
 
@@ -107,7 +107,13 @@ def plain_mesh(probe: Probe) -> Mesh:
         return probe.shape.base
     ranges = probe.ranges.copy()
     ranges[3] = np.maximum(ranges[3], probe.problem.shape.depth / 20)
-    return probe.problem.shape.mesh(PLAIN_LEVEL, layer_spacing(probe.problem, ranges))
+    shape, spacing = probe.problem.shape, layer_spacing(probe.problem, ranges)
+    if len(shape.mesh(1, spacing).elements) * PLAIN_LEVEL**3 > MAX_ELEMENTS:
+        raise InputError(
+            f"the probe's plain mesh would pass the limit of {MAX_ELEMENTS:,} tetrahedra."
+            " Leave out --direct and --vtk, or give it fewer or larger electrodes."
+        )
+    return shape.mesh(PLAIN_LEVEL, spacing)
 
 
 def error_summary(error: float) -> dict[str, float]:

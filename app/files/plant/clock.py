@@ -1,5 +1,6 @@
 """How a plant table's times are read and printed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -56,7 +57,7 @@ class Clock:
             known[~np.isnan(known)] = run = np.unwrap(known[~np.isnan(known)], period=DAY)
             stamps[:, :3], self._last = known[1:, None], run[-1] if len(run) else np.nan
         else:
-            times = self.unit * _read_numbers(texts, mark)
+            times = self.unit * read_numbers(texts, mark)
             if self.kind == "serial":
                 times = _SERIAL_ZERO + SECOND * np.rint(times / SECOND)
             stamps[:, :3] = np.where(np.abs(times) < 1e17, np.rint(times), np.nan)[:, None]
@@ -89,9 +90,11 @@ def _read_hours(texts: Texts, unit: float | None, mark: str | None) -> Floats:
         return np.array(
             [parse_stamp(t)[3:] if " " in t and is_stamp(t) else parse_clock(t) for t in texts]
         )
-    times = SECOND * np.rint(_read_numbers(texts, mark) * unit / SECOND)
+    times = SECOND * np.rint(read_numbers(texts, mark) * unit / SECOND)
     return np.column_stack([times, times * np.nan])
 
 
-def _read_numbers(texts: Texts, mark: str | None) -> Floats:
-    return np.array([parse_number(text, mark or ".") for text in texts])
+def read_numbers(texts: Iterable[str], mark: str | None) -> Floats:
+    """NaN for what is no number, or too large for a time in any unit."""
+    numbers = np.array([parse_number(text, mark or ".") for text in texts])
+    return np.where(np.abs(numbers) < 1e20, numbers, np.nan)

@@ -8,7 +8,7 @@ import numpy as np
 from ....learn.arrays import Floats, Ints
 from ...errors import InputError
 from ...sensor.plant import Reading
-from ..reader import MAX_CELLS, check_cells
+from ..reader import Limit
 from ..source import Source, open_lines
 from .spacing import hours_repeated, turns
 from .stamps import HOUR, choose_order, read_in_order
@@ -46,9 +46,11 @@ class Log:
 
     def _read(self, source: Source) -> None:
         table = self.table
-        stamps, owners, marks, lines, total = [], [], [], [], 0
+        stamps, owners, marks, lines = [], [], [], []
         width = len(table.columns if table.tag_column is None else table.header)
+        limit = Limit(source, width)
         for rows in table.rows():
+            limit.count(rows.block)
             kept = np.flatnonzero(rows.timed)
             self.unread += rows.faults
             self._buffer += rows.block.values[kept].tobytes()
@@ -60,10 +62,7 @@ class Log:
                 words: dict[str, str] = {}  # one string for each, not for each row
                 cells = rows.block.cells[kept, table.quality_column]
                 marks += [words.setdefault(cell, cell.strip()) for cell in cells]
-            if not total:
-                _foresee_size(source, len(kept) / table.characters, width)
-            total += len(rows.block.lines)
-            check_cells(total * width)
+        total = limit.rows
         if len(self.unread) > max(MOST_UNREAD * total, 2) or len(self.unread) == total > 0:
             raise InputError(
                 f"{self.unread[0]}, and {len(self.unread)} of {total} lines are like it."
@@ -149,11 +148,3 @@ class Log:
         parts = np.array_split(self.values, 1 + self.values.size // 100_000)
         missing = np.sum([np.isnan(part).sum(axis=0) for part in parts], axis=0)
         return len(self.values) - missing, missing
-
-
-def _foresee_size(source: Source, rows_a_byte: float, width: int) -> None:
-    """Lines are counted many times faster than they are read, so a huge file is refused at once."""
-    if source.path.is_file() and source.path.stat().st_size * rows_a_byte * width > MAX_CELLS:
-        with source.path.open("rb") as file:
-            chunks = iter(lambda: file.read(1 << 20), b"")
-            check_cells((sum(chunk.count(b"\n") for chunk in chunks) - 100) * width)

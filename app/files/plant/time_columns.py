@@ -7,8 +7,8 @@ import numpy as np
 
 from ....learn.arrays import Floats
 from ...errors import InputError
-from ..numbers import is_number, parse_number
-from .clock import Clock
+from ..numbers import is_number
+from .clock import Clock, read_numbers
 from .durations import UNITS
 from .stamps import DAY, HOUR, SECOND, is_clock, is_stamp, parse_stamp
 
@@ -84,7 +84,7 @@ def _time_of_day(
 
 
 def _numbers(cells: list[str], mark: str | None) -> Floats:
-    return np.array([parse_number(cell, mark or ".") for cell in cells if is_number(cell)])
+    return read_numbers(filter(is_number, cells), mark)
 
 
 def _may_be_time(heading: str) -> bool:
