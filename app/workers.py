@@ -17,6 +17,7 @@ from typing import Any, Self, TypeVar
 
 from . import parcels
 from .cluster import Cluster
+from .errors import blamed_on, uninterrupted
 
 T = TypeVar("T")
 QUIET_SECONDS = 3.0  # between two lines of progress
@@ -72,7 +73,9 @@ class Workers(Executor):
         """Results in order, with few enough tasks under way that they cannot pile up."""
         pending: deque[Any] = deque()
         for parts in self._shelf.pack([(fn, *task) for task in tasks]):
-            pending.append((self._cluster or self._processes).submit(parcels.run, *parts))
+            executor = self._cluster or self._processes
+            with uninterrupted():  # a worker may be born here, and must not die half started
+                pending.append(executor.submit(parcels.run, *parts))
             if len(pending) > 4 * self.jobs:
                 yield pending.popleft().result()
         while pending:
@@ -83,7 +86,8 @@ class Workers(Executor):
         return TemporaryDirectory(prefix="bedlevel-")
 
     def _store(self, key: str, blob: bytes) -> Path:
-        (path := Path(self._folder.name, key)).write_bytes(blob)
+        with blamed_on(path := Path(self._folder.name, key)):
+            path.write_bytes(blob)
         return path
 
     @property
@@ -99,19 +103,25 @@ class Workers(Executor):
         if self._pool is not None:
             if failure:
                 for child in multiprocessing.active_children():
-                    child.terminate()
+                    child.kill()
             self._pool.shutdown(cancel_futures=True)
             self._folder.cleanup()
 
 
 def _obey(folder: str) -> None:
     """In a worker: leave Ctrl-C to the parent, and clear up and end if the parent is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def leave(*_: object) -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        os._exit(1)
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
-            shutil.rmtree(folder, ignore_errors=True)
-            os._exit(1)
+            leave()
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, leave)
     threading.Thread(target=watch, daemon=True).start()
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])

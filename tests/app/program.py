@@ -3,6 +3,9 @@
 import csv
 import io
 import json
+import os
+import subprocess
+import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,6 +51,25 @@ def attempt(*args):
     with redirect_stdout(out), redirect_stderr(err):
         code = run([*map(str, args), *jobs])
     return Result(code, out.getvalue(), err.getvalue())
+
+
+def start(*args, env=None, **options):
+    """The program as a process group of its own."""
+    env = os.environ | {"PYTHONUNBUFFERED": ""} | (env or {})
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+    command = [sys.executable, ENTRY, *map(str, args)]
+    return subprocess.Popen(command, env=env, process_group=0, **options)
+
+
+def finish(process):
+    """Workers hold the pipes too, so this returns only when none of them is left."""
+    with process:
+        try:
+            out, err = process.communicate(timeout=60)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, 9)
+            raise
+    return Result(process.returncode, out, err)
 
 
 def succeed(*args):
