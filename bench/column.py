@@ -18,10 +18,10 @@ def main() -> None:
     figure("mean over five seeds", np.divide(*errors[:5].mean(axis=0)), most=0.5)
     figure("the worst of all seeds", np.divide(*errors.T).max())
     heading("share of unseen measurements within the default's 90 % interval")
-    for label, kind in ("alone", 1), ("with lab results", 2):
+    for label, kind in ("alone", "alone"), ("with lab results", "corrected"):
         shares = []
         for trial in trials:
-            _, low, high = np.asarray(trial.runs["default"][kind]).T
+            _, low, high = getattr(trial.runs["default"], kind).T
             measured = trial.plant.target[-len(low) :]
             shares.append(100 * np.mean((low < measured) & (measured < high)))
         figure(f"{label}, least", min(shares), "%", least=80)

@@ -117,24 +117,27 @@ def _sum(parts: list[tuple[float, Regressor]]) -> Regressor:
 def _fit_member(
     x: Floats, y: Floats, held_out: list[Ints], seed: int, rules: int | None, member: Member
 ) -> Fitted:
-    ridge, ranges = fit_linear(x[:, member.columns], y, held_out), ranges_of(x)
+    straight, ranges = fit_linear(x[:, member.columns], y, held_out), ranges_of(x)
     weights = np.zeros((FOLDS + 1, x.shape[1] + 1))  # of each fold, and then of all rows
-    weights[:, [*member.columns, -1]] = [*ridge.fold_weights, ridge.weights]
-    models = [Regressor(ranges, row) for row in weights]
-    final, rests = models[-1], y - linear(weights.T, x).T
+    weights[:, [*member.columns, -1]] = [*straight.fold_weights, straight.weights]
+    *models, final = (Regressor(ranges, row) for row in weights)
+    rests = y - linear(weights.T, x).T
     mixings = [np.vstack([row, np.eye(len(row))[list(member.bent)]]) for row in weights]
-    if member.learner == "mlp":
-        networks = _networks(x, rests, mixings, held_out, [seed, len(member.columns)])
-        models = [replace(m, network=n) for m, n in zip(models, networks, strict=False)]
+
+    def fuzzy(k: int, left_out: Ints) -> Rules:
+        mixing, ridge = mixings[k][:FUZZY_INPUTS], FUZZY_RIDGE * straight.error
+        u, rest = (np.delete(part, left_out, axis=0) for part in (linear(mixing.T, x), rests[k]))
+        return Rules(mixing, train_anfis(u, rest, rules or RULES, FUZZY_EPOCHS, ridge))
+
+    if member.learner == "mlp":  # the folds' networks are averaged, and none sees all rows
+        networks = _networks(x, rests, mixings[:FOLDS], held_out, [seed, len(member.columns)])
+        models = [replace(m, network=n) for m, n in zip(models, networks, strict=True)]
         final = _sum([(1 / FOLDS, model) for model in models])
     if member.learner == "anfis":
-        for k, rows in enumerate([*held_out, np.arange(0)]):
-            mixing = mixings[k][:FUZZY_INPUTS]
-            u, rest = np.delete(linear(mixing.T, x), rows, axis=0), np.delete(rests[k], rows)
-            anfis = train_anfis(u, rest, rules or RULES, FUZZY_EPOCHS, FUZZY_RIDGE * ridge.error)
-            final = models[k] = replace(models[k], rules=Rules(mixing, anfis))
+        models = [replace(models[k], rules=fuzzy(k, rows)) for k, rows in enumerate(held_out)]
+        final = replace(final, rules=fuzzy(FOLDS, np.arange(0)))
     errors = np.empty(len(y))
-    for model, rows in zip(models, held_out, strict=False):
+    for model, rows in zip(models, held_out, strict=True):
         errors[rows] = y[rows] - model.predict(x[rows])
     return Fitted(final, errors)
 
@@ -161,7 +164,7 @@ def _networks(
     constant = np.eye(x.shape[1] + 1)[-1]
     return [
         replace(network, hidden=network.hidden @ np.vstack([mixing, constant]))
-        for network, mixing in zip(map(start.with_weights, best), mixings, strict=False)
+        for network, mixing in zip(map(start.with_weights, best), mixings, strict=True)
     ]
 
 

@@ -1,6 +1,6 @@
 """From a tag's raw readings to clean standard scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,9 +43,6 @@ class Channel:
             return z, np.zeros(len(z), bool)
         return hampel(z, self.window, THRESHOLD, self.floor, causal=True, age=age)
 
-    def clean(self, readings: Floats, age: Ints) -> Floats:
-        return self.despike(held(self.scores(readings), 0.0), age)[0]
-
 
 def fit_channel(
     readings: Floats, centre: float, reach: float, age: Ints, filtered: bool | None = None
@@ -56,14 +53,14 @@ def fit_channel(
     """
     deviations = readings - centre
     scale = float(np.std(deviations[np.abs(deviations) <= reach])) or 1.0
-    fields = centre, scale, reach / scale
-    z = Channel(*fields, 1, 0, 0, 0).clean(readings, age)
+    channel = Channel(centre, scale, gate=reach / scale, window=1, floor=0, low=0, high=0)
+    z = held(channel.scores(readings), 0.0)
     floor = noise_floor(z[-SAMPLE:])
     if filtered is None:
         filtered = has_spikes(z[-SAMPLE:], floor)
-    window = WINDOW if filtered else 1
-    z = Channel(*fields, window, floor, 0, 0).despike(z, age)[0]
-    return Channel(*fields, window, floor, float(z.min()), float(z.max())), z
+    channel = replace(channel, window=WINDOW if filtered else 1, floor=floor)
+    z = channel.despike(z, age)[0]
+    return replace(channel, low=float(z.min()), high=float(z.max())), z
 
 
 def noise_floor(z: Floats) -> float:

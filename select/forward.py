@@ -131,10 +131,18 @@ class Search:
             own, others = ([k for k in chosen if (tags[k] == tag) == s] for s in (True, False))
             given, place = (self.span(others), self.judge(others).residual), chosen.index(own[0])
             best, main = (candidates.best_of(some, *given) for some in (tags == tag, own + bank))
-            options = [main, *own, *bank], own + bank, [best, *own, *bank], [best], own[:1]
-            trials = [self.judge(others[:place] + option + others[place:]) for option in options]
-            margins = 1 + np.array([0, GAIN, SEARCH_GAIN, SEARCH_GAIN, GAIN])
-            self.now = trials[np.argmin(margins * [trial.error for trial in trials])]
+            options = [  # the tag's terms, and the gain that they must show
+                ([main, *own, *bank], 0),
+                ([*own, *bank], GAIN),
+                ([best, *own, *bank], SEARCH_GAIN),
+                ([best], SEARCH_GAIN),
+                (own[:1], GAIN),
+            ]
+            trials = [
+                (self.judge(others[:place] + terms + others[place:]), gain)
+                for terms, gain in options
+            ]
+            self.now, _ = min(trials, key=lambda pair: pair[0].error * (1 + pair[1]))
 
     def add_terms(self) -> None:
         """Further delays of the chosen tags."""

@@ -6,7 +6,7 @@ from typing import Any
 from ..errors import located
 from ..files.frames import read_frames
 from ..files.model_file import read_model, write_model
-from ..files.tables import Source
+from ..files.source import Source
 from ..probe.calibration import calibrate
 from ..workers import Workers
 

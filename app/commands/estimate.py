@@ -7,7 +7,8 @@ from typing import Any
 from ..files.model_file import read_model
 from ..files.output import writing
 from ..files.rows import number_rows, text_row
-from ..files.tables import Source, open_table
+from ..files.source import Source
+from ..files.tables import open_table
 from ..probe.estimation import Estimator, value_names
 from ..workers import Progress, Workers
 

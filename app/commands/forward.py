@@ -14,7 +14,7 @@ from ..files.meshes import write_vtk
 from ..files.output import writing
 from ..files.probe_file import read_probe
 from ..files.rows import number_rows, text_row
-from ..files.tables import Source
+from ..files.source import Source
 from ..probe.simulation import blocks, error_summary, plain_mesh, solve_cases
 from ..workers import Workers
 

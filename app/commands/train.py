@@ -7,7 +7,7 @@ from ..errors import located
 from ..files.frames import read_labelled
 from ..files.model_file import write_model
 from ..files.probe_file import read_probe
-from ..files.tables import Source
+from ..files.source import Source
 from ..probe.networks import RECIPES
 from ..probe.training import train, train_on_data
 from ..report.html import write_page

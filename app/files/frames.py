@@ -6,7 +6,9 @@ from ...fem.arrays import Floats
 from ..errors import InputError
 from ..probe.description import Probe
 from ..probe.networks import Labelled
-from .tables import Block, Source, open_table, read_whole
+from .reader import Block
+from .source import Source
+from .tables import open_table, read_whole
 
 SMALLEST = 1e-12  # of a conductivity, a width or a contact impedance
 

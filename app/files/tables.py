@@ -12,8 +12,6 @@ from .reader import Block, Limit, Table, is_comment, split_header
 from .source import Source, open_lines
 from .tags import split_unit
 
-__all__ = ["Block", "ProbeTable", "Source", "open_table", "read_whole"]
-
 DELIMITERS = ",;\t| "
 
 _SI_UNIT = re.compile(r"v|volts?|m|met(er|re)s?|s/m|(ohm|ω).?m.?[2²]|-|unit|text|", re.IGNORECASE)

@@ -96,7 +96,7 @@ def selection_page(probe: Probe, summary: Summary, settings: Summary) -> Page:
     panel = Panel(CURVE["size"], errors, "RMS error of the bed level (m)", "curve", log=True)
     parts = [
         Part("Error against the number of electrodes", SIMULATED, rows, [panel]),
-        Part("The best probe of each size", "Each has a probe file in the output folder.", rows),
+        Part("The best probe of each size", "The output folder has their probe files.", rows),
         layout(probe),
     ]
     return Page(

@@ -43,7 +43,7 @@ def sensor_page(plant: Plant, fit: Fit, settings: Mapping[str, Any]) -> Page:
     parts = [
         Part(
             "Errors on the test rows",
-            f"These are the last {len(test.rows):,} results, which no choice has seen.",
+            f"The last {len(test.rows):,} results, which neither the search nor the fit has seen.",
             listing(errors, "estimate", f"RMS error of {target}"),
         ),
         Part("The newest test rows", "", records(series), [trend]),

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..report.parts import Page, Panel, Part, Records, records, relabelled
+from ..sensor.column import HOUR, STEP
 from ..sensor.fitting import fit_sensor
 from ..sensor.history import build_part, whole_history
 from ..sensor.plant import Plant
@@ -15,7 +16,7 @@ from ..sensor.study import REPEAT, REQUESTS, Trial, run_trial, table_6
 from ..workers import Workers
 from .claims import Claim, judged
 
-ROWS, ROWS_AN_HOUR = 4000, 10
+ROWS, ROWS_AN_HOUR = 4000, round(HOUR / STEP)
 SEEDS, QUICK_SEEDS = 10, 3
 TEMPERATURES = {f"u{k}" for k in range(30, 44)}
 PUBLISHED = {
@@ -68,8 +69,8 @@ def column_page(seed: int, quick: bool, workers: Workers) -> Page:
             name="table-6",
         ),
         Part("Figure 3. Error against the size of the subset", "", hybrid, [sizes], "figure-3"),
-        _trend(first, "Figure 4. Unseen rows, one step ahead", 2, 120, "figure-4"),
-        _trend(first, "Figure 5. Fifty hours with no lab results", 1, 50, "figure-5"),
+        _trend(first, "Figure 4. Unseen rows, one step ahead", "corrected", 120, "figure-4"),
+        _trend(first, "Figure 5. Fifty hours with no lab results", "alone", 50, "figure-5"),
     ]
     return Page("The soft-sensor paper, reproduced", verdict, parts)
 
@@ -87,13 +88,12 @@ def _spread(row: dict[str, Any]) -> dict[str, Any]:
     return shown
 
 
-def _trend(trial: Trial, heading: str, kind: int, hours: int, name: str) -> Part:
-    """`kind` is 1 for the estimates alone, and 2 for those with lab results."""
+def _trend(trial: Trial, heading: str, kind: str, hours: int, name: str) -> Part:
     rows = slice(-hours * ROWS_AN_HOUR, None)
     truth = trial.truth[rows]
     columns = {"time (h)": np.arange(len(truth)) / ROWS_AN_HOUR, "true": truth}
     for label, recipe in ("the paper's recipe", "hybrid"), ("our default", "default"):
-        columns[label] = np.asarray(trial.runs[recipe][kind])[rows, 0]
+        columns[label] = getattr(trial.runs[recipe], kind)[rows, 0]
         columns[f"error of {label}"] = columns[label] - truth
     lines, residuals = list(columns)[2::2], list(columns)[3::2]
     panels = [
@@ -114,13 +114,13 @@ def _claims(
     each = [trial.errors() for trial in trials]
     wins = sum(all(e["hybrid"][1] < e[name][1] for name in ("correlation", "lasso")) for e in each)
     sizes, ours = (
-        [len(t.runs[name][0].model.tags) for t in trials] for name in ("hybrid", "default")
+        [len(t.runs[name].fit.model.tags) for t in trials] for name in ("hybrid", "default")
     )
     hot, linear = (
         sum(row["tag"] in TEMPERATURES for row in rows) for rows in (informative, correlated)
     )
     best = min(steps, key=lambda step: step["validation MSE"])["size"]
-    leader = trials[0].runs["default"][0].model.tags[0]
+    leader = trials[0].runs["default"].fit.model.tags[0]
     share = {name: error["hybrid"] / value for name, value in error.items()}
     return [
         Claim(

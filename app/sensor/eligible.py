@@ -38,7 +38,7 @@ def open_tags(
         if tag in barred:
             reason: str | None = "--exclude names it"
         elif not np.fmax.reduce(values) > np.fmin.reduce(values):
-            reason = "it does not vary before the test rows"
+            reason = "it does not vary in the rows to learn from"
         elif tag not in forced and _has_died(plant.values[:, tag]):
             reason = "it has no readings at the end of the log"
         else:

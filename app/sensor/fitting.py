@@ -4,12 +4,14 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from ...learn.bias import fit_band
 from ...learn.terms import first_terms
 from ..workers import Workers
 from . import choosing, learning, paper
 from .eligible import open_tags
-from .history import build_part, doubts, whole_history
+from .history import History, build_part, whole_history
 from .model import SensorModel
 from .plant import Plant
 from .request import Choice, Learned, Request, without_idle_tags
@@ -48,9 +50,20 @@ def fit_sensor(plant: Plant, request: Request, workers: Workers) -> Fit:
         "rows": len(plant.target),
         "fitted_rows": len(whole.rows),
         "test_rows": len(test.rows),
-        **doubts(whole),
+        **_doubts(whole),
     }
     return Fit(model, summary | plant.report | ({"set_aside": aside} if aside else {}), test)
+
+
+def _doubts(history: History) -> dict[str, Any]:
+    """Summary entries that name the results which were neither learnt from nor scored."""
+    plant = history.plant
+    rows = np.flatnonzero(np.isnan(history.scores) & ~np.isnan(plant.target)).tolist()
+    first = [
+        {"at": plant.times[row] if plant.times else f"row {row + 1}", "value": plant.target[row]}
+        for row in rows[:10]
+    ]
+    return {"impossible_results": len(rows), "first_impossible_results": first} if rows else {}
 
 
 def _inputs(choice: Choice, names: list[str]) -> list[dict[str, Any]]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -104,20 +103,14 @@ def whole_history(plant: Plant) -> History:
     return history
 
 
-def doubts(history: History) -> dict[str, Any]:
-    """Summary entries that name the results which were neither learnt from nor scored."""
-    plant = history.plant
-    rows = np.flatnonzero(np.isnan(history.scores) & ~np.isnan(plant.target)).tolist()
-    first = [
-        {"at": plant.times[row] if plant.times else f"row {row + 1}", "value": plant.target[row]}
-        for row in rows[:10]
-    ]
-    return {"impossible_results": len(rows), "first_impossible_results": first} if rows else {}
-
-
 def build_part(whole: History) -> History:
     """All but the rows that hold the last fifth of the results. Every choice is made on it."""
-    return replace(whole, end=int(whole.rows[round((1 - TEST_SHARE) * len(whole.rows))]))
+    given = np.flatnonzero(~np.isnan(whole.plant.target))  # so that no value can move the cut
+    end = given[round((1 - TEST_SHARE) * len(given))]
+    fewest = round(TEST_SHARE * LEAST_RESULTS)  # each side still needs some usable results
+    return replace(
+        whole, end=int(end.clip(whole.rows[LEAST_RESULTS - fewest], whole.rows[-fewest]))
+    )
 
 
 def most_delay(history: History, wanted: int | None) -> int:

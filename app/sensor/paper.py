@@ -11,7 +11,7 @@ import numpy as np
 
 from ...learn.arrays import Floats, Ints
 from ...learn.committee import Member
-from ...learn.conditioning import THRESHOLD, WINDOW, has_spikes
+from ...learn.conditioning import THRESHOLD, WINDOW, Channel, has_spikes
 from ...learn.hampel import hampel
 from ...learn.regressor import fit_alone
 from ...learn.scaling import fit_scaler
@@ -31,11 +31,18 @@ FULL_MODEL = 60  # inputs of the model that gives s², as many as the paper's co
 MOST_INPUTS = 10  # where the paper's tables end
 
 
+def _target(history: History) -> Channel:
+    spiky = has_spikes(history.scores[history.rows], history.target.floor)
+    return replace(history.target, window=WINDOW if spiky else 1)
+
+
 def _filtered_target(history: History) -> tuple[Ints, Floats, Floats]:
-    """Rows, their results and the result before each. Training may look ahead to clean them."""
-    y = hampel(history.scores[history.rows], WINDOW, THRESHOLD, history.target.floor)[0]
+    """Rows, their results and the result before each, which as an input cannot look ahead."""
+    scores, target = history.scores[history.rows], _target(history)
+    y = hampel(scores, WINDOW, THRESHOLD, target.floor)[0]
+    fed = target.despike(scores, np.arange(len(scores)))[0]
     picked = thinned(np.flatnonzero(history.age[history.rows] > 0)[1:], MOST_ROWS)
-    return history.rows[picked], y[picked], y[picked - 1]
+    return history.rows[picked], y[picked], fed[picked - 1]
 
 
 def choose(history: History, tags: list[int], forced: list[int], request: Request) -> Choice:
@@ -96,8 +103,7 @@ def learn(
     scaler, learner = fit_scaler(x), request.learner or "anfis"
     inputs = np.column_stack([scaler.apply(x), previous])
     regressor = fit_alone(learner, inputs, y, request.seed, request.rules)
-    spiky = has_spikes(history.scores[history.rows], history.target.floor)
-    target = replace(history.target, window=WINDOW if spiky else 1)
+    target = _target(history)
     sensor = Sensor(channels, choice.terms, scaler, regressor, target, request.lab_delay, None)
     columns = tuple(range(len(choice.terms)))
     return Learned(sensor, {Member(learner, columns, columns): 1.0})

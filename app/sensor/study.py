@@ -1,7 +1,7 @@
 """Soft sensors on the simulated column, scored against its noiseless ethanol."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,8 +30,15 @@ def column_plant(
     return plant, truth[:, -1]
 
 
-def fit_and_replay(plant: Plant, request: Request) -> tuple[Fit, Floats, Floats]:
-    """Fit on the first rows. Then (estimate, low, high) for the rest: alone, and with the lab."""
+class Replay(NamedTuple):
+    """A fit to the first rows, and (estimate, low, high) (M, 3) for the rest."""
+
+    fit: Fit
+    alone: Floats
+    corrected: Floats
+
+
+def fit_and_replay(plant: Plant, request: Request) -> Replay:
     end = int(BUILD_SHARE * len(plant.target))
     first = replace(
         plant, values=plant.values[:end], target=plant.target[:end], restarts=plant.restarts[:end]
@@ -40,16 +47,16 @@ def fit_and_replay(plant: Plant, request: Request) -> tuple[Fit, Floats, Floats]
     whole = replace(plant, values=plant.values[:, [plant.tags.index(t) for t in fit.model.tags]])
     blind = replace(whole, target=np.full(len(plant.target), np.nan))
     alone, corrected = (estimates(fit.model, log)[end:] for log in (blind, whole))
-    return fit, alone, corrected
+    return Replay(fit, alone, corrected)
 
 
 @dataclass(frozen=True)
 class Trial:
-    """Each recipe's fit to one log, and its estimates (M, 3) alone and with lab results."""
+    """Each recipe's fit to one log, with the true ethanol."""
 
     plant: Plant
     truth: Floats
-    runs: dict[str, tuple[Fit, Floats, Floats]]
+    runs: dict[str, Replay]
 
     def mean_square(self, estimate: Floats) -> float:
         """Against the noiseless ethanol of the last rows."""
@@ -61,7 +68,8 @@ class Trial:
             name: (self.mean_square(alone[:, 0]), self.mean_square(corrected[:, 0]))
             for name, (_, alone, corrected) in self.runs.items()
         }
-        end, y = int(BUILD_SHARE * len(self.truth)), self.plant.target
+        y = self.plant.target
+        end = len(y) - len(self.runs["default"].alone)
         mean = np.full(len(y) - end, y[:end].mean())
         return errors | {REPEAT: (self.mean_square(mean), self.mean_square(y[end - 1 : -1]))}
 

@@ -54,7 +54,7 @@ def run_test(
 
     guesses = {
         "sensor": replay(np.full(len(lab), np.nan)),
-        "corrected": replay(lab),
+        "corrected": replay(plant.target),  # with its typos, as in service
         "mean": np.full(len(rows), mean),
         "linear": _linear(build, list(dict.fromkeys(chosen + tags))[:LINEAR_TAGS], rows),
         "last_value": held(arrivals(lab, np.zeros(len(lab), bool), sensor.lab_delay), mean)[rows],
@@ -87,7 +87,7 @@ def verdict(test: Test, informed: bool, any_tags: bool) -> dict[str, Any]:
     text = (
         f"{'Useful' if useful else 'Not useful'}."
         f" Alone, the sensor {against(alone, mean, 'the mean')}"
-        f" and {against(alone, line, 'a linear model of all tags')}."
+        f" and {against(alone, line, 'a linear model')}."
         f" With lab results, it {against(corrected, last, 'the last lab value')}."
     )
     lack = "No tag carries information beyond chance" if any_tags else "No tag is left to use"

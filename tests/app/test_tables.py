@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from bedlevel.app.errors import InputError
 from bedlevel.app.files.numbers import parse_number
-from bedlevel.app.files.tables import Source, open_table, read_whole
+from bedlevel.app.files.source import Source
+from bedlevel.app.files.tables import open_table, read_whole
 from tests.app.program import refusal, save
 
 VALUES = [[0.25, -1234.5], [1.5e-05, 3.0]]

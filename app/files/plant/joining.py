@@ -13,7 +13,7 @@ from .header import VALUE_HEADINGS, stem
 from .log import Log
 
 
-class History:
+class JoinedLogs:
     """tags        every name, as the first file to have it spells it
     places      for each log, the position in it of each of `tags` that it has
     hours       those in which the local clock was put back

@@ -8,14 +8,14 @@ import numpy as np
 from ....learn.arrays import Floats, Ints
 from .durations import step_text
 from .grid import Steps
-from .joining import History
+from .joining import JoinedLogs
 from .log import Log
 from .stamps import SECOND
 
 MOST_LISTED = 10
 
 
-def set_aside(history: History, inputs: list[int], values: Floats) -> dict[str, str]:
+def set_aside(history: JoinedLogs, inputs: list[int], values: Floats) -> dict[str, str]:
     """The columns that are no use as tags, and why."""
     skipped = {k: why for log in history.logs for k, why in log.table.skipped.items()}
     aside = {name: why for name, why in skipped.items() if name not in history.tags}
@@ -42,7 +42,7 @@ def _counts_rows(column: Floats, span: float) -> bool:
 
 
 def cell_report(
-    history: History, inputs: list[int], goal: int | None, lab: tuple[Log, int] | None
+    history: JoinedLogs, inputs: list[int], goal: int | None, lab: tuple[Log, int] | None
 ) -> dict[str, Any]:
     """The cells and lines that gave no plain reading."""
     report: dict[str, Any] = {"missing_cells": int(history.missing[inputs].sum())}
@@ -72,7 +72,7 @@ def cell_report(
 
 
 def time_report(
-    history: History, step: float | None, steps: Steps, rows: Ints, texts: list[str]
+    history: JoinedLogs, step: float | None, steps: Steps, rows: Ints, texts: list[str]
 ) -> dict[str, Any]:
     restarts = np.flatnonzero(steps.restarts)[1:]
     repeats, hours = sorted(history.repeats), np.array(sorted(history.hours))

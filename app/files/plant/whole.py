@@ -12,7 +12,7 @@ from ...sensor.plant import Plant, Reading
 from ..source import Source
 from ..tags import find_tag, find_tags, match_tags
 from .grid import Grid, Lab, Steps
-from .joining import History, lab_column
+from .joining import JoinedLogs, lab_column
 from .log import Log
 from .report import cell_report, set_aside, time_report
 from .spacing import choose_gap, choose_step, refuse_coarser
@@ -35,7 +35,7 @@ def read_plant(
     logs = [Log(source, target, tags, reading) for source in sources]
     mark = next((log.table.mark for log in logs if log.table.mark), reading.decimal)
     lab_log = Log(lab, target, None, replace(reading, decimal=mark)) if lab else None
-    history = History(logs, lab_log, reading.date_order)
+    history = JoinedLogs(logs, lab_log, reading.date_order)
     lab_tag = lab_column(lab_log, target) if lab_log else 0
     with located(", ".join(log.name for log in logs)):
         inputs, goal = _choose_tags(history, target, tags, required=tags is None and not lab)
@@ -81,7 +81,7 @@ def read_plant(
 
 
 def _choose_tags(
-    history: History, target: str, tags: Sequence[str] | None, required: bool
+    history: JoinedLogs, target: str, tags: Sequence[str] | None, required: bool
 ) -> tuple[list[int], int | None]:
     """The positions in the history of the inputs, and of the target."""
     if tags is not None:
@@ -91,7 +91,7 @@ def _choose_tags(
     return [k for k in range(len(history.tags)) if k != goal], goal
 
 
-def _plant_times(history: History, goal: int | None) -> tuple[Floats, list[Log]]:
+def _plant_times(history: JoinedLogs, goal: int | None) -> tuple[Floats, list[Log]]:
     """The times that make rows, and the logs that have them. Lab values alone make none."""
     goals, times = dict(history.holding(goal)), {}
     for log in history.logs:
@@ -103,7 +103,7 @@ def _plant_times(history: History, goal: int | None) -> tuple[Floats, list[Log]]
 
 
 def _settle_step(
-    history: History, times: Floats, inputs: list[int], reading: Reading, fitting: bool
+    history: JoinedLogs, times: Floats, inputs: list[int], reading: Reading, fitting: bool
 ) -> tuple[float | None, float]:
     """The step and the gap in microseconds. With no step, each time is a row."""
     step = reading.step * SECOND if reading.step and history.clock else None
@@ -132,7 +132,7 @@ def _put(column: Floats, series: tuple[Floats, Floats], times: Floats, rows: Int
 
 
 def _on_grid(
-    history: History, inputs: list[int], times: Floats, rows: Ints, steps: Steps
+    history: JoinedLogs, inputs: list[int], times: Floats, rows: Ints, steps: Steps
 ) -> Floats:
     """The inputs' values (N, K). A log with at most one line to a row gives up its own array."""
     log, count = history.logs[0], len(steps.times)
