@@ -104,6 +104,8 @@ class Workers(Executor):
             if failure:
                 for child in multiprocessing.active_children():
                     child.kill()
+                # Or the pool would wait for ever for the rest of a result that was being sent.
+                self._pool._result_queue._writer.close()  # type: ignore[attr-defined]
             self._pool.shutdown(cancel_futures=True)
             self._folder.cleanup()
 

@@ -11,6 +11,7 @@ from .source import Source
 from .tables import open_table, read_whole
 
 SMALLEST = 1e-12  # of a conductivity, a width or a contact impedance
+LARGEST = 1e9  # of those, and of a depth
 
 
 def read_cases(source: Source, probe: Probe) -> tuple[list[str], Block]:
@@ -50,3 +51,5 @@ def _check_cases(cases: Floats, names: list[str], lines: list[int]) -> None:
     for name, values in zip(names, cases.T, strict=True):
         for row in np.flatnonzero((values < SMALLEST) & (name != "depth")):
             raise InputError(f"line {lines[row]}: {name} is {values[row]:g}. It must be positive.")
+        for row in np.flatnonzero(np.abs(values) > LARGEST):
+            raise InputError(f"line {lines[row]}: {name} is {values[row]:g}. Give it in SI units.")

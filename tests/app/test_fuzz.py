@@ -6,7 +6,7 @@ import pytest
 
 from tests.app import fuzzing
 from tests.app.fuzzing import FRAMES, MESH_22, PROBE_MODEL, SENSORS
-from tests.app.program import SMALL_ROD, attempt, refusal
+from tests.app.program import SMALL_ROD, attempt, refusal, summary
 
 EXTRAS = {fuzzing.workbook: "openpyxl", fuzzing.mesh: "meshio"}
 QUICK = fuzzing.probe_file, fuzzing.cases, fuzzing.labelled, fuzzing.mesh
@@ -46,6 +46,19 @@ def test_time_that_overflows_is_an_unread_line(tmp_path):
     (tmp_path / "p.csv").write_text("time,a,b,c\n" + "".join(f"{t},1,2,3\n" for t in times))
     result = attempt("sensor", "predict", SENSORS[0], tmp_path / "p.csv")
     assert (result.code, result.out.count("\n")) == (0, 41)
+
+
+def test_tag_whose_squares_underflow(tmp_path):
+    rows = "".join(f"{k * 7 % 11}e-300,{k * k % 17},{k * k % 17 + k % 5}\n" for k in range(200))
+    (tmp_path / "p.csv").write_text("a,b,y\n" + rows)
+    ranked = summary("sensor", "rank", tmp_path / "p.csv", "--target", "y")
+    assert [entry["tag"] for entry in ranked["set_aside"]] == ["a"]
+
+
+def test_case_too_large_to_solve(probe, tmp_path):
+    names = "sigma0,sigma1,depth,width," + ",".join(f"z_{k}" for k in range(1, 7))
+    (tmp_path / "c.csv").write_text(names + "\n1,2,0.5,9e14" + ",0.01" * 6)
+    assert "line 2: width is 9e+14" in refusal("forward", probe, tmp_path / "c.csv")
 
 
 def test_mesh_with_an_infinite_node(tmp_path):

@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -171,6 +172,18 @@ def test_signal_to_all_while_the_workers_start(probe, number):
     assert result.code in (130, -signal.SIGTERM)
     assert all(line.endswith(("...", "interrupted")) for line in result.err.splitlines()), result
     assert contents() == {"out": b"old"}
+
+
+def test_failure_while_a_worker_is_sending_does_not_hang():
+    script = """
+import time
+from bedlevel.app.workers import Workers
+with Workers(2) as workers:
+    next(workers.map(bytes, [20_000_000] * 20))
+    time.sleep(0.005)
+    raise SystemExit(7)
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=30).returncode == 7
 
 
 def test_killed_search_leaves_only_its_journal_and_resumes():

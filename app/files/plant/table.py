@@ -25,6 +25,7 @@ from .header import (
 from .time_columns import find_clock, names_time
 from .words import Words
 
+UNDERFLOW = 1e-100  # a decaying filter leaves such readings, whose squares vanish
 _INDEX = re.compile(r"id|index|idx|row|row(no|number|id)|no|nr|#")
 _FOOTER = re.compile(
     r"(grand )?(totals?|summe?|average|avg|mean|median|min(imum)?|max(imum)?|count|st\.?d.{0,12}"
@@ -186,6 +187,7 @@ class PlantTable(Table):
             rows, columns = np.nonzero(np.isnan(block.values))
             cells = block.cells[rows, np.array(self.columns, int)[columns]]
             cells[~sound[rows]] = ""
+            block.values[np.abs(block.values) < UNDERFLOW] = 0
             self.words.settle(block.values, tags, cells, self.mark)
             yield Rows(block, stamps, tags, timed, list(filter(None, faults)))
 
