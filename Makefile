@@ -9,7 +9,7 @@ run: $(VENV)/base
 	$(BIN)/python bedlevel.py
 
 test: $(VENV)/test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 # mypy reads a folder of links that is laid out as the installed package.
 lint: $(VENV)/dev

@@ -36,3 +36,13 @@ def searches_end():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Scores, "best", counted)
         yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Slow tests run only in CI. Tests that share a costly fixture run in the same process."""
+    for item in items:
+        full_size = "trained" in item.fixturenames
+        item.add_marker(pytest.mark.xdist_group("trained" if full_size else item.path.stem))
+        if (full_size or item.get_closest_marker("slow")) and not os.environ.get("CI"):
+            item.add_marker(pytest.mark.skip(reason="slow; CI=true make test runs it"))

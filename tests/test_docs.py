@@ -1,6 +1,5 @@
 """The manual's examples run as they are written."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -37,7 +36,7 @@ def test_python_page(tmp_path, monkeypatch):
     np.testing.assert_allclose(names["levels"]["depth"], stored["depth"], atol=1e-5)
 
 
-@pytest.mark.skipif(not os.environ.get("CI"), reason="takes a minute; set CI=true to run it")
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("page", "result", "words", "times"),
     [

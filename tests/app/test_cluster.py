@@ -14,6 +14,7 @@ import pytest
 from bedlevel.app.workers import Workers
 from tests.app.program import ENTRY, refusal, succeed
 
+pytestmark = pytest.mark.slow
 distributed = pytest.importorskip("distributed")
 
 

@@ -1,7 +1,5 @@
 """The commands against another solver's answers for the reference tee and rod."""
 
-import os
-
 import numpy as np
 import pytest
 
@@ -16,7 +14,7 @@ def cases_of(reference, shape):
     return columns((reference / f"{shape}-cases.csv").read_text())
 
 
-@pytest.mark.parametrize("shape", ["rod", "tee"])
+@pytest.mark.parametrize("shape", ["rod", pytest.param("tee", marks=pytest.mark.slow)])
 def test_forward_is_within_one_per_cent_and_knows_its_error(reference, shape, tmp_path):
     inputs = reference / f"{shape}.toml", reference / f"{shape}-cases.csv"
     printed = summary("forward", *inputs, "-o", tmp_path / "v.csv")["discretisation_error"]
@@ -107,7 +105,7 @@ def test_rod_measured_between_undriven_neighbours(reference, tmp_path):
     assert np.mean(estimates["status"] != "ok") <= 0.02
 
 
-@pytest.mark.skipif(not os.environ.get("CI"), reason="takes a minute; set CI=true to run it")
+@pytest.mark.slow
 def test_six_selected_electrodes_beat_the_papers_eighteen(reference, tmp_path):
     options = "-o", tmp_path, "--search", "exhaustive", "--size", 6, "--jobs", 2
     promised = summary("select", reference / "tee.toml", *options)["curve"][0]["depth_rmse"]
