@@ -10,9 +10,9 @@ from typing import Any, Generic, TypeVar, get_args, get_origin, get_type_hints
 import numpy as np
 
 from ...learn.arrays import Floats
-from ...learn.scaling import Scaler
 from ..errors import InputError, located
 from .output import writing
+from .shapes import misshapen
 
 T = TypeVar("T")
 HUGE = 1e100  # products of larger entries could overflow
@@ -78,8 +78,9 @@ class Format(Generic[T]):
         if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
             hints = get_type_hints(kind).items()
             part = kind(*(self._decode(t, value.get(k, ...), f"{place}.{k}") for k, t in hints))
-            if not isinstance(part, Scaler) or part.centre.shape == part.scale.shape:
-                return part
+            if name := misshapen(part):
+                raise InputError(f"its arrays do not fit together at {f'{place}.{name}'[1:]}")
+            return part
         if get_origin(kind) is list and isinstance(value, list):
             return [self._decode(get_args(kind)[0], item, place) for item in value]
         if kind in (Floats, float):

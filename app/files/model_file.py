@@ -12,7 +12,7 @@ def _try_out(model: Model) -> None:
     sizes, table = model.networks.screen.sizes, model.table
     checks = {
         "gains": (model.gains > 0).all(),
-        "networks.screen.sizes": sizes.shape == (2,) and sizes[1] > 0,
+        "networks.screen.sizes": sizes[1] > 0,
         # The last coordinate is ln T, and T must not underflow anywhere near a cell.
         "table.cells": not table
         or (np.abs(table.cells.centres) + 4 * np.abs(table.cells.widths))[:, 2].max() < 200,

@@ -186,6 +186,7 @@ with Workers(2) as workers:
     assert subprocess.run([sys.executable, "-c", script], timeout=30).returncode == 7
 
 
+@pytest.mark.slow
 def test_killed_search_leaves_only_its_journal_and_resumes():
     Path("p.toml").write_text(
         SMALL_ROD.replace("0.2, 0.36, 0.52, 0.68, 0.84, 1.0", "0.2, 0.6, 1.0")
