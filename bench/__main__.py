@@ -17,6 +17,7 @@ NAMES = [
     "column",
     "sensor",
     "growth",
+    "cores",
 ]
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

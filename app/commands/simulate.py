@@ -9,7 +9,7 @@ import numpy as np
 from ..files.output import writing
 from ..files.probe_file import read_probe
 from ..files.rows import number_rows, text_row
-from ..probe.simulation import blocks, draw_cases, error_summary, solve_cases
+from ..probe.simulation import blocks, draw_cases, error_summary, solve_in_batches
 from ..workers import Workers
 
 
@@ -20,9 +20,10 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     rng = np.random.default_rng(args.seed)
     with writing(args.output) as stream:
         cases = draw_cases(probe, args.n, rng)
-        resistances, error = solve_cases(probe, cases, workers)
+        batches, error = solve_in_batches(probe, cases, workers)
         stream.write(text_row(probe.case_names + probe.channel_names))
-        for some in blocks(args.n):
-            frames = probe.measure(resistances[some], rng)
-            stream.write(number_rows(np.hstack([cases[some], frames])))
+        for batch, resistances in batches:
+            for some in blocks(len(batch)):
+                frames = probe.measure(resistances[some], rng)
+                stream.write(number_rows(np.hstack([batch[some], frames])))
     return {"cases": args.n, "channels": len(probe.channels)} | error_summary(error)

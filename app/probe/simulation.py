@@ -14,10 +14,11 @@ from ...fem.imported import Imported
 from ...fem.mesh import Mesh
 from ...fem.surrogate import Surrogate, build_surrogate
 from ..errors import InputError, warn
-from ..workers import Workers
+from ..workers import Progress, Workers
 from .description import Probe
 
 TASK_CASES = 1250  # fixed, so that the results do not depend on the number of workers
+BATCH = 16 * TASK_CASES  # cases that are solved at once
 LEAST_SPLIT = 400  # cases; fewer take less time than sending the surrogate to a worker
 FEW_CASES = 4  # up to this many, solving each is quicker than building a surrogate
 PLAIN_LEVEL = 2
@@ -91,7 +92,7 @@ def solve_cases(probe: Probe, cases: Floats, workers: Workers) -> tuple[Floats, 
         single += rows[~busy[window]].tolist()
         if busy.any():
             solver = _solver(problem, [parts[k] for k in np.flatnonzero(busy)], workers)
-            for some in np.array_split(rows[busy[window]], len(rows) // (16 * TASK_CASES) + 1):
+            for some in np.array_split(rows[busy[window]], len(rows) // BATCH + 1):
                 result[some] = solver.resistances(cases[some])
             errors.append(solver.error)
     solved = workers.doing("solving").map(partial(solve_converged, problem), cases[single])
@@ -99,6 +100,25 @@ def solve_cases(probe: Probe, cases: Floats, workers: Workers) -> tuple[Floats, 
         result[row] = resistance
         errors.append(error)
     return result, float(np.max(errors))
+
+
+def solve_in_batches(
+    probe: Probe, cases: Floats, workers: Workers
+) -> tuple[Iterator[tuple[Floats, Floats]], float]:
+    """As `solve_cases`, for cases within the ranges: (cases, R), with one batch held at a time."""
+    if len(cases) <= BATCH:
+        resistances, error = solve_cases(probe, cases, workers)
+        return iter([(cases, resistances)]), error
+    solver = build_solver(probe.problem, probe.ranges, workers)
+    progress = Progress("solving", len(cases))
+
+    def batches() -> Iterator[tuple[Floats, Floats]]:
+        workers.doing(None)
+        for start in range(0, len(cases), BATCH):
+            progress.reached(start)
+            yield cases[start : start + BATCH], solver.resistances(cases[start : start + BATCH])
+
+    return batches(), solver.error
 
 
 def plain_mesh(probe: Probe) -> Mesh:

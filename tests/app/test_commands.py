@@ -175,3 +175,10 @@ def test_truncated_model_is_refused(model, simulated, tmp_path):
 )
 def test_bad_arguments(args, words):
     assert words in refusal(*args)
+
+
+def test_simulating_in_batches_changes_nothing(probe, monkeypatch):
+    whole = columns(succeed("simulate", probe, "-n", 90))
+    monkeypatch.setattr("bedlevel.app.probe.simulation.BATCH", 40)
+    batched = columns(succeed("simulate", probe, "-n", 90))
+    np.testing.assert_allclose(stack(batched, "v_"), stack(whole, "v_"), rtol=1e-7)

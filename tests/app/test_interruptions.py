@@ -183,7 +183,9 @@ with Workers(2) as workers:
     time.sleep(0.005)
     raise SystemExit(7)
 """
-    assert subprocess.run([sys.executable, "-c", script], timeout=30).returncode == 7
+    assert (
+        subprocess.run([sys.executable, "-c", script], cwd=ENTRY.parent, timeout=30).returncode == 7
+    )
 
 
 @pytest.mark.slow

@@ -163,7 +163,9 @@ def test_bad_path_is_refused_before_anything_is_read(here, command):
 
 
 def test_report_may_not_replace_a_result_of_select(here):
-    assert "two outputs" in refusal("select", "p.toml", "-o", "out", "--report", "out/curve.csv")
+    result = attempt("select", "p.toml", "-o", "out", "--report", "out/curve.csv")
+    assert result.code == 2
+    assert "two outputs" in result.err
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,7 @@ def test_rod_survives_each_dirty_electrode(reference, trained, tmp_path):
     assert depth_error(estimates, truth["depth"], *SCORED["rod"]) <= 0.045
 
 
+@pytest.mark.slow
 def test_rod_measured_between_undriven_neighbours(reference, tmp_path):
     probe, pairs = tmp_path / "probe.toml", [[k, k + 1] for k in range(1, 10)]
     probe.write_text((reference / "rod.toml").read_text() + f"pairs = {pairs}\ndriven = false\n")
