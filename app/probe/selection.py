@@ -110,10 +110,10 @@ def select_electrodes(
     workers.doing("trying each size on fresh cases")
     fresh = scores("fresh_error", partial(judged, study.design, study.fresh, request.spare), 0, 250)
     tried = scores(
-        "depth_rmse", partial(judged, study.design, study.trial, False), 2 * len(even), 2
+        "depth_rmse", partial(judged, study.design, study.trial, False), 2 * len(even), 1
     )
     columns = {"search_error": guided, "fresh_error": fresh, "depth_rmse": tried}
-    tried.best(chosen + even)
+    tried.best(sorted(chosen + even, key=len, reverse=True))  # the slowest first, to end together
     spared = scores("spare_depth_rmse", partial(_after_loss, study), len(chosen), 1)
     for column in [guided, fresh] + [spared] * request.spare:
         column.best(chosen)

@@ -15,7 +15,7 @@ from .designs import Design, as_listed, redesigned
 from .networks import DEFAULT, PAPER, Labelled
 from .simulation import Solver, build_solver, draw_cases
 from .table import build_table, table_solver
-from .training import CASES, TABLE_CHECKS, split_rows
+from .training import CASES, DEFAULT_CASES, TABLE_CHECKS, split_rows
 from .trials import Trial
 
 LINEARISED_CASES = 200
@@ -60,7 +60,7 @@ def default_study(
         linearise(probe, solver, table.contacts, spread_in_depth(LINEARISED_CASES))
         for _ in range(2)
     )
-    rows = draw_cases(probe, CASES, rng) if network_only else spread_in_depth(cases)
+    rows = draw_cases(probe, DEFAULT_CASES, rng) if network_only else spread_in_depth(cases)
     trial = Trial(
         survey, DEFAULT, None if network_only else table, rows, solver.resistances(rows), seed
     )

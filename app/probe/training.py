@@ -18,7 +18,7 @@ from .scoring import depth_rmse, score, scored
 from .simulation import Solver, build_solver, draw_cases, error_summary
 from .table import build_table, table_solver
 
-CASES = 10_000
+CASES, DEFAULT_CASES = 10_000, 8000  # the paper's, and ours
 PAPER_SPLIT = 0.4, 0.7  # where the training cases end, and the validation cases
 DEFAULT_SPLIT = 0.77, 0.92
 REPEATS = 3  # the default's networks see each case with this many draws of the noise
@@ -36,11 +36,11 @@ def train(
     recipe: Recipe,
     seed: int,
     workers: Workers,
-    count: int = CASES,
+    count: int | None = None,
     solver: Solver | None = None,
 ) -> Trained:
     """Learn from `count` simulated cases."""
-    rng = np.random.default_rng(seed)
+    rng, count = np.random.default_rng(seed), count or (CASES if recipe.paper else DEFAULT_CASES)
     solver = solver or (
         build_solver(probe.problem, probe.ranges, workers)
         if recipe.paper

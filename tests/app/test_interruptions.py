@@ -15,7 +15,7 @@ from bedlevel.app.commands import reproduce
 from bedlevel.app.files.output import together, writing
 from bedlevel.app.report.parts import Page, Part
 from tests.app.fuzzing import FRAMES, PROBE_MODEL, SENSORS, STORED
-from tests.app.program import SMALL_ROD, attempt, finish, start, succeed
+from tests.app.program import ENTRY, SMALL_ROD, attempt, finish, start, succeed
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and /dev/full")
 
