@@ -18,6 +18,7 @@ NAMES = [
     "sensor",
     "growth",
     "cores",
+    "commands",
 ]
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

@@ -90,8 +90,10 @@ def selection_page(probe: Probe, summary: Summary, settings: Summary) -> Page:
     verdict = f"The least error is {best['depth_rmse']:.3f} m, with {best['size']} electrodes."
     if enough is not best:
         verdict += f" {enough['size']} come within a quarter of that: {enough['depth_rmse']:.3f} m."
-    if "verdict" in summary:
-        verdict = f"Against the tolerance: {summary['verdict']}. {verdict}"
+    if "tolerance" in settings:
+        size, goal = summary["smallest_size"], f"the tolerance of {settings['tolerance']:g} m"
+        met = f"{size} electrodes are the fewest that meet" if size else "No probe meets"
+        verdict = f"{met} {goal}. {verdict}"
     errors = [name for name in rows[0] if name.endswith("(m)")]
     panel = Panel(CURVE["size"], errors, "RMS error of the bed level (m)", "curve", log=True)
     parts = [

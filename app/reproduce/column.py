@@ -132,7 +132,7 @@ def _claims(
         Claim(
             "what each ranking finds",
             "Correlation ranks only temperatures in its top ten; information finds flows too.",
-            [f"Temperatures: {linear} of ten by correlation, {hot} by information.", "-"],
+            [f"Temperatures: {linear} of ten by correlation, {hot} by information.", ""],
             linear == 10 > hot,
         ),
         Claim(
@@ -157,7 +157,7 @@ def _claims(
         Claim(
             "the tie with mRMR and MIFS",
             "mRMR and MIFS do about as well as the hybrid.",
-            [f"The hybrid has {share['mrmr']:.2f} and {share['mifs']:.2f} of their MSE.", "-"],
+            [f"The hybrid has {share['mrmr']:.2f} and {share['mifs']:.2f} of their MSE.", ""],
             all(0.5 < share[name] < 2 for name in ("mrmr", "mifs")),
         ),
         Claim(

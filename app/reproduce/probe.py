@@ -170,7 +170,7 @@ def _claims(runs: Runs) -> list[Claim]:
         Claim(
             "the gain from SBFS",
             "The six electrodes of SBFS do better on fresh data than those of SBS.",
-            [f"Its criterion is {floating:.3f} of SBS's.", "-"],
+            [f"Its criterion is {floating:.3f} of SBS's.", ""],
             floating < 1,
         ),
         Claim(

@@ -75,7 +75,8 @@ def test_probe_reports_give_their_summaries_figures(probe, tmp_path):
     assert "0.021 m" in Parsed(path).texts[3]
     assert "do not rely" in Parsed(path).texts[3]
     curve = [{"size": k, "depth_rmse": e} for k, e in [(2, 0.3), (3, 0.11), (4, 0.1)]]
-    write_page(path, selection_page(rod, {"curve": curve}, {}))
+    write_page(path, selection_page(rod, {"curve": curve, "smallest_size": 3}, {"tolerance": 0.2}))
+    assert Parsed(path).texts[3].startswith("3 electrodes are the fewest")
     assert "0.100 m, with 4 electrodes. 3 come within" in Parsed(path).texts[3]
 
 
