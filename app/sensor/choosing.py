@@ -20,7 +20,7 @@ MOST_ROWS = 5000
 MOST_CANDIDATES = 15_000
 LEAST_TAGS = 12
 ROWS_PER_LAG = 15  # a log must be so much longer than a lag, for the lag to be told from a drift
-CLEAR_GAIN = 0.95
+CLEAR_GAIN = 0.95  # the share of the error that a second opinion may leave
 
 
 def choose(history: History, tags: list[int], forced: list[int], request: Request) -> Choice:
@@ -34,10 +34,8 @@ def choose(history: History, tags: list[int], forced: list[int], request: Reques
         series = np.empty((len(some), len(pairs), len(rows)), np.float32)
         for table, tag in zip(series, some, strict=True):
             channel, scores = history.channel(tag)
-            table[:], filtered[tag] = (
-                all_forms(scores, pairs, history.age, rows),
-                channel.window > 1,
-            )
+            table[:] = all_forms(scores, pairs, history.age, rows)
+            filtered[tag] = channel.window > 1
         return Candidates(series, bank, slow, np.array([delay + 3 * lag for delay, lag in pairs]))
 
     searched, room = len(tags), max(MOST_CANDIDATES // len(pairs), LEAST_TAGS)
