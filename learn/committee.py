@@ -30,6 +30,7 @@ FUZZY_INPUTS = 5
 FUZZY_EPOCHS = 2
 FUZZY_RIDGE = 3.0  # times the linear model's mean square error
 SEATS = 8
+GRID = 2.0**-16  # of a standard score
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,8 @@ def _sum(parts: list[tuple[float, Regressor]]) -> Regressor:
 def _fit_member(
     x: Floats, y: Floats, held_out: list[Ints], seed: int, rules: int | None, member: Member
 ) -> Fitted:
+    # Long training magnifies round-off a millionfold. On a grid, a change of units leaves none.
+    x, y = np.round(x / GRID) * GRID, np.round(y / GRID) * GRID
     straight, ranges = fit_linear(x[:, member.columns], y, held_out), ranges_of(x)
     weights = np.zeros((FOLDS + 1, x.shape[1] + 1))  # of each fold, and then of all rows
     weights[:, [*member.columns, -1]] = [*straight.fold_weights, straight.weights]
@@ -151,8 +154,8 @@ def _networks(
     for fold, rows in enumerate(held_out):
         u, rest = linear(mixings[fold].T, x), rests[fold, :, None]
         start = mlp.initial_network(u.shape[1], hidden, 1, np.random.default_rng([*seed, fold]))
-        # Double precision keeps the result from hanging on the round-off of a change of units.
         training = np.delete(u, rows, axis=0), np.delete(rest, rows, axis=0)
+        # In single precision, J'J would magnify a value that rounds the other way on the GRID.
         runs.append(_endless(mlp.descend(start, training, np.float64)))
         checks.append((u[rows], rest[rows]))
 

@@ -34,6 +34,13 @@ def test_protocol(shared, tmp_path):
     assert np.exp(np.mean(np.log(ratios))) <= 1.0, ratios
 
 
+def test_other_units_change_nothing_even_after_long_training(shared, tmp_path):
+    table, target = part(data(shared, "distillation_cote"), slice(3000)), "Ethanol concentration"
+    other = table | {"T1": (table["T1"] * 1.8 - 459.67).round(9)}
+    kelvin, fahrenheit = (predict(fit(tmp_path, t, target=target)[0], t) for t in (table, other))
+    assert np.abs(kelvin["estimate"] - fahrenheit["estimate"]).max() < 1e-6 * table[target].std()
+
+
 def test_debutanizer_with_a_result_every_20_rows(shared, tmp_path):
     table = data(shared, "debutanizer")
     truth, rows, end = table["y"].copy(), np.arange(2394), int(0.7 * 2394)
