@@ -1,0 +1,93 @@
+"""Conformance stages: the soft sensor."""
+
+from itertools import islice
+
+import numpy as np
+
+from bedlevel.learn import anfis, bias, lags
+from bedlevel.learn import hampel as despiking
+
+from .marking import same, stage, with_ones
+
+
+@stage()
+def hampel(x, restarts, window, threshold, floor):
+    """The Hampel filter with a window that ends at its row, and with a centred one. Neither
+    reaches across a restart."""
+    steps, results, run = {}, {}, np.cumsum(restarts)
+    spans = {"causal": (window - 1, 0), "centred": (window // 2, window // 2)}
+    for name, (back, forth) in spans.items():
+        rows = np.arange(len(x))
+        windows = [x[(t - back <= rows) & (rows <= t + forth) & (run == run[t])] for t in rows]
+        median = np.array([np.median(values) for values in windows])
+        mad = np.array([np.median(np.abs(values - np.median(values))) for values in windows])
+        far = np.abs(x - median) > threshold * np.maximum(1.4826 * mad, floor)
+        program = despiking.hampel(x, window, threshold, floor, not forth, lags.ages(restarts))
+        steps |= {f"{name}_median": median, f"{name}_mad": mad, f"{name}_replaced": far}
+        results[name] = same(np.where(far, median, x), program[0])
+    return steps, results
+
+
+@stage()
+def smoothing(x, restarts, lag, delay):
+    """A term: x is held through its gaps (0 before the first value), smoothed, then delayed."""
+    age, filled = lags.ages(restarts), lags.held(x, 0.0)
+    a, smooth = lag / (1 + lag), filled.copy()
+    for t in np.flatnonzero(age):
+        smooth[t] = a * smooth[t - 1] + (1 - a) * filled[t]
+    same(smooth, lags.smoothed(filled, lag, age))
+    return {"age": age, "held": filled, "smoothed": smooth}, {
+        "term": smooth[lags.delayed(age, delay, np.arange(len(x)))]
+    }
+
+
+@stage()
+def anfis_forward(centres, widths, consequents, x):
+    """The five layers. In the last row every strength underflows, unless the greatest of their
+    logarithms is taken off first."""
+    model = anfis.Anfis(centres, widths, consequents)
+    logarithms = -(((x[:, None] - centres) / widths) ** 2).sum(axis=2) / 2
+    strengths = np.exp(logarithms - logarithms.max(axis=1, keepdims=True))
+    shares = strengths / strengths.sum(axis=1, keepdims=True)
+    outputs = with_ones(x) @ consequents.T
+    return {"log_strengths": logarithms, "shares": shares, "rule_outputs": outputs}, {
+        "prediction": same(np.vecdot(shares, outputs), model.predict(x))
+    }
+
+
+@stage(relative=1e-7, absolute=1e-10)
+def anfis_training(x, y, rules, ridge):
+    """A grid of rules, their least-squares `consequents`, the gradient of E = |prediction - y|² +
+    ridge |consequents|², and the model after one epoch. Equal `ties` share a membership."""
+    start, ties = anfis.initial_rules(x, rules)
+    design = (start.shares(x)[:, :, None] * with_ones(x)[:, None]).reshape(len(x), -1)
+    c = np.linalg.solve(design.T @ design + ridge * np.eye(design.shape[1]), design.T @ y)
+    fitted, after = islice(anfis.hybrid_training(start, ties, x, y, ridge), 2)
+    v, f, prediction = fitted.shares(x), fitted.rule_outputs(x), design @ c
+    by_strength = 2 * (prediction - y)[:, None] * v * (f - prediction[:, None])
+    u = (x[:, None] - start.centres) / start.widths
+    plain = np.einsum("nr,knri->kri", by_strength, [u / start.widths, u**2])
+    by_centres, by_log_widths = same(plain, anfis.gradient(fitted, x, y))
+    return {
+        "centres": start.centres,
+        "widths": start.widths,
+        "ties": ties,
+        "consequents": same(c.reshape(len(ties), -1), fitted.consequents),
+        "error": np.sum((prediction - y) ** 2) + ridge * c @ c,
+        "by_centres": by_centres,
+        "by_log_widths": by_log_widths,
+    }, vars(after)
+
+
+@stage()
+def bias_update(errors, restarts, lab_delay, gain, share, persistence, limit, near, far, spacing):
+    """`errors` are lab - estimate, in the row of each sample. They hold a typo, a real jump, and
+    one that a restart loses. `stale` is null before a run's first result."""
+    arrived = bias.arrivals(errors, restarts, lab_delay)
+    stale = bias.staleness(~np.isnan(arrived), restarts)
+    stream = bias.BiasStream(bias.Bias(gain, share, persistence, limit))
+    lasting, passing = stream.feed(arrived, restarts)
+    return {"arrived": arrived, "stale": stale, "lasting": lasting, "passing": passing}, {
+        "correction": lasting + passing * persistence ** (stale + lab_delay),
+        "half_width": bias.Band(near, far, spacing, persistence).half_width(stale),
+    }
