@@ -15,7 +15,7 @@ from .files.sensor_file import SENSOR_MODEL
 from .files.tags import find_tag, match_tags
 from .probe.estimation import Estimator, value_names
 from .sensor import fitting
-from .sensor.model import STATUS, SensorModel
+from .sensor.model import STATUS, VALUES, SensorModel
 from .sensor.plant import Plant
 from .sensor.prediction import estimate_blocks
 from .sensor.request import Request
@@ -63,7 +63,7 @@ class SoftSensor:
         measured = match_tags([model.target], list(columns)) != [None]
         plant = _plant(columns, model.tags, model.target if measured else None)
         _, values, status = zip(*estimate_blocks(model, [plant]), strict=True)
-        numbers = dict(zip(("estimate", "low", "high"), np.vstack(values).T, strict=True))
+        numbers = dict(zip(VALUES, np.vstack(values).T, strict=True))
         return numbers | {"status": np.array(STATUS)[np.concatenate(status)]}
 
     def save(self, path: str | Path) -> None:

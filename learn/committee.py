@@ -101,13 +101,10 @@ def network_error(x: Floats, y: Floats, seed: int) -> float:
 
 
 def _sum(parts: list[tuple[float, Regressor]]) -> Regressor:
-    """Σ share × regressor. The networks stand side by side as one wide network."""
+    """Σ share × regressor."""
     total = Regressor(parts[0][1].ranges, np.sum([s * part.weights for s, part in parts], axis=0))
     if networks := [(share, part.network) for share, part in parts if part.network]:
-        outputs = [share * network.output[0] for share, network in networks]
-        output = np.concatenate([*(row[:-1] for row in outputs), [sum(row[-1] for row in outputs)]])
-        hidden = np.vstack([network.hidden for _, network in networks])
-        total = replace(total, network=Network(hidden, output[None]))
+        total = replace(total, network=mlp.side_by_side(networks))
     for share, part in parts:
         if part.rules:
             anfis = replace(part.rules.anfis, consequents=share * part.rules.anfis.consequents)

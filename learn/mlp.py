@@ -4,7 +4,7 @@ It has I inputs, H hidden neurons and O outputs. Samples are rows. Each bias is 
 its layer's matrix, and the weight vector w holds the rows of `hidden`, then those of `output`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,6 +43,13 @@ class Network:
     def with_weights(self, w: Floats) -> "Network":
         hidden, output = w[: self.hidden.size], w[self.hidden.size :]
         return Network(hidden.reshape(self.hidden.shape), output.reshape(self.output.shape))
+
+
+def side_by_side(parts: Sequence[tuple[float, Network]]) -> Network:
+    """Σ share × network, as one wide network."""
+    outputs = [share * network.output for share, network in parts]
+    output = np.column_stack([*(o[:, :-1] for o in outputs), sum(o[:, -1] for o in outputs)])
+    return Network(np.vstack([network.hidden for _, network in parts]), output)
 
 
 def mean_square_error(network: Network, x: Floats, y: Floats) -> float:

@@ -13,7 +13,7 @@ from ..files.plant.stream import stream_plant
 from ..files.plant.whole import read_plant
 from ..files.rows import number_rows, text_row
 from ..files.sensor_file import SENSOR_MODEL
-from ..sensor.model import STATUS
+from ..sensor.model import STATUS, VALUES
 from ..sensor.plant import Plant
 from ..sensor.prediction import estimate_blocks
 from ..workers import Workers
@@ -37,9 +37,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     with writing(args.output) as stream:
         for times, values, status in estimate_blocks(replace(model, sensor=sensor), parts):
             if not counts.any():
-                stream.write(
-                    text_row(["time"] * bool(times) + ["estimate", "low", "high", "status"])
-                )
+                stream.write(text_row(["time"] * bool(times) + [*VALUES, "status"]))
             before, after = [[time] for time in times or []], [[STATUS[k]] for k in status]
             stream.write(number_rows(values, 12, before, after))
             stream.flush()

@@ -8,6 +8,7 @@ import numpy as np
 from ...learn.arrays import Floats
 from ...learn.ensemble import Ensemble
 from ...learn.features import Features
+from ...learn.mlp import side_by_side
 from ...learn.scaling import Scaler
 from ..probe.estimation import CASE_ORDER, DEPTH, SIGMA0, Z, value_names
 from ..probe.model import Model
@@ -45,10 +46,10 @@ class Stages:
 def merged(ensemble: Ensemble, units: Floats) -> Network:
     """The mean of the members as one wide network, whose outputs are in these `units` (O,)."""
     members, targets = ensemble.members, ensemble.targets
-    weights = np.hstack([member.output[:, :-1] for member in members]) / len(members)
-    bias = targets.invert(np.mean([member.output[:, -1] for member in members], axis=0))
-    output = np.column_stack([weights * targets.scale[:, None], bias]) / units[:, None]
-    return Network(Layer(np.vstack([member.hidden for member in members])), Layer(output))
+    wide = side_by_side([(1 / len(members), member) for member in members])
+    output = wide.output * targets.scale[:, None]
+    output[:, -1] += targets.centre
+    return Network(Layer(wide.hidden), Layer(output / units[:, None]))
 
 
 def _unbiased(matrix: Floats) -> Layer:

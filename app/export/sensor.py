@@ -14,7 +14,7 @@ from ...learn.scaling import Scaler
 from ...learn.sensor import BOUND
 from ...learn.terms import MARGIN, first_terms
 from ..files.plant.words import SENTINELS
-from ..sensor.model import SensorModel
+from ..sensor.model import VALUES, SensorModel
 from .arithmetic import Arithmetic, Layer, Network
 from .design import Column, Design
 from .source import Array, Factor
@@ -167,7 +167,7 @@ class SensorLayout:
             model,
             sizes,
             [Column(n, c.centre, c.scale) for n, c in zip(names, self.channels, strict=True)],
-            [Column(name, target.centre, target.scale) for name in ("estimate", "low", "high")],
+            [Column(name, target.centre, target.scale) for name in VALUES],
             [*SENTINELS, *self.model.reading.missing],
             reals * self.arithmetic.real_bytes + 8 * rules + sizes["FLAGS"] + 2 * inputs,
             self._multiplications(),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ...learn.sensor import Sensor
 from .plant import Reading
 
+VALUES = ("estimate", "low", "high")
 STATUS = ("ok", "held", "outside")
 
 

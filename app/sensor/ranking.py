@@ -37,8 +37,9 @@ def rank_tags(
     for k in range(min(RIVALS, len(tags))):
         shared = normalised_redundancy(columns, columns.column(k))
         overlap[k + 1 :] = np.maximum(overlap, shared)[k + 1 :]
-    return [
-        dict(zip(COLUMNS, (names[tags[k]], bits, delay, shared, linear, luck), strict=True))
-        for k, shared in zip(ranked, overlap.tolist(), strict=True)
-        for (delay, bits, luck), linear in [(found[k], float(correlation(x[k], y)))]
-    ]
+    table = []
+    for k, redundancy in zip(ranked, overlap.tolist(), strict=True):
+        delay, bits, luck = found[k]
+        row = names[tags[k]], bits, delay, redundancy, float(correlation(x[k], y)), luck
+        table.append(dict(zip(COLUMNS, row, strict=True)))
+    return table
