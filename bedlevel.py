@@ -32,7 +32,7 @@ def main() -> int:
     # settings when it is first imported.
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_SETTINGS})
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
-    from bedlevel.app.cli import run_process
+    from bedlevel.app.commands.cli import run_process
 
     return run_process()
 

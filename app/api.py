@@ -9,18 +9,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..learn.arrays import Floats
-from .errors import InputError
-from .files.model_file import read_model
-from .files.sensor_file import SENSOR_MODEL
+from .files.plant.plant import Plant
 from .files.tags import find_tag, match_tags
 from .probe.estimation import Estimator, value_names
+from .probe.files.model_file import read_model
+from .runtime.errors import InputError
+from .runtime.workers import Workers
 from .sensor import fitting
 from .sensor.model import STATUS, VALUES, SensorModel
-from .sensor.plant import Plant
+from .sensor.model_file import SENSOR_MODEL
+from .sensor.options import FitOptions
 from .sensor.prediction import estimate_blocks
-from .sensor.request import Request
 from .sensor.results import with_true_results
-from .workers import Workers
 
 __all__ = ["InputError", "SoftSensor", "estimate_levels", "fit_sensor", "load_sensor"]
 
@@ -75,7 +75,7 @@ def fit_sensor(columns: Columns, target: str, **options: Any) -> SoftSensor:
     tags = list(columns)
     target = tags.pop(find_tag(target, tags))
     plant = with_true_results(_plant(columns, tags, target))
-    fit = fitting.fit_sensor(plant, Request(**options), Workers())
+    fit = fitting.fit_sensor(plant, FitOptions(**options), Workers())
     return SoftSensor(fit.model, fit.summary)
 
 

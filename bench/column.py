@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bedlevel.app.sensor.study import run_trial, table_6
-from bedlevel.app.summary import render
+from bedlevel.app.papers.sensor_experiment import run_trial, table_6
+from bedlevel.app.runtime.summary import render
 
 from .report import figure, heading
 

@@ -14,7 +14,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from bedlevel.app.export.arithmetic import Arithmetic, Layer
 from bedlevel.app.export.probe import ProbeLayout, Stages
-from bedlevel.app.files.model_file import read_model
+from bedlevel.app.probe.files.model_file import read_model
 from bedlevel.learn.scaling import Scaler
 
 from .probes import example

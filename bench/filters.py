@@ -3,7 +3,7 @@
 import numpy as np
 from hampel import hampel as peer_hampel
 
-from bedlevel.app.sensor.study import column_plant
+from bedlevel.app.papers.sensor_experiment import column_plant
 from bedlevel.learn.arrays import Bools, Floats
 from bedlevel.learn.hampel import hampel
 

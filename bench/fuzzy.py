@@ -7,7 +7,7 @@ Each side is then timed over just the epochs that it needs to reach that goal.
 import numpy as np
 from anfis_toolbox import ANFISRegressor
 
-from bedlevel.app.sensor.study import BUILD_SHARE, column_plant
+from bedlevel.app.papers.sensor_experiment import BUILD_SHARE, column_plant
 from bedlevel.learn.anfis import Anfis, train_anfis
 from bedlevel.learn.arrays import Floats
 from bedlevel.learn.hampel import hampel

@@ -11,7 +11,7 @@ from scipy.stats import spearmanr
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.feature_selection import mutual_info_regression
 
-from bedlevel.app.sensor.study import BUILD_SHARE, column_plant
+from bedlevel.app.papers.sensor_experiment import BUILD_SHARE, column_plant
 from bedlevel.learn.arrays import Floats, Ints
 from bedlevel.select.information import histogram, mutual_information
 from bedlevel.select.ranking import order

@@ -12,12 +12,12 @@ from sklearn.decomposition import PCA
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 
-from bedlevel.app.files.probe_file import read_probe
 from bedlevel.app.probe.criteria import Wrapper
+from bedlevel.app.probe.files.probe_file import read_probe
 from bedlevel.app.probe.networks import PRINCIPAL_COMPONENTS
 from bedlevel.app.probe.selection import judged
 from bedlevel.app.probe.study import Study, default_study, paper_study
-from bedlevel.app.workers import Workers
+from bedlevel.app.runtime.workers import Workers
 from bedlevel.learn.scaling import fit_scaler
 from bedlevel.learn.wrapper import HIDDEN
 from bedlevel.select.scores import Criterion, Scores

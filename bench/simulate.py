@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bedlevel.app.files.probe_file import read_probe
+from bedlevel.app.probe.files.probe_file import read_probe
 from bedlevel.app.probe.simulation import build_solver, draw_cases
-from bedlevel.app.workers import Workers
+from bedlevel.app.runtime.workers import Workers
 from bedlevel.fem.converged import choose_levels, windows
 
 from . import meshes

@@ -10,7 +10,7 @@ from time import perf_counter
 
 import numpy as np
 
-from bedlevel.app.files.probe_file import read_probe
+from bedlevel.app.probe.files.probe_file import read_probe
 from bedlevel.app.probe.networks import PRINCIPAL_COMPONENTS, profile_features
 from bedlevel.learn import mlp
 from bedlevel.learn.mlp import Network, Samples

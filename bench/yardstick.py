@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from bedlevel.app.files.meshes import read_mesh
+from bedlevel.app.probe.files.meshes import read_mesh
 from bedlevel.fem.arrays import Floats
 from bedlevel.fem.mesh import Mesh
 

@@ -12,15 +12,15 @@ import numpy as np
 from scipy import sparse
 
 from .arrays import Floats, Ints
-from .condense import Factors, Front, condense, extend, plan
 from .elements import contact_matrix, element_stiffness
+from .fast.condense import Factors, Front, condense, extend, plan
 from .mesh import Mesh
 
 CHUNK = 20_000  # elements whose matrices are held at once
 
 
 @dataclass(frozen=True)
-class Network:
+class ResistorNetwork:
     """All of the system that depends on the mesh alone: g = bulk σ + contact (1 / z).
 
     edges    (2, M)         the two unknowns of each edge
@@ -59,7 +59,7 @@ class Solution:
         return extend(self.fronts, self.factors, self.resistance)
 
 
-def assemble(mesh: Mesh) -> Network:
+def assemble(mesh: Mesh) -> ResistorNetwork:
     """Sum the element matrices' off-diagonal entries onto the edges that they share."""
     count = len(mesh.nodes) + mesh.electrodes
     parts = [
@@ -75,7 +75,7 @@ def assemble(mesh: Mesh) -> Network:
     weights = sparse.csr_array((mesh.copies * values, (edge, columns)))
     edges = np.array(np.divmod(keys, count))
     bulk, contact = weights[:, : len(mesh.elements)], weights[:, len(mesh.elements) :]
-    return Network(edges, bulk, contact, plan(mesh.nodes, edges, mesh.electrodes))
+    return ResistorNetwork(edges, bulk, contact, plan(mesh.nodes, edges, mesh.electrodes))
 
 
 def _couplings(
@@ -98,7 +98,7 @@ def half_matrix(edges: Ints, conductances: Floats, count: int) -> sparse.csr_arr
 
 
 def solve(
-    network: Network, conductivity: Floats, impedance: Floats, precision: type = np.float64
+    network: ResistorNetwork, conductivity: Floats, impedance: Floats, precision: type = np.float64
 ) -> Solution:
     """One direct solve, for σ (E,) S/m and z (L,) ohm m².
 
@@ -110,7 +110,7 @@ def solve(
     return Solution(zero_sum_inverse(admittance), network.fronts, factors)
 
 
-def resistance(network: Network, conductivity: Floats, impedance: Floats) -> Floats:
+def resistance(network: ResistorNetwork, conductivity: Floats, impedance: Floats) -> Floats:
     """The R (L, L) ohm of `solve`, without the memory that its fields need."""
     g = network.conductances(conductivity, impedance)
     return zero_sum_inverse(condense(network.fronts, g, keep=False)[0])

@@ -7,10 +7,10 @@ import numpy as np
 
 from .arrays import Floats, Ints
 from .cases import bounding_ranges, contrast, flattened, hard
-from .grading import Spacing
+from .fast.reduced import Discretisation, discretise
 from .mesh import Mesh
+from .meshing.grading import Spacing
 from .patterns import FLOOR, relative_error, transfer
-from .reduced import Discretisation, discretise
 
 MAX_ELEMENTS = 2_000_000
 COMFORTABLE_ELEMENTS = 1_000_000  # a third level that is larger is made only when it is needed

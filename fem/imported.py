@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .arrays import Floats, Ints
-from .grading import POWER, Spacing
 from .mesh import Mesh, areas, electrode_areas, group_rows
+from .meshing.grading import POWER, Spacing
 
 RIM_CELL = 0.6  # level-1 edges at an electrode's rim, as a share of its width
 GROWTH = 0.6  # and how much longer they may be for each metre away from it

@@ -16,7 +16,7 @@ from scipy.special import expit
 
 from .arrays import Floats
 from .mesh import Mesh
-from .weave import ragged_range
+from .meshing.weave import ragged_range
 
 PARAMETERS = ("sigma0", "sigma1", "depth", "width")
 UNLAYERED_SLABS = 128

@@ -7,11 +7,11 @@ dR = -X' dA X. With A = Σ g (e_i - e_j)(e_i - e_j)' that is a sum over the netw
 import numpy as np
 
 from .arrays import Floats, Ints
-from .cem import Network, Solution
+from .cem import ResistorNetwork, Solution
 from .profile import Slabs, slab_mean_derivatives
 
 
-def _drops(network: Network, solution: Solution) -> Floats:
+def _drops(network: ResistorNetwork, solution: Solution) -> Floats:
     """The drop in potential (M, L) along each edge, for each field."""
     return np.asarray(solution.fields[network.edges[0]] - solution.fields[network.edges[1]])
 
@@ -21,7 +21,7 @@ def _response(drops: Floats, changes: Floats) -> Floats:
     return np.array([-(drops.T * change) @ drops for change in changes.T])
 
 
-def by_conductivity(network: Network, solution: Solution, channels: Ints) -> Floats:
+def by_conductivity(network: ResistorNetwork, solution: Solution, channels: Ints) -> Floats:
     """d(transfer) / dσ_e = -∫_e ∇u . ∇v, (V, E) ohm / (S/m), for channels (V, 4).
 
     u is the field of 1 A from A to B, and v that of 1 A from M to N.
@@ -31,7 +31,7 @@ def by_conductivity(network: Network, solution: Solution, channels: Ints) -> Flo
     return np.array([-product @ network.bulk for product in products])
 
 
-def by_impedance(network: Network, solution: Solution, impedance: Floats) -> Floats:
+def by_impedance(network: ResistorNetwork, solution: Solution, impedance: Floats) -> Floats:
     """dR / dz_l = (1 / z_l²) ∫_l (U_l - u)(V_l - v), (L, L, L) 1/m²; l is the first index."""
     touching = np.flatnonzero(np.diff(network.contact.indptr))
     changes = -network.contact[touching].toarray() / impedance**2
@@ -39,7 +39,7 @@ def by_impedance(network: Network, solution: Solution, impedance: Floats) -> Flo
 
 
 def by_profile(
-    network: Network, solution: Solution, slabs: Slabs, profile: Floats, steepness: float
+    network: ResistorNetwork, solution: Solution, slabs: Slabs, profile: Floats, steepness: float
 ) -> Floats:
     """dR / d(σ0, σ1, D, T), (4, L, L), at the profile (4,) that `solution` solves."""
     by_element = slabs.shares @ slab_mean_derivatives(profile, steepness, slabs.edges).T

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import Floats
-from .grading import Spacing, graded_axis
 from .mesh import Mesh, from_marked_nodes
-from .weave import chain, weave
+from .meshing.grading import Spacing, graded_axis
+from .meshing.weave import chain, weave
 
 # Densities of `graded_axis`, chosen so that levels 1 to 3 extrapolate to within about 0.5 %.
 ALONG = 0.45  # the tee, in x and in depth

@@ -16,8 +16,8 @@ import numpy as np
 
 from .arrays import Floats
 from .converged import Problem, choose_levels, extrapolation
-from .greedy import Snapshot, candidate_count, grow, replay
-from .reduced import ReducedModel, profile_modes, reduce
+from .fast.greedy import Snapshot, candidate_count, grow, replay
+from .fast.reduced import ReducedModel, profile_modes, reduce
 from .spread import Map
 
 TOLERANCES = 7e-4, 2.2e-3  # of a voltage: the bases need be no more exact than the mesh

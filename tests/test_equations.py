@@ -11,18 +11,9 @@ import numpy as np
 import pytest
 
 from bedlevel.fem import cases
-from bedlevel.learn import (
-    cells,
-    committee,
-    features,
-    mlp,
-    outliers,
-    posterior,
-    prior,
-    sampling,
-    screen,
-    wrapper,
-)
+from bedlevel.learn import mlp, wrapper
+from bedlevel.learn.probe import cells, features, posterior, prior, sampling, screen
+from bedlevel.learn.sensor import committee, outliers
 
 ROOT = Path(__file__).resolve().parents[1]
 MAP = ROOT / "docs" / "equations.md"

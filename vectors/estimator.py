@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import ndtri
 
-from bedlevel.learn import posterior, prior, sampling
-from bedlevel.learn.belief import Belief
-from bedlevel.learn.cells import Cells
+from bedlevel.learn.probe import posterior, prior, sampling
+from bedlevel.learn.probe.belief import Belief
+from bedlevel.learn.probe.cells import Cells
 
 from .marking import same, stage
 

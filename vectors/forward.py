@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from bedlevel.fem import cem, converged, elements, mesh, reduced, sensitivity
+from bedlevel.fem import cem, converged, elements, mesh, sensitivity
 from bedlevel.fem import patterns as wiring
 from bedlevel.fem import profile as sigmoid
+from bedlevel.fem.fast import reduced
 
 from .marking import same, stage, with_ones
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from bedlevel.select import chance, correlation, information, lasso, mallows, ranking, search
+from bedlevel.select import correlation, information, lasso, mallows, ranking, search
 from bedlevel.select.scores import Scores
+from bedlevel.select.sensor import chance
 
 from .marking import same, stage, with_ones
 

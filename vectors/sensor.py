@@ -4,8 +4,9 @@ from itertools import islice
 
 import numpy as np
 
-from bedlevel.learn import anfis, bias, lags
+from bedlevel.learn import anfis
 from bedlevel.learn import hampel as despiking
+from bedlevel.learn.sensor import bias, lags
 
 from .marking import same, stage, with_ones
 

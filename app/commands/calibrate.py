@@ -3,12 +3,12 @@
 from argparse import Namespace
 from typing import Any
 
-from ..errors import located
-from ..files.frames import read_frames
-from ..files.model_file import read_model, write_model
 from ..files.source import Source
 from ..probe.calibration import calibrate
-from ..workers import Workers
+from ..probe.files.frames import read_frames
+from ..probe.files.model_file import read_model, write_model
+from ..runtime.errors import located
+from ..runtime.workers import Workers
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..files.output import writing
 from ..files.rows import number_rows, text_row
-from ..sensor.column import HOUR, NAMES, STEP, contaminate, simulate_column
-from ..workers import Progress, Workers
+from ..papers.column import HOUR, NAMES, STEP, contaminate, simulate_column
+from ..runtime.workers import Progress, Workers
 
 START = datetime(2024, 1, 1)
 BLOCK = 1000  # rows turned into text at a time

@@ -4,13 +4,13 @@ from argparse import Namespace
 from collections import Counter
 from typing import Any
 
-from ..files.model_file import read_model
 from ..files.output import writing
 from ..files.rows import number_rows, text_row
 from ..files.source import Source
-from ..files.tables import open_table
 from ..probe.estimation import Estimator, value_names
-from ..workers import Progress, Workers
+from ..probe.files.model_file import read_model
+from ..probe.files.tables import open_table
+from ..runtime.workers import Progress, Workers
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..files.output import writing
 from ..probe.example import example_text
-from ..workers import Workers
+from ..runtime.workers import Workers
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:

@@ -4,13 +4,13 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, located, warn
 from ..export.folder import BANNER, export
 from ..files.documents import Format, read_any
-from ..files.model_file import PROBE_MODEL
 from ..files.output import check_outputs, writing
-from ..files.sensor_file import SENSOR_MODEL
-from ..workers import Workers
+from ..probe.files.model_file import PROBE_MODEL
+from ..runtime.errors import InputError, located, warn
+from ..runtime.workers import Workers
+from ..sensor.model_file import SENSOR_MODEL
 
 FORMATS: list[Format[Any]] = [PROBE_MODEL, SENSOR_MODEL]
 

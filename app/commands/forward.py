@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from ...fem.arrays import Floats
-from ...fem.reduced import Discretisation, discretise
-from ..errors import InputError
-from ..files.frames import read_cases
-from ..files.meshes import write_vtk
+from ...fem.fast.reduced import Discretisation, discretise
 from ..files.output import writing
-from ..files.probe_file import read_probe
 from ..files.rows import number_rows, text_row
 from ..files.source import Source
+from ..probe.files.frames import read_cases
+from ..probe.files.meshes import write_vtk
+from ..probe.files.probe_file import read_probe
 from ..probe.simulation import blocks, error_summary, plain_mesh, solve_cases
-from ..workers import Workers
+from ..runtime.errors import InputError
+from ..runtime.workers import Workers
 
 DIRECT_TASK = 16  # cases
 

@@ -4,11 +4,11 @@ import math
 from argparse import Namespace
 from dataclasses import replace
 
-from ..errors import InputError
 from ..files.numbers import parse_number
+from ..files.plant.plant import Plant, Reading
 from ..files.plant.whole import read_plant
 from ..files.source import Source
-from ..sensor.plant import Plant, Reading
+from ..runtime.errors import InputError
 from ..sensor.results import with_true_results
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from ..files.output import check_outputs
 from ..report.html import announce_plots, write_folder
+from ..report.probe_paper import probe_page
+from ..report.sensor_paper import column_page
 from ..report.settings import settings
-from ..reproduce.column import column_page
-from ..reproduce.probe import probe_page
-from ..workers import Workers
+from ..runtime.workers import Workers
 
 PAGES = {"probe": probe_page, "column": column_page}
 

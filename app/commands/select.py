@@ -7,20 +7,20 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, warn
-from ..files.checkpoint import Checkpoint
 from ..files.output import check_outputs, writing
-from ..files.probe_file import probe_text, read_probe
 from ..files.rows import record_rows
 from ..probe.description import Probe
-from ..probe.selection import Request, select_electrodes
+from ..probe.files.checkpoint import Checkpoint
+from ..probe.files.probe_file import probe_text, read_probe
+from ..probe.selection import SearchOptions, select_electrodes
 from ..probe.simulation import error_summary
 from ..probe.study import default_study, paper_study
 from ..report.html import write_page
 from ..report.probe_pages import selection_page
 from ..report.settings import settings
-from ..version import source_digest
-from ..workers import Workers
+from ..runtime.errors import InputError, warn
+from ..runtime.version import source_digest
+from ..runtime.workers import Workers
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
@@ -66,14 +66,14 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     return summary
 
 
-def _request(args: Namespace, probe: Probe) -> Request:
+def _request(args: Namespace, probe: Probe) -> SearchOptions:
     if absent := [number for number in args.keep if number not in probe.numbers]:
         raise InputError(f"--keep names electrode {absent[0]}, which {args.probe} does not build.")
     if args.folds > 1 and args.recipe != "paper":
         raise InputError("--folds belongs to the paper's wrapper. Add --recipe paper.")
     kind = args.search or ("sbs" if args.recipe == "paper" else "sbfs")
     keep = tuple(map(probe.numbers.index, args.keep))
-    request = Request(kind, args.size, keep, bool(args.spare), not args.no_somol)
+    request = SearchOptions(kind, args.size, keep, bool(args.spare), not args.no_somol)
     request.check(len(probe.numbers))
     return request
 

@@ -4,14 +4,14 @@ from argparse import Namespace
 from dataclasses import fields
 from typing import Any
 
-from ..errors import located, warn
-from ..files.sensor_file import SENSOR_MODEL
 from ..report.html import write_page
 from ..report.sensor_page import sensor_page
 from ..report.settings import settings
+from ..runtime.errors import located, warn
+from ..runtime.workers import Workers
 from ..sensor.fitting import fit_sensor
-from ..sensor.request import Request
-from ..workers import Workers
+from ..sensor.model_file import SENSOR_MODEL
+from ..sensor.options import FitOptions
 from .plant_options import plant_to_learn_from
 
 
@@ -25,7 +25,9 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
         if idle:
             warn(f"{option} has no effect with this recipe and learner.")
     plant = plant_to_learn_from(args)
-    request = Request(**{option.name: getattr(args, option.name) for option in fields(Request)})
+    request = FitOptions(
+        **{option.name: getattr(args, option.name) for option in fields(FitOptions)}
+    )
     with located(", ".join(map(str, args.plant))):
         fit = fit_sensor(plant, request, workers)
     SENSOR_MODEL.write(args.output, fit.model)

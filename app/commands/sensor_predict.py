@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
 from ..files.output import writing
+from ..files.plant.plant import Plant
 from ..files.plant.stream import stream_plant
 from ..files.plant.whole import read_plant
 from ..files.rows import number_rows, text_row
-from ..files.sensor_file import SENSOR_MODEL
+from ..runtime.errors import InputError
+from ..runtime.workers import Workers
 from ..sensor.model import STATUS, VALUES
-from ..sensor.plant import Plant
+from ..sensor.model_file import SENSOR_MODEL
 from ..sensor.prediction import estimate_blocks
-from ..workers import Workers
 from .plant_options import reading, sources
 
 

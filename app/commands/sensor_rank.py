@@ -3,13 +3,13 @@
 from argparse import Namespace
 from typing import Any
 
-from ..errors import located
 from ..files.output import writing
 from ..files.rows import record_rows
+from ..runtime.errors import located
+from ..runtime.workers import Workers
 from ..sensor.eligible import open_tags
 from ..sensor.history import whole_history
 from ..sensor.ranking import COLUMNS, rank_tags
-from ..workers import Workers
 from .plant_options import plant_to_learn_from
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..files.output import writing
-from ..files.probe_file import read_probe
 from ..files.rows import number_rows, text_row
+from ..probe.files.probe_file import read_probe
 from ..probe.simulation import blocks, draw_cases, error_summary, solve_in_batches
-from ..workers import Workers
+from ..runtime.workers import Workers
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from ..papers.sensor_experiment import column_plant
 from ..probe.estimation import DEPTH, HIGH, LOW, Estimator
 from ..probe.example import example_probe
 from ..probe.networks import DEFAULT
-from ..probe.selection import Request, select_electrodes
+from ..probe.selection import SearchOptions, select_electrodes
 from ..probe.simulation import draw_cases, solve_cases
 from ..probe.study import default_study
 from ..probe.training import train
+from ..runtime.workers import Workers
 from ..sensor.fitting import RECIPES, fit_sensor
-from ..sensor.request import Request as SensorRequest
-from ..sensor.study import column_plant
-from ..workers import Workers
+from ..sensor.options import FitOptions
 
 CASES = 2000
 SHOWN = 8
@@ -32,7 +32,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
 def _soft_sensor(workers: Workers) -> dict[str, Any]:
     print(f"A soft sensor for {COLUMN_ROWS} rows of the simulated column.", flush=True)
     plant, _ = column_plant(COLUMN_ROWS, seed=0, outliers=0)
-    summaries = {name: fit_sensor(plant, SensorRequest(name), workers).summary for name in RECIPES}
+    summaries = {name: fit_sensor(plant, FitOptions(name), workers).summary for name in RECIPES}
     return {
         "ethanol from the column's tags: RMSE on the last rows, whose own noise is included": [
             {
@@ -69,7 +69,7 @@ def _probe(workers: Workers) -> dict[str, Any]:
         )
     ]
     study = default_study(probe, False, 0, workers, TRIALS)
-    curve = select_electrodes(probe, study, Request("sbs", size=4), workers, None).values()
+    curve = select_electrodes(probe, study, SearchOptions("sbs", size=4), workers, None).values()
     shown = ("size", "electrodes", "depth_rmse", "even_depth_rmse")
     return {
         "bed levels of unseen cases, m": rows,

@@ -3,17 +3,17 @@
 from argparse import Namespace
 from typing import Any
 
-from ..errors import located
-from ..files.frames import read_labelled
-from ..files.model_file import write_model
-from ..files.probe_file import read_probe
 from ..files.source import Source
+from ..probe.files.frames import read_labelled
+from ..probe.files.model_file import write_model
+from ..probe.files.probe_file import read_probe
 from ..probe.networks import RECIPES
 from ..probe.training import train, train_on_data
 from ..report.html import write_page
 from ..report.probe_pages import training_page
 from ..report.settings import settings
-from ..workers import Workers
+from ..runtime.errors import located
+from ..runtime.workers import Workers
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:

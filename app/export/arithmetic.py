@@ -6,7 +6,7 @@ import numpy as np
 
 from ...learn.arrays import Floats, Ints
 from ...learn.scaling import Scaler
-from ..errors import InputError
+from ..runtime.errors import InputError
 
 FRACTION_BITS = 20
 FIXED_LIMIT = 500.0  # four such values add up to less than 2³¹
@@ -29,7 +29,7 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Network:
+class LayerPair:
     hidden: Layer
     output: Layer
 
@@ -98,7 +98,7 @@ class Arithmetic:
         table = self.tanh_table
         return self.real(np.sign(x) * np.interp(np.abs(x) * TANH_STEPS, range(len(table)), table))
 
-    def predict(self, network: Network, x: Floats) -> Floats:
+    def predict(self, network: LayerPair, x: Floats) -> Floats:
         return self.apply(network.output, self.tanh(self.apply(network.hidden, x)))
 
 

@@ -11,7 +11,7 @@ from ..files.reader import OVERFLOW
 from ..probe.model import Model
 from ..sensor.model import SensorModel
 from .arithmetic import FRACTION_BITS, TANH_STEPS, Arithmetic
-from .design import Column, Design, Trial
+from .layout import CModel, Column, Rehearsal
 from .probe import ProbeLayout
 from .probe_trial import try_probe
 from .readme import readme
@@ -39,13 +39,13 @@ def export(
     arithmetic, rng = Arithmetic(name, isinstance(model, SensorModel)), np.random.default_rng(seed)
     if isinstance(model, SensorModel):
         sensor = SensorLayout(model, arithmetic)
-        kind, design, trial = "sensor", sensor.design(), try_sensor(sensor, rng)
+        kind, c_model, trial = "sensor", sensor.c_model(), try_sensor(sensor, rng)
         timing = {"step_seconds": model.reading.step, "gap_seconds": model.reading.gap}
         timing["lab_delay"] = model.sensor.lab_delay
     else:
         probe = ProbeLayout(model, arithmetic)
-        kind, design, trial, timing = "probe", probe.design(), try_probe(probe, rng), {}
-    constants = Constants(arithmetic, design.model)
+        kind, c_model, trial, timing = "probe", probe.c_model(), try_probe(probe, rng), {}
+    constants = Constants(arithmetic, c_model.model)
     size = constants.size + (name != "float") * len(arithmetic.tanh_table) * arithmetic.real_bytes
     summary = {
         "kind": kind,
@@ -53,20 +53,20 @@ def export(
         **timing,
         "flash_bytes": size + CODE[kind][name],
         "constant_bytes": size,
-        "ram_bytes": design.ram + STACK[kind],
-        "multiplications": design.multiplications,
+        "ram_bytes": c_model.ram + STACK[kind],
+        "multiplications": c_model.multiplications,
         "error_against_python": float(trial.errors[0]),
         "tolerance": float(trial.tolerances[0]),
         **trial.truth,
-        "lacks": "; ".join(design.lacks),
+        "lacks": "; ".join(c_model.lacks),
     }
-    inputs = [column.name for column in design.inputs]
-    outputs = [*(column.name for column in design.outputs), "status"]
+    inputs = [column.name for column in c_model.inputs]
+    outputs = [*(column.name for column in c_model.outputs), "status"]
     files = {file: (SOURCE / file).read_text(encoding="utf-8") for file in COPIED} | {
         "bedlevel.c": (SOURCE / f"{kind}.c").read_text(encoding="utf-8"),
-        "config.h": BANNER + _config(arithmetic, design),
+        "config.h": BANNER + _config(arithmetic, c_model),
         "constants.h": BANNER + constants.text,
-        "columns.h": BANNER + _columns(arithmetic, design),
+        "columns.h": BANNER + _columns(arithmetic, c_model),
         "inputs.txt": _lines(inputs),
         "outputs.txt": _lines(outputs),
         "vectors.json": _vectors(inputs, outputs, trial),
@@ -75,14 +75,14 @@ def export(
     return files, summary
 
 
-def _config(arithmetic: Arithmetic, design: Design) -> str:
+def _config(arithmetic: Arithmetic, c_model: CModel) -> str:
     macros: dict[str, object] = {
         "SENSOR": int(arithmetic.sensor),
         "FIXED": int(arithmetic.fixed),
         "TABLE": int(arithmetic.name != "float"),
-        "INPUTS": len(design.inputs),
-        "OUTPUTS": len(design.outputs),
-        **design.sizes,
+        "INPUTS": len(c_model.inputs),
+        "OUTPUTS": len(c_model.outputs),
+        **c_model.sizes,
         "LIMIT": literal(arithmetic, arithmetic.limit),
     }
     if arithmetic.fixed:
@@ -93,21 +93,21 @@ def _config(arithmetic: Arithmetic, design: Design) -> str:
     return "".join(f"#define BEDLEVEL_{key} {value}\n" for key, value in macros.items())
 
 
-def _columns(arithmetic: Arithmetic, design: Design) -> str:
+def _columns(arithmetic: Arithmetic, c_model: CModel) -> str:
     def table(name: str, columns: list[Column]) -> str:
         rows = (
             f"    {{{float(c.centre)}, {float(c.unit)}}}, /* {safe(c.name)} */\n" for c in columns
         )
         return f"\nstatic const bedlevel_column bedlevel_{name}[] = {{\n{''.join(rows)}}};\n"
 
-    inputs = design.inputs
+    inputs = c_model.inputs
     if not arithmetic.sensor:
         inputs = [Column("every voltage", inputs[0].centre, inputs[0].unit)]
-    missing = " || ".join(f"(value) == {code}" for code in design.missing) or "0"
+    missing = " || ".join(f"(value) == {code}" for code in c_model.missing) or "0"
     return (
         f"#define BEDLEVEL_OVERFLOW {OVERFLOW}\n#define BEDLEVEL_IS_MISSING(value) ({missing})\n"
         + table("inputs", inputs)
-        + table("outputs", design.outputs)
+        + table("outputs", c_model.outputs)
     )
 
 
@@ -117,7 +117,7 @@ def _lines(names: list[str]) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _vectors(inputs: list[str], outputs: list[str], trial: Trial) -> str:
+def _vectors(inputs: list[str], outputs: list[str], trial: Rehearsal) -> str:
     def cells(row: Floats) -> list[float | None]:
         return [None if np.isnan(value) else value for value in row.tolist()]
 

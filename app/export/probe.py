@@ -7,13 +7,13 @@ import numpy as np
 
 from ...learn.arrays import Floats
 from ...learn.ensemble import Ensemble
-from ...learn.features import Features
 from ...learn.mlp import side_by_side
+from ...learn.probe.features import Features
 from ...learn.scaling import Scaler
 from ..probe.estimation import CASE_ORDER, DEPTH, SIGMA0, Z, value_names
 from ..probe.model import Model
-from .arithmetic import FIXED_LIMIT, Arithmetic, Layer, Network
-from .design import Column, Design
+from .arithmetic import FIXED_LIMIT, Arithmetic, Layer, LayerPair
+from .layout import CModel, Column
 from .source import Array
 
 LARGEST = FIXED_LIMIT / 2  # vectors are scaled so that no familiar frame makes one longer
@@ -43,13 +43,13 @@ class Stages:
         return arithmetic.scale(self.output, f)
 
 
-def merged(ensemble: Ensemble, units: Floats) -> Network:
+def merged(ensemble: Ensemble, units: Floats) -> LayerPair:
     """The mean of the members as one wide network, whose outputs are in these `units` (O,)."""
     members, targets = ensemble.members, ensemble.targets
     wide = side_by_side([(1 / len(members), member) for member in members])
     output = wide.output * targets.scale[:, None]
     output[:, -1] += targets.centre
-    return Network(Layer(wide.hidden), Layer(output / units[:, None]))
+    return LayerPair(Layer(wide.hidden), Layer(output / units[:, None]))
 
 
 def _unbiased(matrix: Floats) -> Layer:
@@ -115,7 +115,7 @@ class ProbeLayout:
     def _tank_depth(self) -> float:
         return float(self.model.probe.document["tank"]["depth"])
 
-    def design(self) -> Design:
+    def c_model(self) -> CModel:
         networks, voltages = self.model.networks, len(self.gains)
         screen, intervals = networks.screen, networks.intervals
         knots = np.vstack([intervals.estimates, intervals.offsets]).T.tolist()
@@ -150,7 +150,7 @@ class ProbeLayout:
         lacks = LACKS[not self.model.table :]
         lacks += ["no_interface, which this model has no network for"] * (not networks.presence)
         lacks += ["the contact impedances"] * self.arithmetic.fixed
-        return Design(
+        return CModel(
             model,
             sizes,
             [Column(name, 0.0, self.volts) for name in self.model.probe.channel_names],

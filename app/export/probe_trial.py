@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ...learn import prior
 from ...learn.arrays import Floats
+from ...learn.probe import prior
 from ..probe.estimation import DEPTH, HIGH, LOW, SIGMA0, Estimator
 from ..probe.model import Model
 from ..probe.scoring import depth_rmse
 from ..probe.simulation import draw_cases
-from ..probe.table import Table
+from ..probe.table import ProfileTable
 from .arithmetic import TOLERANCES
-from .design import Trial
+from .layout import Rehearsal
 from .probe import ProbeLayout
 
 STATUS = ("ok", "degraded", "no_interface", "rejected")
@@ -19,7 +19,7 @@ CLOSE_CALL = 0.01
 KEPT = 12  # as conformance vectors, beside the faulty ones
 
 
-def try_probe(layout: ProbeLayout, rng: np.random.Generator) -> Trial:
+def try_probe(layout: ProbeLayout, rng: np.random.Generator) -> Rehearsal:
     model, probe = layout.model, layout.model.probe
     cases = draw_cases(probe, FRAMES, rng)
     frames = _tabulated(model, model.table, cases, rng) if model.table else _inverted(model, rng)
@@ -49,10 +49,12 @@ def try_probe(layout: ProbeLayout, rng: np.random.Generator) -> Trial:
         else "this model file gives no true depths, only the intervals found in training",
     }
     outputs = np.column_stack([values, [STATUS.index(status) for status in estimates.status]])
-    return Trial(kept, outputs, [], TOLERANCES[layout.arithmetic.name] * sizes, errors, truth)
+    return Rehearsal(kept, outputs, [], TOLERANCES[layout.arithmetic.name] * sizes, errors, truth)
 
 
-def _tabulated(model: Model, table: Table, cases: Floats, rng: np.random.Generator) -> Floats:
+def _tabulated(
+    model: Model, table: ProfileTable, cases: Floats, rng: np.random.Generator
+) -> Floats:
     """Noisy frames (N, V) V of the cases (N, 4 + L), by the posterior's table."""
     probe = model.probe
     points, scales = prior.to_points(cases[:, :4])

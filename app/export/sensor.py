@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from ...learn.arrays import Floats
-from ...learn.bias import AGREEING, Band, Bias
-from ...learn.conditioning import THRESHOLD
 from ...learn.hampel import MAD_TO_SIGMA
-from ...learn.regressor import REACH, Regressor, Rules
 from ...learn.scaling import Scaler
-from ...learn.sensor import BOUND
-from ...learn.terms import MARGIN, first_terms
+from ...learn.sensor.bias import AGREEING, Band, Bias
+from ...learn.sensor.conditioning import THRESHOLD
+from ...learn.sensor.regressor import REACH, Regressor, Rules
+from ...learn.sensor.stream import BOUND
+from ...learn.sensor.terms import MARGIN, first_terms
 from ..files.plant.words import SENTINELS
 from ..sensor.model import VALUES, SensorModel
-from .arithmetic import Arithmetic, Layer, Network
-from .design import Column, Design
+from .arithmetic import Arithmetic, Layer, LayerPair
+from .layout import CModel, Column
 from .source import Array, Factor
 
 FASTEST_DECAY = 50.0  # for a persistence of 0
@@ -31,9 +31,9 @@ def _widened(low: float, high: float, share: float, slack: float = 0) -> dict[st
     return {"low": float(low - room), "high": float(high + room)}
 
 
-def _network(regressor: Regressor) -> Network | None:
+def _network(regressor: Regressor) -> LayerPair | None:
     network = regressor.network
-    return Network(Layer(network.hidden), Layer(network.output)) if network else None
+    return LayerPair(Layer(network.hidden), Layer(network.output)) if network else None
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class SensorLayout:
             "grace": round(2 * band.spacing),
         }
 
-    def design(self) -> Design:
+    def c_model(self) -> CModel:
         sensor, regressor, terms = self.sensor, self.sensor.regressor, len(self.sensor.terms)
         usual = [_widened(a, b, MARGIN, self._slack) for a, b in regressor.ranges.T[:terms]]
         self._used = dict.fromkeys(self._used, 0)
@@ -163,7 +163,7 @@ class SensorLayout:
         reals += 2 * inputs + 2 * fuzzy
         names = [*self.model.tags, self.model.target]
         target = sensor.target
-        return Design(
+        return CModel(
             model,
             sizes,
             [Column(n, c.centre, c.scale) for n, c in zip(names, self.channels, strict=True)],

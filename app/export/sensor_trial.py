@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ...learn.arrays import Floats
-from ...learn.lags import smoothed
-from ...learn.sensor import Sensor, SensorStream
+from ...learn.sensor.lags import smoothed
+from ...learn.sensor.stream import Sensor, SensorStream
 from .arithmetic import TOLERANCES
-from .design import Trial
+from .layout import Rehearsal
 from .sensor import Emulated, SensorLayout
 
 ROWS = 300  # beyond the longest delay
@@ -21,7 +21,7 @@ TRUTH = (
 )
 
 
-def try_sensor(layout: SensorLayout, rng: np.random.Generator) -> Trial:
+def try_sensor(layout: SensorLayout, rng: np.random.Generator) -> Rehearsal:
     """The tags wander over their ranges, with holes, spikes and a shutdown. The lab jumps once."""
     sensor, target, arithmetic = layout.sensor, layout.sensor.target, layout.arithmetic
     count = ROWS + 2 * max([sensor.lab_delay, *(term.delay for term in sensor.terms)])
@@ -55,4 +55,6 @@ def try_sensor(layout: SensorLayout, rng: np.random.Generator) -> Trial:
         "truth": TRUTH,
     }
     tolerances = np.full(3, TOLERANCES[arithmetic.name] * target.scale)
-    return Trial(centre + scale * scores, outputs, [restart], tolerances, np.full(3, error), truth)
+    return Rehearsal(
+        centre + scale * scores, outputs, [restart], tolerances, np.full(3, error), truth
+    )

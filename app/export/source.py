@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...learn.scaling import Scaler
-from .arithmetic import FACTOR_BITS, Arithmetic, Layer, Network, split
+from .arithmetic import FACTOR_BITS, Arithmetic, Layer, LayerPair, split
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Constants:
                 return str(int(value)), 4
         return self._value(self._lowered(value), name)
 
-    def _lowered(self, value: Factor | Scaler | Layer | Network) -> Any:
+    def _lowered(self, value: Factor | Scaler | Layer | LayerPair) -> Any:
         """The value as the fields of its type in c/arithmetic.h or c/layers.h."""
         fixed = self._arithmetic.fixed
         match value:
@@ -84,7 +84,7 @@ class Constants:
             case Scaler():
                 pairs = zip(value.centre.ravel(), value.scale.ravel(), strict=True)
                 return Array("Scaling", [{"centre": c, "by": Factor(1 / s)} for c, s in pairs])
-            case Network():
+            case LayerPair():
                 return {"hidden": value.hidden, "output": value.output}
         weights, bits = value.matrix, []
         if fixed:

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar, get_args, get_origin, get_type_hints
 import numpy as np
 
 from ...learn.arrays import Floats
-from ..errors import InputError, located
+from ..runtime.errors import InputError, located
 from .output import writing
 from .shapes import misshapen
 

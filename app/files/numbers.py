@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from ...learn.arrays import Floats
-from ..errors import InputError
+from ..runtime.errors import InputError
 
 SWAP_MARKS = str.maketrans(".,", ",.")
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TextIO
 
-from ..errors import InputError, blamed_on, uninterrupted
+from ..runtime.errors import InputError, blamed_on, uninterrupted
 
 _waiting = ContextVar[list[tuple[Path, TextIO]] | None]("waiting", default=None)
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...learn.arrays import Floats
-from ..arguments import MAX_CASES
-from ..errors import InputError
+from ..runtime.errors import InputError
+from ..runtime.limits import MAX_CASES, MAX_CELLS, MAX_COLUMNS
 from .numbers import SWAP_MARKS, decimal_mark, is_number, parse_rows
 from .source import LONGEST_LINE, Source
 
@@ -20,8 +20,6 @@ Texts = NDArray[np.object_]
 TITLE_LINES = 100  # the header is looked for in this many lines
 BLOCK_CELLS = 200_000
 OVERFLOW = 1e15  # instruments write such values, as 9.9e37, for no reading
-MAX_COLUMNS = 10_000
-MAX_CELLS = 100_000_000
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from typing import Any
 
-from ..errors import InputError, suggestion
+from ..runtime.errors import InputError, suggestion
 
 
 def lower_keys(table: dict[str, Any], known: Collection[str], prefix: str = "") -> dict[str, Any]:

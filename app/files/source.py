@@ -9,7 +9,7 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-from ..errors import InputError, located
+from ..runtime.errors import InputError, located
 from .workbook import sheet_lines
 
 WORKBOOKS = (".xlsx", ".xlsm")

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ..errors import InputError, nearest, warn
+from ..runtime.errors import InputError, nearest, warn
 
 _UNIT = re.compile(r"[\[(]([^\[(]{0,30})[\])]$")
 _BRACKETS = str.maketrans("[]", "()", "\ufeff")

@@ -5,8 +5,8 @@ from collections.abc import Generator
 from datetime import timedelta
 from pathlib import Path
 
-from ..errors import InputError, warn
-from ..extras import require
+from ..runtime.errors import InputError, warn
+from ..runtime.extras import require
 
 
 def sheet_lines(path: Path) -> Generator[str, None, None]:

@@ -7,12 +7,12 @@ import numpy as np
 
 from ...fem.arrays import Bools, Floats, Ints
 from ...fem.patterns import own_patterns, transfer
-from ...learn import posterior, prior
-from ...learn.belief import Belief
-from ...learn.cells import linear_pieces
-from ...learn.sampling import importance_sample
+from ...learn.probe import posterior, prior
+from ...learn.probe.belief import Belief
+from ...learn.probe.cells import linear_pieces
+from ...learn.probe.sampling import importance_sample
 from .description import Probe
-from .table import Table, deviation, frame_size
+from .table import ProfileTable, deviation, frame_size
 
 OWN_SPREAD = 10.0  # an own resistance's Gaussian prior, over the largest voltage: nearly flat
 MEASURED = 0.5  # the frame must narrow that prior this far, or the own resistance is unknown
@@ -21,7 +21,7 @@ BLUR = 2.0  # half the interval that a frame leaves to an own resistance, in sta
 
 
 @dataclass(frozen=True)
-class Fit:
+class FrameFit:
     """A frame's χ² in every cell. `unit` (ohm) turns the first L nuisances into own resistances."""
 
     reduced: posterior.Reduced
@@ -34,7 +34,7 @@ class Fit:
 class Bayes:
     """The table as one instrument sees it. `channels` can describe another wiring."""
 
-    def __init__(self, probe: Probe, table: Table, channels: Ints | None = None) -> None:
+    def __init__(self, probe: Probe, table: ProfileTable, channels: Ints | None = None) -> None:
         self.probe, self.table, self.ranges = probe, table, prior.widened(probe.ranges)
         channels = probe.channels if channels is None else channels
         self.basis = probe.current * transfer(table.basis, channels)
@@ -59,7 +59,7 @@ class Bayes:
         return linear_pieces(at, cells.centres, cells.widths)[0]
 
     def _whitened(self, frame: Floats, used: Bools) -> tuple[Floats, Floats, Floats, float]:
-        """The basis, the nuisances and the frame, in units of the noise; and `Fit.unit`."""
+        """The basis, the nuisances and the frame, in units of the noise; and `FrameFit.unit`."""
         v = frame[used]
         noise = deviation(self.probe, v, self.table.error_rest[used], self.table.mesh_error)
         unit = OWN_SPREAD * np.abs(v).max() / self.probe.current
@@ -68,14 +68,14 @@ class Bayes:
             rows.append(self.probe.noise.gain * self.measured_at[:, used] * v)
         return self.basis[:, used] / noise, np.vstack(rows) / noise, v / noise, unit
 
-    def fit(self, frame: Floats, used: Bools) -> Fit:
+    def fit(self, frame: Floats, used: Bools) -> FrameFit:
         """Fit every cell to the `used` (V,) voltages of a frame (V,) V."""
         basis, nuisances, v, unit = self._whitened(frame, used)
         reduced = posterior.integrate_nuisances(basis, nuisances, v)
         chi = posterior.chi_square(self.table.cells.pieces, reduced.gram)
         free = np.count_nonzero(reduced.spread[: len(self.own)] < MEASURED)
         misfit = float(posterior.fit_cells(chi).misfit.min())
-        return Fit(reduced, chi, unit, misfit, len(v) - int(free) - 1)
+        return FrameFit(reduced, chi, unit, misfit, len(v) - int(free) - 1)
 
     def residuals(self, frame: Floats, used: Bools) -> tuple[float, Floats]:
         """`studentised_residuals` under any mixture of the table's profiles: a quick, lax fit."""
@@ -84,7 +84,7 @@ class Bayes:
         rows *= 3 * np.median(np.abs(v)) / np.median(np.abs(rows[0]) + 1e-300)
         return posterior.studentised_residuals(np.vstack([rows, nuisances]), v)
 
-    def belief(self, fit: Fit) -> Belief:
+    def belief(self, fit: FrameFit) -> Belief:
         """Draw from the mixture, and weigh each draw by the priors that are not Gaussian."""
         table, contacts, count = self.table, self.table.contacts, len(self.own)
         gain, spread = fit.unit * fit.reduced.gain[:count], fit.reduced.spread[:count]

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...fem.arrays import Floats
-from ...learn.gains import fit_gains
-from ..errors import InputError
+from ...learn.probe.gains import fit_gains
+from ..runtime.errors import InputError
 from .estimation import Estimator
 from .model import Model
 from .table import deviation

@@ -7,9 +7,9 @@ import numpy as np
 from ...fem.arrays import Floats, Ints
 from ...fem.contact import Contacts
 from ...fem.patterns import own_patterns, transfer
-from ...learn import prior
+from ...learn.probe import prior
 from ...learn.wrapper import holdout_error
-from ...select.linearised import expected_error
+from ...select.probe.linearised import expected_error
 from .description import Probe
 from .designs import Design
 from .networks import DEPTH, PRINCIPAL_COMPONENTS, Labelled

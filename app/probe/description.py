@@ -16,8 +16,9 @@ from ...fem.mesh import Mesh
 from ...fem.patterns import Pair
 from ...fem.profile import PARAMETERS
 from ...learn.noise import Noise
-from ..errors import InputError, suggestion, warn
 from ..files.section import Section, lower_keys
+from ..runtime.errors import InputError, suggestion, warn
+from ..runtime.limits import MAX_ELECTRODES
 from . import geometry
 
 LEAST_SHARE = 0.15  # of a probe's voltages, for an estimate
@@ -104,7 +105,7 @@ def describe(document: dict[str, Any], load_mesh: Callable[[str], Mesh] | None =
     if ranges[2, 1] > tank.number("depth"):
         raise process.refuse("depth", "reaches below the tank's floor. Keep it within tank.depth.")
     if not load_mesh and kind == "mesh":
-        shape, known = None, range(1, geometry.MAX_ELECTRODES + 1)
+        shape, known = None, range(1, MAX_ELECTRODES + 1)
     else:
         shape = _shape(kind, tank, probe, load_mesh)
         known = range(1, len(shape.depths) + 1)

@@ -9,7 +9,7 @@ import numpy as np
 from ...fem import patterns
 from ...fem.arrays import Floats, Ints
 from ...fem.patterns import Pair
-from ...select.pairing import evenly, spread_pairs
+from ...select.probe.pairing import evenly, spread_pairs
 from ...select.scores import Subset
 from .description import LEAST_SHARE, Probe, describe
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...fem.arrays import Bools, Floats
-from ...learn.belief import Belief
-from ...learn.prior import middle_scale
-from .bayes import Bayes, Fit
+from ...learn.probe.belief import Belief
+from ...learn.probe.prior import middle_scale
+from .bayes import Bayes, FrameFit
 from .description import LEAST_SHARE
 
 SPIKE = 5.5  # standard deviations from what the other voltages predict
@@ -25,7 +25,7 @@ class Rejected(Exception):
 class Diagnosis:
     """A fit to the voltages that are `used` (V,)."""
 
-    fit: Fit
+    fit: FrameFit
     used: Bools
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...fem.arrays import Bools, Floats
-from ..workers import Workers
+from ..runtime.workers import Workers
 from .bayes import Bayes
 from .description import Probe
 from .diagnosis import Rejected, check_belief, diagnose, touching

@@ -7,12 +7,12 @@ import numpy as np
 
 from ...fem.imported import Imported
 from ...fem.shapes import Rod, Tee, Wall
-from ..errors import InputError
 from ..files.section import Section
+from ..runtime.errors import InputError
+from ..runtime.limits import MAX_ELECTRODES
 
 AnyShape = Tee | Rod | Wall | Imported
 
-MAX_ELECTRODES = 64
 KEYS = {
     "tee": [
         "bar_width",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ...fem.arrays import Floats
 from .description import Probe
 from .networks import Networks
-from .table import Table
+from .table import ProfileTable
 
 
 @dataclass(frozen=True)
@@ -23,5 +23,5 @@ class Model:
     gains: Floats
     uniform: Floats
     networks: Networks
-    table: Table | None
+    table: ProfileTable | None
     threshold: float

@@ -8,9 +8,9 @@ import numpy as np
 from ...fem.arrays import Floats
 from ...fem.profile import PARAMETERS
 from ...learn.ensemble import Ensemble, train_ensemble
-from ...learn.features import Features, principal_features, transfer_features
-from ...learn.screen import Intervals, Screen, fit_intervals, fit_screen
-from ..workers import Workers
+from ...learn.probe.features import Features, principal_features, transfer_features
+from ...learn.probe.screen import Intervals, Screen, fit_intervals, fit_screen
+from ..runtime.workers import Workers
 from .description import Probe
 from .table import deviation
 

@@ -9,23 +9,23 @@ from typing import Any
 import numpy as np
 
 from ...select import search
-from ...select.pairing import evenly
+from ...select.probe.pairing import evenly
 from ...select.scores import Scores, Subset
-from ..errors import InputError
-from ..files.checkpoint import Checkpoint
-from ..workers import Progress, Workers
+from ..runtime.errors import InputError
+from ..runtime.limits import MAX_SUBSETS
+from ..runtime.workers import Progress, Workers
 from .description import Probe
 from .designs import Design
+from .files.checkpoint import Checkpoint
 from .study import Judge, Study
 
-MAX_SUBSETS = 1_000_000
 FLOATING_COST = 3  # about how many times more subsets SBFS scores than SBS
 ALL_LOSSES = 8  # electrodes; a larger probe is tried with only the losses that score worst
 WORST_LOSSES = 4
 
 
 @dataclass(frozen=True)
-class Request:
+class SearchOptions:
     """`keep` counts the built electrodes from 0. `size` is the smallest one to list."""
 
     search: str
@@ -76,7 +76,11 @@ def _after_loss(study: Study, subset: Subset) -> float:
 
 
 def select_electrodes(
-    probe: Probe, study: Study, request: Request, workers: Workers, checkpoint: Checkpoint | None
+    probe: Probe,
+    study: Study,
+    request: SearchOptions,
+    workers: Workers,
+    checkpoint: Checkpoint | None,
 ) -> dict[Subset, dict[str, Any]]:
     """The best subset of each size, smallest first, with its row of the curve."""
     count = len(probe.numbers)

@@ -13,8 +13,8 @@ from ...fem.converged import MAX_ELEMENTS, Problem, layer_spacing, solve_converg
 from ...fem.imported import Imported
 from ...fem.mesh import Mesh
 from ...fem.surrogate import Surrogate, build_surrogate
-from ..errors import InputError, warn
-from ..workers import Progress, Workers
+from ..runtime.errors import InputError, warn
+from ..runtime.workers import Progress, Workers
 from .description import Probe
 
 TASK_CASES = 1250  # fixed, so that the results do not depend on the number of workers

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...fem.arrays import Floats
 from ...select.scores import Subset
-from ..workers import Workers
+from ..runtime.workers import Workers
 from .criteria import Wrapper, linearise
 from .description import Probe
 from .designs import Design, as_listed, redesigned

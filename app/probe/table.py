@@ -8,10 +8,10 @@ import numpy as np
 from ...fem import cases as case_tools
 from ...fem.arrays import Floats
 from ...fem.contact import Contacts, diagonal_part, fit_contacts, remove_diagonal
-from ...learn import prior
-from ...learn.cells import Cells, tabulate
-from ...learn.compress import leading_combinations, rounded
-from ..workers import Workers
+from ...learn.probe import prior
+from ...learn.probe.cells import Cells, tabulate
+from ...learn.probe.compress import leading_combinations, rounded
+from ..runtime.workers import Workers
 from .description import Probe
 from .designs import Design
 from .simulation import Solver, build_solver
@@ -24,7 +24,7 @@ MESH_ERROR = 1e-3  # of a voltage, beside what the own resistances absorb; their
 
 
 @dataclass(frozen=True)
-class Table:
+class ProfileTable:
     """R = s Σ_r a_r basis[r] + diag(own), where `cells` gives a (R,) and `contacts` gives own.
 
     cells        on the points of `learn.prior`; the last one is the uniform tank
@@ -48,10 +48,10 @@ class Table:
         """The typical size (R,) of each a_r."""
         return _rms(self.cells.pieces[:, 0])
 
-    def restricted(self, design: Design, ratio: float) -> "Table":
+    def restricted(self, design: Design, ratio: float) -> "ProfileTable":
         """The table for a subset of its electrodes, whose frames are `ratio` times smaller."""
         kept = list(design.subset)
-        return Table(
+        return ProfileTable(
             self.cells,
             design.restrict(self.basis),
             self.contacts.subset(kept),
@@ -88,7 +88,7 @@ def deviation(
     return np.sqrt(probe.noise.variance(frames) + model)
 
 
-def build_table(probe: Probe, solver: Solver, cases: Floats, resistances: Floats) -> Table:
+def build_table(probe: Probe, solver: Solver, cases: Floats, resistances: Floats) -> ProfileTable:
     """Tabulate the profiles, then measure the table's error on solved cases (C, 4 + L)."""
     shape, count, ranges = probe.problem.shape, len(probe.numbers), prior.widened(probe.ranges)
     middle = case_tools.central(ranges, count)
@@ -153,7 +153,7 @@ def build_table(probe: Probe, solver: Solver, cases: Floats, resistances: Floats
     weights, combinations = leading_combinations(relative, 0.02, ERROR_MODES)
     modes = np.tensordot(combinations, errors, 1)
     rest = probe.voltages(errors - np.tensordot(weights, modes, 1))
-    return Table(
+    return ProfileTable(
         cells,
         basis.reshape(-1, count, count),
         contacts,

@@ -8,8 +8,8 @@ import numpy as np
 from ...fem import cases as case_tools
 from ...fem.arrays import Floats, Ints
 from ...fem.converged import solve_converged
-from ..errors import InputError, warn
-from ..workers import Workers
+from ..runtime.errors import InputError, warn
+from ..runtime.workers import Workers
 from .description import Probe
 from .estimation import DEPTH, Estimator
 from .model import Model

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...fem.arrays import Floats
-from ..workers import Workers
+from ..runtime.workers import Workers
 from .bayes import Bayes
 from .description import Probe
 from .designs import Design
 from .estimation import DEPTH, by_posterior
 from .networks import Recipe, train_networks
 from .scoring import depth_rmse
-from .table import Table, frame_size
+from .table import ProfileTable, frame_size
 from .training import THRESHOLDS, measured_parts
 
 
@@ -25,7 +25,7 @@ class Trial:
 
     probe: Probe
     recipe: Recipe
-    table: Table | None
+    table: ProfileTable | None
     cases: Floats
     resistances: Floats
     seed: int

@@ -4,11 +4,11 @@ from base64 import b64encode
 from html import escape
 from pathlib import Path
 
-from ..errors import warn
-from ..extras import lacking
 from ..files.output import writing
 from ..files.rows import record_rows
-from ..summary import as_text
+from ..runtime.errors import warn
+from ..runtime.extras import lacking
+from ..runtime.summary import as_text
 from .parts import Page, Part, Records, listing
 
 MOST_ROWS = 30  # of a figure's table, shown when it cannot be drawn

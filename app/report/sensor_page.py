@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..sensor.fitting import Fit
-from ..sensor.plant import Plant
-from ..summary import is_table
+from ..files.plant.plant import Plant
+from ..runtime.summary import is_table
+from ..sensor.fitting import SensorFit
 from .parts import Page, Panel, Part, listing, records, relabelled
 
 MOST_POINTS = 1000
@@ -19,7 +19,7 @@ INPUTS = {
 SHOWN = ("verdict", "useful", "rmse", "rmse_corrected", "baselines", "inputs")
 
 
-def sensor_page(plant: Plant, fit: Fit, settings: Mapping[str, Any]) -> Page:
+def sensor_page(plant: Plant, fit: SensorFit, settings: Mapping[str, Any]) -> Page:
     summary, test, target = fit.summary, fit.test, fit.model.target
     errors = {
         "the sensor alone": summary["rmse"],

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from ..version import source_digest
+from ..runtime.version import source_digest
 
 UNSHOWN = ("json", "jobs", "scheduler", "summary_only", "outputs", "report", "command", "action")
 

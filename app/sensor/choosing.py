@@ -6,15 +6,15 @@ from functools import partial
 import numpy as np
 
 from ...learn.arrays import Floats, Ints
-from ...learn.committee import network_error
-from ...learn.ridge import fit_curved, folds
 from ...learn.scaling import fit_scaler
-from ...learn.terms import Term, all_forms, first_terms, forms
-from ...select.forward import GAIN, MOST_TAGS, runner_up, select_forward
-from ...select.proposals import Candidates
+from ...learn.sensor.committee import network_error
+from ...learn.sensor.ridge import fit_curved, folds
+from ...learn.sensor.terms import Term, all_forms, first_terms, forms
 from ...select.ranking import order
+from ...select.sensor.forward import GAIN, MOST_TAGS, runner_up, select_forward
+from ...select.sensor.proposals import Candidates
 from .history import History, most_delay, thinned
-from .request import Choice, Request
+from .options import Choice, FitOptions
 
 MOST_ROWS = 5000
 MOST_CANDIDATES = 15_000
@@ -23,7 +23,7 @@ ROWS_PER_LAG = 15  # a log must be so much longer than a lag, for the lag to be 
 CLEAR_GAIN = 0.95  # the share of the error that a second opinion may leave
 
 
-def choose(history: History, tags: list[int], forced: list[int], request: Request) -> Choice:
+def choose(history: History, tags: list[int], forced: list[int], request: FitOptions) -> Choice:
     rows = thinned(history.rows, MOST_ROWS)
     y = history.tame[rows]
     most_lag = history.end // ROWS_PER_LAG if request.max_delay is None else request.max_delay

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ...learn.arrays import Floats
-from ...select.copies import copy_of_target
-from ..errors import InputError
+from ...select.sensor.copies import copy_of_target
+from ..files.plant.plant import Plant
 from ..files.tags import find_tag
+from ..runtime.errors import InputError
 from .history import History, most_delay
-from .plant import Plant
 
 
 def named(lists: list[str], plant: Plant) -> list[int]:

@@ -6,28 +6,29 @@ from typing import Any
 
 import numpy as np
 
-from ...learn.bias import fit_band
-from ...learn.terms import first_terms
-from ..workers import Workers
-from . import choosing, learning, paper
+from ...learn.sensor.bias import fit_band
+from ...learn.sensor.terms import first_terms
+from ..files.plant.plant import Plant
+from ..papers import sensor as paper
+from ..runtime.workers import Workers
+from . import choosing, learning
 from .eligible import open_tags
 from .history import History, build_part, whole_history
 from .model import SensorModel
-from .plant import Plant
-from .request import Choice, Learned, Request, without_idle_tags
+from .options import Choice, FitOptions, Learned, without_idle_tags
 from .verdict import Test, run_test, verdict
 
 RECIPES = {"default": (choosing.choose, learning.learn), "paper": (paper.choose, paper.learn)}
 
 
 @dataclass(frozen=True)
-class Fit:
+class SensorFit:
     model: SensorModel
     summary: dict[str, Any]
     test: Test
 
 
-def fit_sensor(plant: Plant, request: Request, workers: Workers) -> Fit:
+def fit_sensor(plant: Plant, request: FitOptions, workers: Workers) -> SensorFit:
     whole = whole_history(plant)
     build, (choose, learn) = build_part(whole), RECIPES[request.recipe]
     tags, forced, aside = open_tags(build, request.include, request.exclude)
@@ -52,7 +53,7 @@ def fit_sensor(plant: Plant, request: Request, workers: Workers) -> Fit:
         "test_rows": len(test.rows),
         **_doubts(whole),
     }
-    return Fit(model, summary | plant.report | ({"set_aside": aside} if aside else {}), test)
+    return SensorFit(model, summary | plant.report | ({"set_aside": aside} if aside else {}), test)
 
 
 def _doubts(history: History) -> dict[str, Any]:

@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ...learn.arrays import Floats, Ints
-from ...learn.conditioning import Channel, fit_channel
-from ...learn.gate import ABSURD, usable_range, usual_distance, wrong_results
-from ...learn.lags import ages, held
-from ...learn.outliers import tamed
-from ...learn.terms import TermStream
-from ..errors import InputError
-from .plant import Plant
-from .request import Choice
+from ...learn.sensor.conditioning import Channel, fit_channel
+from ...learn.sensor.gate import ABSURD, usable_range, usual_distance, wrong_results
+from ...learn.sensor.lags import ages, held
+from ...learn.sensor.outliers import tamed
+from ...learn.sensor.terms import TermStream
+from ..files.plant.plant import Plant
+from ..runtime.errors import InputError
+from .options import Choice
 
 LEAST_RESULTS = 20
 TEST_SHARE = 0.2

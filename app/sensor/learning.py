@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...learn.bias import fit_bias, recent_offset
-from ...learn.committee import Member, fit_committee, nested_members
-from ...learn.outliers import believable
 from ...learn.scaling import fit_scaler
-from ...learn.sensor import Sensor
-from ...learn.terms import first_terms
-from ..workers import Workers
+from ...learn.sensor.bias import fit_bias, recent_offset
+from ...learn.sensor.committee import Member, fit_committee, nested_members
+from ...learn.sensor.outliers import believable
+from ...learn.sensor.stream import Sensor
+from ...learn.sensor.terms import first_terms
+from ..runtime.workers import Workers
 from .history import LEAST_RESULTS, History, thinned
-from .request import Choice, Learned, Request
+from .options import Choice, FitOptions, Learned
 
 MOST_ROWS = 12_000
 PARALLEL_CELLS = 200_000  # a smaller fit is over before a second process has started
@@ -21,7 +21,7 @@ PARALLEL_CELLS = 200_000  # a smaller fit is over before a second process has st
 def learn(
     history: History,
     choice: Choice,
-    request: Request,
+    request: FitOptions,
     workers: Workers,
     members: list[Member] | None,
 ) -> Learned:

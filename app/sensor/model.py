@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ...learn.sensor import Sensor
-from .plant import Reading
+from ...learn.sensor.stream import Sensor
+from ..files.plant.plant import Reading
 
 VALUES = ("estimate", "low", "high")
 STATUS = ("ok", "held", "outside")

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ...learn.arrays import Floats, Ints
-from ...learn.sensor import SensorStream
+from ...learn.sensor.stream import SensorStream
+from ..files.plant.plant import Plant
 from .history import BLOCK
 from .model import SensorModel
-from .plant import Plant
 from .results import without_repeats
 
 

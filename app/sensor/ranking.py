@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ...learn.lags import delayed
+from ...learn.sensor.lags import delayed
 from ...select.correlation import correlation
-from ...select.delays import best_delay
 from ...select.information import histogram, normalised_redundancy
+from ...select.sensor.delays import best_delay
 from .history import History, most_delay, thinned
 
 COLUMNS = ("tag", "mutual_information", "delay", "redundancy", "correlation", "by_chance")

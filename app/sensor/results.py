@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import warn
-from .plant import Plant
+from ..files.plant.plant import Plant
+from ..runtime.errors import warn
 
 REPEATED = 2 / 3  # the least share of rows that repeat a held result
 

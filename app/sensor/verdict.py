@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from ...learn.arrays import Floats, Ints
-from ...learn.bias import arrivals
-from ...learn.lags import held
-from ...learn.ridge import fit_linear, linear
-from ...learn.sensor import Sensor
-from ...learn.terms import Term
+from ...learn.sensor.bias import arrivals
+from ...learn.sensor.lags import held
+from ...learn.sensor.ridge import fit_linear, linear
+from ...learn.sensor.stream import Sensor
+from ...learn.sensor.terms import Term
+from ..files.plant.plant import Plant, Reading
 from .history import History, thinned
 from .model import SensorModel
-from .plant import Plant, Reading
+from .options import Choice
 from .prediction import estimates
-from .request import Choice
 
 WARM_UP = 5000  # rows before the test, in which filters and the bias settle
 LINEAR_TAGS, LINEAR_ROWS = 200, 20_000

@@ -19,15 +19,15 @@ from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
-from bedlevel.app.errors import InputError
-from bedlevel.app.files.frames import read_cases, read_labelled
-from bedlevel.app.files.meshes import read_mesh
-from bedlevel.app.files.model_file import read_model
+from bedlevel.app.files.plant.plant import Reading
 from bedlevel.app.files.plant.whole import read_plant
-from bedlevel.app.files.probe_file import read_probe
 from bedlevel.app.files.source import Source
 from bedlevel.app.probe.example import example_text
-from bedlevel.app.sensor.plant import Reading
+from bedlevel.app.probe.files.frames import read_cases, read_labelled
+from bedlevel.app.probe.files.meshes import read_mesh
+from bedlevel.app.probe.files.model_file import read_model
+from bedlevel.app.probe.files.probe_file import read_probe
+from bedlevel.app.runtime.errors import InputError
 from tests.app.program import attempt
 
 STORED = Path(__file__).parent / "stored"

@@ -6,10 +6,10 @@ from itertools import count
 
 import numpy as np
 
+from bedlevel.app.files.plant.plant import Plant, Reading
 from bedlevel.app.files.plant.stream import stream_plant
 from bedlevel.app.files.plant.whole import read_plant
 from bedlevel.app.files.source import Source
-from bedlevel.app.sensor.plant import Plant, Reading
 
 START = datetime(2024, 3, 13)
 

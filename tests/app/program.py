@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bedlevel.app.cli import run
+from bedlevel.app.commands.cli import run
 
 ENTRY = Path(__file__).resolve().parents[2] / "bedlevel.py"
 

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from bedlevel.app.workers import Workers
+from bedlevel.app.runtime.workers import Workers
 from tests.app.program import ENTRY, refusal, succeed
 
 pytestmark = pytest.mark.slow
@@ -80,7 +80,7 @@ def test_train_while_a_worker_is_killed(cluster, probe, model, tmp_path):
 
 
 def test_no_scheduler_there(probe, monkeypatch):
-    monkeypatch.setattr("bedlevel.app.cluster.WAIT", 0.3)
+    monkeypatch.setattr("bedlevel.app.runtime.cluster.WAIT", 0.3)
     with socket.socket() as unused:  # bound but not listening, so it is ours and it refuses
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"

@@ -5,15 +5,9 @@ import pytest
 from scipy.integrate import simpson
 from scipy.optimize import brentq
 
-from bedlevel.app.sensor import equilibrium
-from bedlevel.app.sensor.column import (
-    contaminate,
-    move,
-    readings,
-    simulate_column,
-    steady_state,
-)
-from bedlevel.app.sensor.equilibrium import activity_coefficients, bubble_point, vapour_pressure
+from bedlevel.app.papers import equilibrium
+from bedlevel.app.papers.column import contaminate, move, readings, simulate_column, steady_state
+from bedlevel.app.papers.equilibrium import activity_coefficients, bubble_point, vapour_pressure
 from tests.app.program import columns, succeed
 
 AZEOTROPE = 0.882

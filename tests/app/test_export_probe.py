@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bedlevel.app.files.model_file import read_model, write_model
+from bedlevel.app.probe.files.model_file import read_model, write_model
 from tests.app.exports import BOUNDS, Export, each_arithmetic
 from tests.app.program import attempt, columns, depth_error, refusal, save, succeed
 

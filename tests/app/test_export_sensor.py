@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bedlevel.app.files.sensor_file import SENSOR_MODEL
+from bedlevel.app.files.plant.plant import Reading
 from bedlevel.app.sensor.model import STATUS, SensorModel
-from bedlevel.app.sensor.plant import Reading
+from bedlevel.app.sensor.model_file import SENSOR_MODEL
 from bedlevel.learn.anfis import Anfis
-from bedlevel.learn.bias import Band, Bias
-from bedlevel.learn.conditioning import Channel
 from bedlevel.learn.mlp import Network
-from bedlevel.learn.regressor import Regressor, Rules
 from bedlevel.learn.scaling import Scaler
-from bedlevel.learn.sensor import Sensor
-from bedlevel.learn.terms import Term
+from bedlevel.learn.sensor.bias import Band, Bias
+from bedlevel.learn.sensor.conditioning import Channel
+from bedlevel.learn.sensor.regressor import Regressor, Rules
+from bedlevel.learn.sensor.stream import Sensor
+from bedlevel.learn.sensor.terms import Term
 from tests.app.exports import BOUNDS, STRICT, Export, each_arithmetic, tool
 from tests.app.plants import drifting, part, predict, stamps
 from tests.app.program import attempt, refusal

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bedlevel.app.files.probe_file import read_probe
+from bedlevel.app.probe.files.probe_file import read_probe
 from bedlevel.app.probe.networks import DEFAULT
 from bedlevel.app.probe.training import train
-from bedlevel.app.workers import Workers
+from bedlevel.app.runtime.workers import Workers
 from tests.app.program import SMALL_ROD, columns, refusal, save, succeed, summary
 
 

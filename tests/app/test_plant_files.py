@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from bedlevel.app.errors import InputError
 from bedlevel.app.files import reader
 from bedlevel.app.files.plant.durations import parse_step
+from bedlevel.app.files.plant.plant import Reading
 from bedlevel.app.files.plant.stream import stream_plant
 from bedlevel.app.files.plant.whole import read_plant
 from bedlevel.app.files.source import Source
-from bedlevel.app.files.tables import open_table, read_whole
 from bedlevel.app.files.tags import find_tag, tag_key
-from bedlevel.app.sensor.plant import Reading
+from bedlevel.app.probe.files.tables import open_table, read_whole
+from bedlevel.app.runtime.errors import InputError
 from tests.app.plant_logs import Files, assert_same, at, joined, log
 from tests.app.program import ENTRY
 

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from bedlevel.app.errors import InputError
+from bedlevel.app.files.plant.plant import Reading
 from bedlevel.app.files.plant.stream import stream_plant
 from bedlevel.app.files.source import Source
-from bedlevel.app.sensor.plant import Reading
+from bedlevel.app.runtime.errors import InputError
 from tests.app.plant_logs import Files, assert_same, at, log
 
 NAN = np.nan

@@ -5,9 +5,9 @@ import tomllib
 import numpy as np
 import pytest
 
-from bedlevel.app.files.probe_file import read_probe
 from bedlevel.app.probe.description import describe
 from bedlevel.app.probe.example import example_text
+from bedlevel.app.probe.files.probe_file import read_probe
 from tests.app.program import attempt, refusal
 
 

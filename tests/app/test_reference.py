@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bedlevel.app.files.probe_file import read_probe
+from bedlevel.app.probe.files.probe_file import read_probe
 from tests.app.program import columns, depth_error, frames_from, save, stack, succeed, summary
 
 SCORED = {"tee": (0.5, 3.0), "rod": (0.3, 1.9)}

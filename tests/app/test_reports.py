@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from bedlevel.app import api
-from bedlevel.app.files.probe_file import read_probe
+from bedlevel.app.probe.files.probe_file import read_probe
 from bedlevel.app.report.html import write_folder, write_page
 from bedlevel.app.report.parts import Page, Part
 from bedlevel.app.report.probe_pages import selection_page, training_page

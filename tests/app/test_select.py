@@ -5,11 +5,11 @@ import tomllib
 import numpy as np
 import pytest
 
-from bedlevel.app.files.checkpoint import Checkpoint
 from bedlevel.app.probe.criteria import Wrapper
 from bedlevel.app.probe.description import describe
 from bedlevel.app.probe.designs import as_listed, redesigned
 from bedlevel.app.probe.example import example_text
+from bedlevel.app.probe.files.checkpoint import Checkpoint
 from bedlevel.app.probe.networks import Labelled
 from tests.app.program import SMALL_ROD, attempt, columns, refusal, succeed, summary
 

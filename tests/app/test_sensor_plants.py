@@ -5,8 +5,8 @@ import csv
 import numpy as np
 import pytest
 
-from bedlevel.app.sensor.request import Request
-from bedlevel.app.sensor.study import column_plant, fit_and_replay
+from bedlevel.app.papers.sensor_experiment import column_plant, fit_and_replay
+from bedlevel.app.sensor.options import FitOptions
 from tests.app.plants import delays, fit, part, predict, rms, without
 from tests.app.program import columns, refusal, succeed, summary
 
@@ -53,7 +53,7 @@ def test_debutanizer_with_a_result_every_20_rows(shared, tmp_path):
 
 def test_column_against_the_papers_recipe():
     plant, truth = column_plant(4000, seed=0)
-    default, paper = (fit_and_replay(plant, Request(name))[1] for name in ("default", "paper"))
+    default, paper = (fit_and_replay(plant, FitOptions(name))[1] for name in ("default", "paper"))
     assert rms(default[:, 0] - truth[2800:]) ** 2 < 0.5 * rms(paper[:, 0] - truth[2800:]) ** 2
     measured = plant.target[2800:]
     assert 0.8 < np.mean((default[:, 1] < measured) & (measured < default[:, 2])) < 0.97

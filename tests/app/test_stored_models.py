@@ -11,8 +11,8 @@ from typing import get_args, get_type_hints
 import numpy as np
 import pytest
 
-from bedlevel.app.files.model_file import PROBE_MODEL
-from bedlevel.app.files.sensor_file import SENSOR_MODEL
+from bedlevel.app.probe.files.model_file import PROBE_MODEL
+from bedlevel.app.sensor.model_file import SENSOR_MODEL
 from tests.app.program import columns, succeed
 
 STORED = Path(__file__).parent / "stored"

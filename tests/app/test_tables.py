@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bedlevel.app.errors import InputError
 from bedlevel.app.files.numbers import parse_number
 from bedlevel.app.files.source import Source
-from bedlevel.app.files.tables import open_table, read_whole
+from bedlevel.app.probe.files.tables import open_table, read_whole
+from bedlevel.app.runtime.errors import InputError
 from tests.app.program import refusal, save
 
 VALUES = [[0.25, -1234.5], [1.5e-05, 3.0]]

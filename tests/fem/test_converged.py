@@ -7,8 +7,8 @@ from scipy.integrate import quad
 from bedlevel.fem import converged, patterns, profile
 from bedlevel.fem.cases import bounding_ranges
 from bedlevel.fem.converged import Problem, solve_converged
+from bedlevel.fem.fast.reduced import discretise
 from bedlevel.fem.imported import Imported
-from bedlevel.fem.reduced import discretise
 from bedlevel.fem.shapes import Rod, Wall
 from tests.fem import meshes
 from tests.fem.oracles import TANK, wall_series

@@ -7,7 +7,8 @@ Data: A. Hauptmann, V. Kolehmainen, N. M. Mach, T. Savolainen, A. Seppänen and 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from bedlevel.fem import converged, reduced
+from bedlevel.fem import converged
+from bedlevel.fem.fast import reduced
 from bedlevel.fem.shapes import Wall
 
 

@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from bedlevel.fem import cases, patterns, reduced
+from bedlevel.fem import cases, patterns
 from bedlevel.fem.converged import Problem, solve_converged, windows
+from bedlevel.fem.fast import reduced
 from bedlevel.fem.shapes import Rod
 from bedlevel.fem.surrogate import build_surrogate
 from tests.fem import meshes

@@ -17,7 +17,7 @@ from bedlevel.learn.anfis import (
     initial_rules,
     train_anfis,
 )
-from bedlevel.learn.regressor import fit_alone
+from bedlevel.learn.sensor.regressor import fit_alone
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(200, 3))

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bedlevel.learn.hampel import BLOCK, hampel, resolution
-from bedlevel.learn.lags import ages
+from bedlevel.learn.sensor.lags import ages
 
 SIGNALS = {
     "noisy": lambda z: z,

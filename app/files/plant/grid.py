@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....learn.arrays import Bools, Floats, Ints
-from ...errors import InputError
+from ...runtime.errors import InputError
 from ..reader import MAX_CELLS
 from .spacing import slack
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from ...errors import InputError
+from ...runtime.errors import InputError
 from ..numbers import is_number
 from ..reader import split_cells, split_header
 from ..tags import split_unit, tag_key

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from ....learn.arrays import Floats
-from ...errors import InputError, located
+from ...runtime.errors import InputError, located
 from ..tags import match_tags, no_such_tag
 from .clock import Clock
 from .header import VALUE_HEADINGS, stem

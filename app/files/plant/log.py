@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ....learn.arrays import Floats, Ints
-from ...errors import InputError
-from ...sensor.plant import Reading
+from ...runtime.errors import InputError
 from ..reader import Limit
 from ..source import Source, open_lines
+from .plant import Reading
 from .spacing import hours_repeated, turns
 from .stamps import HOUR, choose_order, read_in_order
 from .table import PlantTable

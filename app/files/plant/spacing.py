@@ -6,7 +6,7 @@ Times are in microseconds.
 import numpy as np
 
 from ....learn.arrays import Floats, Ints
-from ...errors import InputError
+from ...runtime.errors import InputError
 from .durations import step_text
 from .stamps import DAY, HOUR, SECOND
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from ....learn.arrays import Floats
-from ...errors import InputError, located, warn
-from ...sensor.plant import Plant, Reading
+from ...runtime.errors import InputError, located, warn
 from ..source import Source, open_lines
 from ..tags import find_tags
 from .clock import Clock
 from .grid import Grid, Lab, Steps
 from .joining import check_alike, lab_column
 from .log import Log
+from .plant import Plant, Reading
 from .spacing import GAP_STEPS, refuse_coarser, turns
 from .stamps import HOUR, SECOND, choose_order, read_in_order
 from .table import PlantTable

@@ -8,20 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....learn.arrays import Bools, Floats, Ints
-from ...errors import InputError
-from ...sensor.plant import Reading
+from ...runtime.errors import InputError
 from ..numbers import decimal_mark, is_number
 from ..reader import MAX_COLUMNS, Block, Table, is_comment, split_cells
 from ..source import Source
 from ..tags import match_tags, tag_key
-from .header import (
-    QUALITY_HEADINGS,
-    TAG_HEADINGS,
-    VALUE_HEADINGS,
-    find_header,
-    is_reading,
-    stem,
-)
+from .header import QUALITY_HEADINGS, TAG_HEADINGS, VALUE_HEADINGS, find_header, is_reading, stem
+from .plant import Reading
 from .time_columns import find_clock, names_time
 from .words import Words
 

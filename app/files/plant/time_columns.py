@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ....learn.arrays import Floats
-from ...errors import InputError
+from ...runtime.errors import InputError
 from ..numbers import is_number
 from .clock import Clock, read_numbers
 from .durations import UNITS

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from ....learn.arrays import Floats, Ints
-from ...errors import InputError, located, warn
-from ...sensor.plant import Plant, Reading
+from ...runtime.errors import InputError, located, warn
 from ..source import Source
 from ..tags import find_tag, find_tags, match_tags
 from .grid import Grid, Lab, Steps
 from .joining import JoinedLogs, lab_column
 from .log import Log
+from .plant import Plant, Reading
 from .report import cell_report, set_aside, time_report
 from .spacing import choose_gap, choose_step, refuse_coarser
 from .stamps import DAY, SECOND

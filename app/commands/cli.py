@@ -1,0 +1,91 @@
+"""Runs a command, prints its summary, and turns failures into exit codes."""
+
+import io
+import os
+import sys
+from argparse import Namespace
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+from ..files.output import check_folder, check_outputs, together
+from ..runtime.errors import InputError, blamed_on
+from ..runtime.summary import as_json, render
+from ..runtime.workers import Workers
+from .arguments import build_parser
+
+OUTPUTS = ("output", "vtk", "report")
+FOLDER_COMMANDS = ("select", "export", "reproduce")
+
+
+def run_process() -> int:
+    """`run`, on standard streams that may be closed, full or set to another encoding."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    code = run(sys.argv[1:])
+    for stream in sys.stdout, sys.stderr:
+        try:
+            stream.flush()
+        except OSError:  # or the exit would flush it again, and complain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return code
+
+
+def run(argv: list[str]) -> int:
+    try:
+        with suppress(SystemExit):  # after --help
+            _execute(build_parser().parse_args(argv))
+        with blamed_on("standard output"):
+            sys.stdout.flush()
+    except InputError as error:
+        return _fail(2, str(error))
+    except BrokenPipeError:
+        return 141
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _fail(2, f"{place}{error.strerror or error}. Check the path and the disk.")
+    except (MemoryError, BrokenExecutor):
+        return _fail(1, "out of memory, or a worker was killed. Try fewer --jobs.")
+    return 0
+
+
+def _fail(code: int, message: str) -> int:
+    with suppress(OSError):
+        print(f"error: {' '.join(message.splitlines())}", file=sys.stderr)
+    return code
+
+
+def _execute(args: Namespace) -> None:
+    _guard_files(args)
+    name = f"sensor_{args.action}" if args.command == "sensor" else args.command or "smoke"
+    command = import_module(f".{name}", __package__)
+    if getattr(args, "report", None):
+        import_module("..report.html", __package__).announce_plots()
+    with together(), Workers(args.jobs, scheduler=args.scheduler) as workers:
+        summary = command.run(args, workers)
+    # Where the results themselves take standard output, the summary steps aside.
+    aside = str(args.output or "-") == "-" and not args.summary_only
+    if args.json or summary:
+        print((as_json if args.json else render)(summary), file=sys.stderr if aside else sys.stdout)
+
+
+def _guard_files(args: Namespace) -> None:
+    """Refuse bad paths before the slow imports. `args.outputs` becomes the files to be written."""
+    paths = {key: value for key, value in vars(args).items() if isinstance(value, Path)}
+    outputs = [paths.pop(key) for key in OUTPUTS if key in paths]
+    inputs = [*paths.values(), *getattr(args, "plant", [])]
+    if args.command in FOLDER_COMMANDS:
+        check_folder(folder := outputs.pop(0))
+        if folder in outputs:
+            raise InputError(f"{folder} is the folder of results. Name a file for --report.")
+        # A report in a folder that is still to be made is checked by the command.
+        outputs = [path for path in outputs if path.parent != folder or folder.exists()]
+    check_outputs(outputs, inputs)
+    args.outputs = outputs
+    for path in inputs:
+        if str(path) != "-":
+            path.stat()

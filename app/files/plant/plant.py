@@ -1,0 +1,47 @@
+"""A plant's history on an even time grid, and how its files are read."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ....learn.arrays import Bools, Floats
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What is settled about a plant's files. A model keeps it, so that later data is read alike.
+
+    step         s between two rows, or None where the rows have no times
+    gap          s: a longer silence is a shutdown, and a shorter one is filled with empty rows
+    date_order   "dmy", "mdy" or "ymd"
+    decimal      the decimal mark
+    missing      values that stand for no reading
+    held_target  whether the log repeats each result until the next, so that only changes count
+    """
+
+    step: float | None = None
+    gap: float | None = None
+    date_order: str | None = None
+    decimal: str | None = None
+    missing: list[float] = field(default_factory=list)
+    held_target: bool = False
+
+
+@dataclass(frozen=True)
+class Plant:
+    """Rows one time step apart, oldest first.
+
+    tags      (K,)    names, without the time and the target
+    values    (N, K)  NaN where the tag had no reading in that step
+    target    (N,)    NaN where it is not known
+    restarts  (N,)    true at the first row, and at the first after each shutdown
+    times     (N,)    as they are printed, or None
+    report    summary entries that count and name what was set aside or taken as missing
+    """
+
+    tags: list[str]
+    values: Floats
+    target: Floats
+    restarts: Bools
+    times: list[str] | None = None
+    reading: Reading = field(default_factory=Reading)
+    report: dict[str, Any] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Each paper's recipe from top to bottom, and its experiment."""

@@ -1,0 +1,93 @@
+"""Soft sensors on the simulated column, scored against its noiseless ethanol."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...learn.arrays import Floats
+from ...select.ranking import SELECTORS
+from ..files.plant.plant import Plant
+from ..runtime.workers import Workers
+from ..sensor.fitting import SensorFit, fit_sensor
+from ..sensor.options import FitOptions
+from ..sensor.prediction import estimates
+from .column import NAMES, contaminate, simulate_column
+
+BUILD_SHARE = 0.7
+REQUESTS = {name: FitOptions("paper", name) for name in SELECTORS} | {"default": FitOptions()}
+REPEAT = "repeat the last value"
+MODES = ("free_running", "one_step")
+
+
+def column_plant(
+    rows: int, seed: int, noise: float = 0.1, outliers: float = 0.05
+) -> tuple[Plant, Floats]:
+    """The log that `column` writes, and the true ethanol (rows,)."""
+    truth = simulate_column(rows, seed)
+    values, restarts = contaminate(truth, noise, outliers, seed), np.arange(rows) == 0
+    plant = Plant(NAMES[:-1], values[:, :-1], values[:, -1], restarts, report={"target": NAMES[-1]})
+    return plant, truth[:, -1]
+
+
+class Replay(NamedTuple):
+    """A fit to the first rows, and (estimate, low, high) (M, 3) for the rest."""
+
+    fit: SensorFit
+    alone: Floats
+    corrected: Floats
+
+
+def fit_and_replay(plant: Plant, request: FitOptions) -> Replay:
+    end = int(BUILD_SHARE * len(plant.target))
+    first = replace(
+        plant, values=plant.values[:end], target=plant.target[:end], restarts=plant.restarts[:end]
+    )
+    fit = fit_sensor(first, request, Workers())
+    whole = replace(plant, values=plant.values[:, [plant.tags.index(t) for t in fit.model.tags]])
+    blind = replace(whole, target=np.full(len(plant.target), np.nan))
+    alone, corrected = (estimates(fit.model, log)[end:] for log in (blind, whole))
+    return Replay(fit, alone, corrected)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Each recipe's fit to one log, with the true ethanol."""
+
+    plant: Plant
+    truth: Floats
+    runs: dict[str, Replay]
+
+    def mean_square(self, estimate: Floats) -> float:
+        """Against the noiseless ethanol of the last rows."""
+        return float(np.mean((estimate - self.truth[-len(estimate) :]) ** 2))
+
+    def errors(self) -> dict[str, tuple[float, float]]:
+        """Free-running and one step ahead. With no last value to repeat, the mean stands in."""
+        errors = {
+            name: (self.mean_square(alone[:, 0]), self.mean_square(corrected[:, 0]))
+            for name, (_, alone, corrected) in self.runs.items()
+        }
+        y = self.plant.target
+        end = len(y) - len(self.runs["default"].alone)
+        mean = np.full(len(y) - end, y[:end].mean())
+        return errors | {REPEAT: (self.mean_square(mean), self.mean_square(y[end - 1 : -1]))}
+
+
+def run_trial(rows: int, seed: int) -> Comparison:
+    plant, truth = column_plant(rows, seed)
+    return Comparison(
+        plant, truth, {name: fit_and_replay(plant, ask) for name, ask in REQUESTS.items()}
+    )
+
+
+def table_6(trials: list[Comparison]) -> list[dict[str, Any]]:
+    """For each recipe, the median, least and greatest mean square error over the trials."""
+    errors, table = [trial.errors() for trial in trials], []
+    for name in errors[0]:
+        row: dict[str, Any] = {"method": name}
+        for mode, values in zip(MODES, np.array([e[name] for e in errors]).T, strict=True):
+            least, median, most = np.quantile(values, [0, 0.5, 1]).tolist()
+            row |= {mode: median, f"{mode}_least": least, f"{mode}_most": most}
+        table.append(row)
+    return table

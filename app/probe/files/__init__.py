@@ -1,0 +1,1 @@
+"""The probe's own files: probe files, meshes, frames, models and checkpoints."""

@@ -1,0 +1,141 @@
+"""Gmsh meshes in, through the optional meshio; VTK files out."""
+
+import io
+import re
+import warnings
+from collections import deque
+from contextlib import redirect_stderr
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ....fem.arrays import Floats, Ints
+from ....fem.converged import MAX_ELEMENTS
+from ....fem.mesh import Mesh, check, group_rows, signed_volumes
+from ...files.output import writing
+from ...runtime.errors import InputError, located
+from ...runtime.extras import require
+from ..geometry import check_count
+
+TETRAHEDRA = {b"4", b"11", b"29"}  # Gmsh's element types, of the first three orders
+
+
+def read_mesh(path: Path) -> Mesh:
+    """The tetrahedra of a Gmsh file, with its physical surfaces electrode_1, ... as electrodes."""
+    with located(path):
+        data = _read_gmsh(path)
+        if strangers := {c.type for c in data.cells if c.dim == 3 and "tetra" not in c.type}:
+            raise InputError(f"it has {strangers.pop()} cells. Mesh it with tetrahedra alone.")
+        blocks = [c.data[:, :4] for c in data.cells if "tetra" in c.type]
+        if not blocks:
+            raise InputError("it has no tetrahedra. Mesh it in 3D, with a physical volume.")
+        _check_size(sum(map(len, blocks)))
+        patches = _electrodes(data)
+        cells = np.vstack(blocks)  # version 2.2 repeats an element for each of its physical groups
+        cells = cells[np.sort(np.unique(group_rows(cells)[0], return_index=True)[1])]
+        used, elements = np.unique(cells, return_inverse=True)
+        for number, patch in enumerate(patches, 1):
+            if not len(patch) or not np.isin(patch, used).all():
+                raise InputError(
+                    f"electrode_{number} is empty, or is not part of the volume's surface."
+                    " Fragment the volume with it, number without gaps, and do not Save All."
+                )
+        owner = np.repeat(np.arange(len(patches)), [len(patch) for patch in patches])
+        faces = np.searchsorted(used, np.vstack(patches))
+        mesh = Mesh(data.points[used], elements.reshape(-1, 4), faces, owner)
+        if not (np.abs(mesh.nodes) < 1e12).all():
+            raise InputError("a node's place is not a plain number. Mesh it again, in metres.")
+        try:
+            check(mesh)
+        except ValueError as error:
+            raise InputError(f"{error}. Mend the geometry, and mesh it again.") from None
+        return mesh
+
+
+def _check_size(tetrahedra: int) -> None:
+    if tetrahedra > MAX_ELEMENTS:
+        raise InputError(
+            f"it has more than the limit of {MAX_ELEMENTS:,} tetrahedra. Mesh it more coarsely."
+        )
+
+
+def _foresee_size(path: Path) -> None:
+    """meshio is slow on a huge text file, so its tetrahedra are counted first."""
+    with path.open("rb") as file:
+        if not re.match(rb"\$MeshFormat\s+\S+ 0", file.read(40)):
+            return
+        any(line.startswith(b"$Elements") for line in file)
+        sizes, count = list(map(int, next(file).split())), 0
+        if len(sizes) > 1:  # version 4: blocks of one type each
+            for _ in range(sizes[0]):
+                *_, kind, size = next(file).split()
+                count += int(size) * (kind in TETRAHEDRA)
+                _check_size(count)
+                deque(islice(file, int(size)), 0)
+        elif sizes[0] > MAX_ELEMENTS:
+            kinds = (line.split(None, 2)[1] for line in islice(file, sizes[0]))
+            found = islice(filter(TETRAHEDRA.__contains__, kinds), MAX_ELEMENTS + 1)
+            _check_size(len(list(found)))
+
+
+def _read_gmsh(path: Path) -> Any:
+    require("meshio", "reading a mesh")
+    import meshio
+
+    try:
+        _foresee_size(path)
+        with redirect_stderr(io.StringIO()), warnings.catch_warnings(action="ignore"):
+            return meshio.gmsh.read(path)
+    except (InputError, OSError):
+        raise
+    except Exception:  # meshio lets every kind of error out of a damaged file
+        raise InputError(
+            "it is not a whole Gmsh mesh. Save it as .msh, version 2.2 or 4.1, without Save All."
+        ) from None
+
+
+def _electrodes(data: Any) -> list[Ints]:
+    """The triangles (F, 3) of each electrode, in order of their numbers."""
+    tags = {
+        int(match[1]): tag
+        for name, (tag, dimension) in data.field_data.items()
+        if dimension == 2 and (match := re.fullmatch(r"electrode[ _-]?(\d+)", name.strip().lower()))
+    }
+    if not tags or 0 in tags:
+        raise InputError("name its electrodes' physical surfaces electrode_1, electrode_2, ...")
+    check_count(max(tags))
+    physical = zip(data.cells, data.cell_data["gmsh:physical"], strict=True)
+    triangles = [
+        (cells.data[:, :3], marks) for cells, marks in physical if "triangle" in cells.type
+    ]
+    nothing = np.empty((0, 3), np.intp)
+    return [
+        np.vstack([nothing, *(faces[marks == tags.get(number)] for faces, marks in triangles)])
+        for number in range(1, max(tags) + 1)
+    ]
+
+
+def write_vtk(
+    path: Path, mesh: Mesh, potential: Floats, conductivity: Floats, numbers: list[int]
+) -> None:
+    """The mesh with its nodes' potential (N,) V and electrode, and its elements' σ (E,) S/m."""
+    electrode = np.zeros(len(mesh.nodes))
+    electrode[mesh.faces] = np.array(numbers)[mesh.owner, None]
+    nodes, elements = len(mesh.nodes), len(mesh.elements)
+    inverted = signed_volumes(mesh.nodes[mesh.elements]) < 0
+    cells = np.where(inverted[:, None], mesh.elements[:, [1, 0, 2, 3]], mesh.elements)
+    scalars = "SCALARS {} double\nLOOKUP_TABLE default".format
+    sections: list[tuple[str, Floats | Ints]] = [
+        (f"POINTS {nodes} double", mesh.nodes),
+        (f"CELLS {elements} {5 * elements}", np.column_stack([np.full(elements, 4), cells])),
+        (f"CELL_TYPES {elements}", np.full(elements, 10)),
+        (f"POINT_DATA {nodes}\n{scalars('potential')}", potential),
+        (scalars("electrode"), electrode),
+        (f"CELL_DATA {elements}\n{scalars('conductivity')}", conductivity),
+    ]
+    with writing(path) as stream:
+        stream.write("# vtk DataFile Version 3.0\nbedlevel\nASCII\nDATASET UNSTRUCTURED_GRID\n")
+        for heading, values in sections:
+            np.savetxt(stream, values, "%.15g", header=heading, comments="")

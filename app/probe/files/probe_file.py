@@ -1,0 +1,48 @@
+"""Probe files: TOML in, and TOML out."""
+
+import json
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ....fem.mesh import Mesh
+from ...files.output import check_outputs
+from ...runtime.errors import InputError, located
+from ..description import Probe, describe
+from .meshes import read_mesh
+
+LONGEST = 1_000_000  # characters
+
+
+def read_probe(path: Path, encoding: str = "utf-8-sig", outputs: Sequence[Path] = ()) -> Probe:
+    """Read and check a probe file. A mesh that it names must not be among `outputs`."""
+
+    def load_mesh(name: str) -> Mesh:
+        check_outputs(outputs, [path.parent / name])
+        return read_mesh(path.parent / name)
+
+    with located(path):
+        try:
+            with path.open(encoding=encoding) as file:
+                text = file.read(LONGEST)
+            if len(text) == LONGEST:
+                raise InputError("it is too long for a probe file. See bedlevel example tee.")
+            document = tomllib.loads(text)
+        except UnicodeError:
+            raise InputError("it is not UTF-8 text. Name its encoding with --encoding.") from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(
+                f"it is not valid TOML: {error}. Write key = value, with a decimal point, no"
+                ' units, and "straight quotes" round words.'
+            ) from None
+        return describe(document, load_mesh)
+
+
+def probe_text(document: dict[str, dict[str, Any]]) -> str:
+    """TOML for a probe's document. JSON spells its numbers, lists and strings as TOML does."""
+    return "\n".join(
+        f"[{name}]\n"
+        + "".join(f"{key} = {json.dumps(v, ensure_ascii=False)}\n" for key, v in section.items())
+        for name, section in document.items()
+    )

@@ -1,0 +1,182 @@
+"""The probe paper's Figures 3 to 10, and its claims."""
+
+import numpy as np
+
+from ...fem.arrays import Bools
+from ...fem.profile import conductivity
+from ..papers.probe_experiment import SIX, Runs, run_experiments
+from ..probe.scoring import depth_rmse, scored
+from ..runtime.workers import Workers
+from .claims import Claim, judged
+from .parts import Page, Panel, Part, records
+from .probe_pages import layout
+
+NAMES = {"paper": "the paper's recipe", "default": "our default", "six": "six electrodes"}
+QUANTITIES = ("σ0 (S/m)", "σ1 (S/m)", "depth D (m)", "width T (m)")
+SHOWN = 7
+MOST_POINTS = 500  # cases, for the contact impedances
+CAVEAT = (
+    "The paper gives no sizes, ranges or full pattern, so the probe is our own 18-electrode tee."
+    " Compare trends, not digits or electrode numbers. Depth errors are RMS, down to the crossbar."
+)
+
+
+def probe_page(seed: int, quick: bool, workers: Workers) -> Page:
+    runs = run_experiments(seed, quick, workers)
+    caveat = CAVEAT + " This quick run trains on a quarter of the cases." * quick
+    verdict, claims = judged(_claims(runs), caveat)
+    depths = np.linspace(0, runs.probe.document["tank"]["depth"], 81)
+    sigma = conductivity(np.array([0.03, 0.06, 2.5, 1.0]), 7, depths)
+    parts = [
+        claims,
+        layout(runs.probe, "Figures 3 and 10. The probe and its numbering", "figures-3-and-10"),
+        Part(
+            "Figure 4. A transition",
+            "σ0 = 0.03 S/m, σ1 = 0.06 S/m, D = 2.5 m, T = 1 m and a = 7.",
+            records({"depth (m)": depths, "σ (S/m)": sigma}),
+            [Panel("depth (m)", ["σ (S/m)"], "σ (S/m)", "profile")],
+            "figure-4",
+        ),
+        _profiles(runs, ["paper", "default"], "Figure 5. True and estimated profiles", "figure-5"),
+        _parameters(runs),
+        _contacts(runs),
+        _curves(runs),
+        _profiles(runs, ["six"], "Figure 9. Profiles from the six electrodes of SBS", "figure-9"),
+    ]
+    return Page("The probe paper, reproduced", verdict, parts)
+
+
+def _profiles(runs: Runs, kinds: list[str], heading: str, name: str) -> Part:
+    depths, panels = np.linspace(0, runs.probe.document["tank"]["depth"], 81), []
+    columns, sources = {"depth (m)": depths}, {NAMES[k]: runs.estimates[k] for k in kinds}
+    for case in range(SHOWN):
+        curves = {
+            f"{label}: case {case + 1} (S/m)": conductivity(
+                rows[case, :4], runs.probe.steepness, depths
+            )
+            for label, rows in {"true": runs.cases, **sources}.items()
+        }
+        columns |= curves
+        panels.append(Panel("depth (m)", list(curves), "σ (S/m)", "profile", f"case {case + 1}"))
+    text = "The first seven unseen cases. A missing curve is a frame with no interface in reach."
+    return Part(heading, text, records(columns), panels, name)
+
+
+def _parameters(runs: Runs) -> Part:
+    columns, panels = {f"true {q}": runs.cases[:, k] for k, q in enumerate(QUANTITIES)}, []
+    for kind in "paper", "default":
+        for k, quantity in enumerate(QUANTITIES):
+            columns[name := f"{NAMES[kind]}: {quantity}"] = runs.estimates[kind][:, k]
+            panels.append(
+                Panel(f"true {quantity}", [name], f"estimated {quantity}", "against", NAMES[kind])
+            )
+    return Part(
+        "Figure 6. Estimated against true parameters", "", records(columns), panels, "figure-6"
+    )
+
+
+def _contacts(runs: Runs) -> Part:
+    true, sources = (
+        "true log10 z (z in ohm m²)",
+        {NAMES[k]: runs.estimates[k] for k in ("paper", "default")},
+    )
+    columns = {
+        name: np.log10(rows[:MOST_POINTS, 4:]).ravel()
+        for name, rows in {true: runs.cases, **sources}.items()
+    }
+    panels = [Panel(true, [name], "estimated log10 z", "against", name) for name in sources]
+    return Part("Figure 7. Contact impedances", "", records(columns), panels, "figure-7")
+
+
+def _curves(runs: Runs) -> Part:
+    size, columns = "number of electrodes", {}
+    for name, curve in runs.curves.items():
+        unit = " (m)" * (name == "default")
+        columns[f"{name}, search data{unit}"] = list(curve.search.values())
+        columns[f"{name}, fresh data{unit}"] = list(curve.fresh.values())
+    panels = [
+        Panel(size, list(columns)[:4], "MSE of four standardised outputs", "curve", NAMES["paper"]),
+        Panel(size, list(columns)[4:], "expected depth error (m)", "curve", NAMES["default"]),
+    ]
+    table = records({size: list(runs.curves["SBS"].search), **columns})
+    return Part("Figure 8. Error against the number of electrodes", "", table, panels, "figure-8")
+
+
+def _claims(runs: Runs) -> list[Claim]:
+    probe, cases, curves, six = runs.probe, runs.cases, runs.curves, runs.six_errors
+    near, count = scored(probe, cases[:, 2]), len(probe.numbers)
+
+    def both(truth: slice | int, rows: slice | Bools = slice(None)) -> list[float]:
+        """Each recipe's correlation with the truth; for contact impedances, of the logarithms."""
+        found = []
+        for kind in "paper", "default":
+            pairs = np.array([x[rows][:, truth].ravel() for x in (cases, runs.estimates[kind])])
+            pairs = pairs[:, np.isfinite(pairs).all(axis=0)]
+            found.append(
+                float(np.corrcoef(np.log(pairs) if isinstance(truth, slice) else pairs)[0, 1])
+            )
+        return found
+
+    def with_six(name: str) -> str:
+        numbers = " ".join(str(probe.numbers[k]) for k in curves[name].subsets[SIX])
+        return f"electrodes {numbers} give {six[name]:.3f} m."
+
+    error = [depth_rmse(probe, runs.estimates[k][:, 2], cases[:, 2]) for k in ("paper", "default")]
+    depth, width, contact = both(2), both(3), both(slice(4, None))
+    within, below = both(1, near), both(1, ~near)
+    optimism = {n: np.mean([c.fresh[k] / c.search[k] for k in c.fresh]) for n, c in curves.items()}
+    gain = {name: curve.fresh[count - 1] / curve.fresh[count] for name, curve in curves.items()}
+    floating = curves["SBFS"].fresh[SIX] / curves["SBS"].fresh[SIX]
+    return [
+        Claim(
+            "the depth",
+            "The depth is estimated reliably.",
+            [f"Error {e:.3f} m; correlation {r:.2f}." for e, r in zip(error, depth, strict=True)],
+            depth[0] > 0.9,
+        ),
+        Claim(
+            "the width",
+            "The width is difficult to estimate.",
+            [f"Correlation {r:.2f}." for r in width],
+            width[0] < 0.8,
+        ),
+        Claim(
+            "the lower conductivity",
+            "So is σ1, when the transition lies below the probe.",
+            [
+                f"Correlation {b:.2f} there, {w:.2f} above."
+                for b, w in zip(below, within, strict=True)
+            ],
+            below[0] < within[0],
+        ),
+        Claim(
+            "contact impedances",
+            "Contact impedances are learnt well enough to show dirt.",
+            [f"Correlation of logarithms {r:.2f}." for r in contact],
+            contact[0] > 0.7,
+        ),
+        Claim(
+            "the gain from one electrode fewer",
+            "Removing one electrode lowers the error on fresh data.",
+            [f"It becomes {gain[n]:.3f} times as large." for n in ("SBS", "default")],
+            gain["SBS"] < 1,
+        ),
+        Claim(
+            "the search's optimism",
+            "The error that guides the search is lower than that on fresh data.",
+            [f"Fresh is {optimism[n]:.3f} times as large." for n in ("SBFS", "default")],
+            bool(optimism["SBFS"] > 1),
+        ),
+        Claim(
+            "the gain from SBFS",
+            "The six electrodes of SBFS do better on fresh data than those of SBS.",
+            [f"Its criterion is {floating:.3f} of SBS's.", ""],
+            floating < 1,
+        ),
+        Claim(
+            "six electrodes",
+            "Six electrodes still give usable profiles. We read that as at most twice the error.",
+            [f"SBS: {with_six('SBS')} SBFS: {with_six('SBFS')}", with_six("default")],
+            six["SBS"] < 2 * error[0],
+        ),
+    ]

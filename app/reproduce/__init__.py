@@ -1,1 +1,0 @@
-"""Each paper's experiment, beside its claims."""

@@ -1,0 +1,1 @@
+"""What every command needs to run: errors, limits, workers and progress."""

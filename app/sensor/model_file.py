@@ -1,0 +1,32 @@
+"""A soft sensor's file."""
+
+import numpy as np
+
+from ...learn.sensor.stream import SensorStream
+from ..files.documents import Format, check_parts
+from ..runtime.limits import SENSOR_LIMITS
+from .model import SensorModel
+
+MAX_DELAY, MAX_LAB_DELAY = SENSOR_LIMITS["max_delay"][1], SENSOR_LIMITS["lab_delay"][1]
+
+
+def _try_out(model: SensorModel) -> None:
+    sensor, reading = model.sensor, model.reading
+    channels, count = [*sensor.channels, sensor.target], len(model.tags)
+    checks = {
+        "lab_delay": 1 <= sensor.lab_delay <= MAX_LAB_DELAY,
+        "a window or a scale": all(1 <= c.window <= MAX_DELAY and c.scale > 0 for c in channels),
+        "a delay or a lag": all(0 <= t.delay <= MAX_DELAY and t.lag >= 0 for t in sensor.terms),
+        "the list of tags": len(sensor.channels) == count,
+        "a term's channel": {term.channel for term in sensor.terms} == set(range(count)),
+        "the time step": all(s is None or 1e-6 <= s < 1e15 for s in (reading.step, reading.gap)),
+        "the date order": reading.date_order in (None, "dmy", "mdy", "ymd"),
+        "the decimal mark": reading.decimal in (None, ".", ","),
+        "a persistence": all(0 <= p.persistence < 1 for p in (sensor.band, sensor.bias) if p),
+    }
+    check_parts(checks)
+    centres = np.array([[channel.centre for channel in channels]] * 3)
+    SensorStream(sensor).feed(centres[:, :-1], centres[:, -1], np.arange(3) == 0)
+
+
+SENSOR_MODEL = Format("bedlevel sensor model", 1, SensorModel, "sensor fit", _try_out)

@@ -1,0 +1,67 @@
+"""What the user asked of a fit, and what a recipe chose and learned."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ...learn.arrays import Floats
+from ...learn.sensor.committee import Member
+from ...learn.sensor.stream import Sensor
+from ...learn.sensor.terms import Term, first_terms
+from ..runtime.errors import InputError, suggestion
+from ..runtime.limits import SENSOR_CHOICES, SENSOR_LIMITS
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """The options of `sensor fit`, under their own names."""
+
+    recipe: str = "default"
+    selector: str = "hybrid"
+    learner: str | None = None
+    include: list[str] = field(default_factory=list)
+    exclude: list[str] = field(default_factory=list)
+    max_delay: int | None = None
+    lab_delay: int = 1
+    rules: int | None = None
+    cp_rule: str = "falling"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, choices in SENSOR_CHOICES.items():
+            if (value := getattr(self, name)) is not None and value not in choices:
+                raise InputError(f"{value} is not a known {name}. {suggestion(value, choices)}")
+        for name, (low, high) in SENSOR_LIMITS.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                raise InputError(f"{name} is {value}. Keep it within {low} to {high:,}.")
+        if isinstance(self.include, str) or isinstance(self.exclude, str):
+            raise InputError("include and exclude take lists of tags.")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The plant's columns that become channels, whether each is filtered, and their terms."""
+
+    tags: list[int]
+    filtered: list[bool]
+    terms: list[Term]
+    summary: dict[str, Any] = field(default_factory=dict)
+    forced: int = 0  # the first so many tags must be used
+    informed: bool = True  # some tag beats chance
+
+
+@dataclass(frozen=True)
+class Learned:
+    """A sensor that still lacks its band; its members' shares; any held-out errors, as scores."""
+
+    sensor: Sensor
+    shares: dict[Member, float]
+    errors: Floats | None = None
+
+
+def without_idle_tags(choice: Choice, members: list[Member]) -> tuple[Choice, list[Member]]:
+    """Members take the first few tags, so any that none of them uses are the last."""
+    kept = sorted({column for member in members for column in member.columns})
+    terms = [choice.terms[k] for k in kept]
+    used = slice(len(first_terms(terms)))
+    choice = replace(choice, tags=choice.tags[used], filtered=choice.filtered[used], terms=terms)
+    return choice, [member.within(kept) for member in members]

@@ -1,0 +1,1 @@
+"""What makes many solves quick: a sparse Cholesky factorisation, and reduced bases."""

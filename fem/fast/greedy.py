@@ -1,0 +1,107 @@
+"""Growing a reduced basis: solve the case that it serves worst, add what it missed, and repeat."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from .. import cases
+from ..arrays import Floats
+from ..converged import Problem
+from ..spread import Map, solve_each
+from .reduced import Discretisation, galerkin, reduce, snapshot_fields, worst_patterns
+
+CANDIDATES = 80, 640  # the least and the most hard cases in one round
+ROUNDS = 4
+MAX_SNAPSHOTS = 120
+FALSE_LEAD = 20  # a candidate that seemed this many times worse than it was cannot end a round
+NEGLIGIBLE = 0.01  # of the tolerance; what such a case misses may be round-off, so it adds nothing
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A solved case adds (its fields - V weights) patterns to the basis V of the n fields so far.
+
+    weights (n, L); patterns (L, k); `error` is the relative error that V left in its voltages.
+    """
+
+    case: Floats
+    weights: Floats
+    patterns: Floats
+    error: float
+
+    @property
+    def size(self) -> int:
+        """Of the basis, with this snapshot in it."""
+        return len(self.weights) + len(self.patterns.T)
+
+    def new_fields(self, fields: Floats, basis: Floats) -> Floats:
+        return np.asarray(fields @ self.patterns - basis @ (self.weights @ self.patterns))
+
+
+def candidate_count(problem: Problem, ranges: Floats) -> int:
+    """Enough hard cases not to step over a depth at which the field changes abruptly."""
+    steps = np.ptp(ranges[2]) * problem.steepness / ranges[3, 0] * (1 + cases.contrast(ranges)) / 3
+    return int(np.clip(steps, *CANDIDATES))
+
+
+def grow(
+    problem: Problem,
+    ranges: Floats,
+    grids: list[Discretisation],
+    modes: Floats,
+    tolerance: float,
+    spread: Map,
+) -> tuple[list[Snapshot], list[Floats]]:
+    """The snapshots, and the basis that they give on each of the meshes, coarsest first.
+
+    The coarsest mesh, whose profiles have these `modes`, finds the worst of many candidates. The
+    finest decides what to add, and stops at a relative error within `tolerance`. Then fresh
+    candidates test the basis, until a whole round of them finds little to add.
+    """
+    count = len(problem.shape.depths)
+    bases = [np.empty((grid.network.unknowns, 0)) for grid in grids]
+    snapshots: list[Snapshot] = []
+
+    def learn(case: Floats) -> None:
+        solved = [snapshot_fields(grid, case) for grid in grids]
+        exact, weights = solved[-1][-count:], galerkin(grids[-1], bases[-1], case)
+        estimate = bases[-1][-count:] @ weights
+        error = float(problem.error(estimate, exact))
+        patterns = worst_patterns(exact, exact - estimate)
+        if error < NEGLIGIBLE * tolerance:
+            patterns = patterns[:, :0]
+        snapshots.append(Snapshot(case, weights, patterns, error))
+        for k, fields in enumerate(solved):
+            bases[k] = np.hstack([bases[k], snapshots[-1].new_fields(fields, bases[k])])
+
+    learn(cases.central(ranges, count))
+    model = None
+    for seed in range(ROUNDS):
+        candidates = problem.hard_cases(ranges, candidate_count(problem, ranges) + seed, seed)
+        rough = np.array(list(solve_each(grids[0].resistance, candidates, spread)))
+        first, trusted = len(snapshots), np.ones(len(candidates))
+        while len(snapshots) < MAX_SNAPSHOTS:
+            model = reduce(grids[0], bases[0], modes, model)
+            errors = trusted * problem.error(model.resistances(candidates), rough)
+            learn(candidates[errors.argmax()])
+            if errors.max() > max(tolerance, FALSE_LEAD * snapshots[-1].error):
+                trusted[errors.argmax()] = 0  # the modes erred, so others may still be served worse
+            elif snapshots[-1].error < tolerance * (1.5 if seed else 1):
+                break
+        if all(snapshot.error < 2 * tolerance for snapshot in snapshots[first:]):
+            break
+    return snapshots, bases
+
+
+def replay(grid: Discretisation, snapshots: list[Snapshot], begun: Floats, spread: Map) -> Floats:
+    """The basis that the same snapshots give on another mesh; `begun` holds its first fields."""
+    basis = np.empty((grid.network.unknowns, snapshots[-1].size))
+    basis[:, : begun.shape[1]] = begun
+    rest = [snapshot for snapshot in snapshots if len(snapshot.weights) >= begun.shape[1]]
+    rows = np.array([snapshot.case for snapshot in rest])
+    solved = solve_each(partial(snapshot_fields, grid), rows, spread)
+    for snapshot in rest:
+        n = len(snapshot.weights)
+        basis[:, n : snapshot.size] = snapshot.new_fields(next(solved), basis[:, :n])
+    return basis

@@ -1,0 +1,148 @@
+"""The posterior of a frame under a table of linear pieces, as a sum of Gaussians.
+
+In cell k, a frame v (V,) is
+
+    v = U' pieces[k]' c + X' n + noise,    c = s (1, ε),
+
+where the rows of U span the table, s > 0 is an unknown scale with a flat prior, ε is the standard
+normal place within the cell, and the rows of X are nuisances with standard normal weights n.
+Everything is linear, so n and c integrate out in closed form.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from ..arrays import Floats, Ints
+
+WILD = 3.5  # standard deviations
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """What is left of a frame once the nuisances are integrated out.
+
+    With a = (pieces' c, -1), χ² = a' gram a, and n is normal with mean -gain a and this `spread`.
+    gram (R + 1, R + 1); gain (Q, R + 1); spread (Q,)
+    """
+
+    gram: Floats
+    gain: Floats
+    spread: Floats
+
+
+def integrate_nuisances(basis: Floats, nuisances: Floats, frame: Floats) -> Reduced:
+    """All three are divided by the noise's standard deviation: U (R, V), X (Q, V), v (V,)."""
+    rows = np.vstack([basis, frame])
+    covariance = np.linalg.inv(nuisances @ nuisances.T + np.eye(len(nuisances)))
+    gain = covariance @ (nuisances @ rows.T)
+    rest = rows - gain.T @ nuisances  # squared only now, since the nuisances can be huge
+    return Reduced(rest @ rest.T + gain.T @ gain, gain, np.sqrt(np.diag(covariance)))
+
+
+@dataclass(frozen=True)
+class Quadratic:
+    """χ²(c) = c' matrix c - 2 c' vector + constant in each cell: (4, 4, K), (4, K), a number."""
+
+    matrix: Floats
+    vector: Floats
+    constant: float
+
+    def __call__(self, cells: Ints, c: Floats) -> Floats:
+        """(S,) at c (S, 4) in these cells (S,)."""
+        slope = (self.matrix[..., cells] * c.T).sum(axis=1) - 2 * self.vector[:, cells]
+        return np.asarray((slope * c.T).sum(axis=0) + self.constant)
+
+    def plus(self, rows: Floats, targets: Floats) -> "Quadratic":
+        """With |c rows - targets|² added, for rows (K, 4, M) and targets (M,)."""
+        matrix = self.matrix + (rows @ rows.mT).transpose(1, 2, 0)
+        return Quadratic(
+            matrix, self.vector + (rows @ targets).T, self.constant + float(targets @ targets)
+        )
+
+
+def chi_square(pieces: Floats, gram: Floats) -> Quadratic:
+    """The frame's χ² in every cell; pieces is (K, 4, R)."""
+    weighted = (pieces.reshape(-1, pieces.shape[2]) @ gram[:-1]).reshape(len(pieces), 4, -1)
+    matrix = (weighted[..., :-1] @ pieces.mT).transpose(1, 2, 0)
+    return Quadratic(np.ascontiguousarray(matrix), weighted[..., -1].T.copy(), gram[-1, -1])
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """For each cell: c is normal with precision G G' and mean inv(G') y.
+
+    factors (4, 4, K) G, lower triangular; projected (4, K) y; misfit (K,) the least χ², with the
+    prior of ε; evidence (K,) the logarithm of the cell's likelihood, up to a constant.
+    """
+
+    factors: Floats
+    projected: Floats
+    misfit: Floats
+    evidence: Floats
+
+    def coefficients(self, cells: Ints, normals: Floats | float = 0.0) -> Floats:
+        """c (S, 4) in these cells (S,), at standard normal offsets (4, S) from the mean."""
+        g, c = self.factors[..., cells], self.projected[:, cells] + normals
+        for i in reversed(range(len(c))):
+            c[i] = (c[i] - (g[i + 1 :, i] * c[i + 1 :]).sum(axis=0)) / g[i, i]
+        return np.asarray(c.T)
+
+    def log_determinant(self, cells: Ints) -> Floats:
+        """ln det G (S,)."""
+        return np.asarray(np.log(np.einsum("iik->ik", self.factors)[:, cells]).sum(axis=0))
+
+
+def fit_cells(chi: Quadratic) -> Mixture:
+    """Minimise χ² + |ε|² in every cell at once."""
+    g, y = chi.matrix.copy(), chi.vector.copy()
+    g[0, 0] += 1e-100
+    # sε has the spread of s, which is taken from the cell's centre alone.
+    scale = np.maximum(y[0] / g[0, 0], 1 / np.sqrt(g[0, 0]))
+    for i in range(4):  # Cholesky's method and the forward substitution, across all cells
+        g[i, i] += (i > 0) / scale**2
+        g[i:, i] -= (g[i:, :i] * g[i, :i]).sum(axis=1)
+        g[i, i] = np.sqrt(np.maximum(g[i, i], (i > 0) / scale**2))
+        g[i + 1 :, i] /= g[i, i]
+        y[i] = (y[i] - (g[i, :i] * y[:i]).sum(axis=0)) / g[i, i]
+    misfit = chi.constant - np.where(y[0] > 0, (y**2).sum(axis=0), 0)
+    volume = np.log(np.einsum("iik->ik", g)).sum(axis=0) + 3 * np.log(scale)
+    return Mixture(g, y, misfit, -misfit / 2 - volume)
+
+
+def guided_fit(chi: Quadratic, misfit: float, rows: Floats, targets: Floats) -> Mixture:
+    """The mixture with further standard normal errors c rows - targets, less any that are wild.
+
+    rows (K, 4, M); targets (M,). They stand in for a prior that is not Gaussian. `misfit` is the
+    least χ² without them. One huge target can drag the fit along, and hide its own error.
+    """
+    while True:
+        mixture = fit_cells(chi.plus(rows, targets))
+        best = np.array([mixture.evidence.argmax()])
+        errors = np.abs(mixture.coefficients(best)[0] @ rows[best[0]] - targets)
+        dragged = mixture.misfit[best[0]] - misfit > 2 * WILD**2 + 2 * len(targets)
+        if not len(targets) or (errors.max() < WILD and not dragged):
+            return mixture
+        worst = (targets if dragged else errors).argmax()
+        rows, targets = np.delete(rows, worst, 2), np.delete(targets, worst)
+
+
+def log_likelihood(chi: Quadratic, cells: Ints, c: Floats) -> Floats:
+    """ln of exp(-χ² / 2) times the prior of ε, as a density in c (S, 4), up to a constant."""
+    scale = np.maximum(c[:, 0], 1e-30)
+    places = (c[:, 1:] ** 2).sum(axis=1) / scale**2
+    return np.asarray(-(chi(cells, c) + places) / 2 - 3 * np.log(scale))
+
+
+def studentised_residuals(rows: Floats, frame: Floats) -> tuple[float, Floats]:
+    """χ² of v = X'n + noise, and each voltage's error (V,) as predicted from all the others.
+
+    X (Q, V) and v (V,) are divided by the noise's standard deviation; the errors are standard
+    normal if the model holds.
+    """
+    g, _ = lapack.dpotrf(rows @ rows.T + np.eye(len(rows)), lower=1)
+    w = blas.dtrsm(1.0, g, rows, lower=1)
+    residual = frame - (w @ frame) @ w
+    unexplained = np.maximum(1 - (w**2).sum(axis=0), 1e-9)
+    return float(frame @ residual), residual / np.sqrt(unexplained)

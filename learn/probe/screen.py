@@ -1,0 +1,71 @@
+"""What a network cannot say for itself: whether a frame is familiar, and how far off it may be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Bools, Floats
+from .compress import leading_combinations
+
+SIZE_MARGIN = 1.5
+STRAY_MARGIN = 1.5
+BIN_CASES = 150
+
+
+@dataclass(frozen=True)
+class Screen:
+    """With u = v / units (V,), a frame is familiar if
+
+    |u| lies within `sizes` (2,), its part along the first of the orthonormal `directions` (F, V)
+    is positive, and its part outside all of them is at most `stray` |u|.
+    """
+
+    units: Floats
+    directions: Floats
+    sizes: Floats
+    stray: float
+
+    def measure(self, frames: Floats) -> tuple[Floats, Floats]:
+        """|u| (N,), signed by the first direction, and the share (N,) outside the directions."""
+        u = frames / self.units
+        parts, power = u @ self.directions.T, np.einsum("nv,nv->n", u, u) + 1e-300
+        outside = np.maximum(1 - (parts**2).sum(axis=1) / power, 0)
+        return np.sqrt(power) * np.sign(parts[:, 0]), np.sqrt(outside)
+
+    def familiar(self, frames: Floats) -> Bools:
+        size, stray = self.measure(frames)
+        return np.asarray((self.sizes[0] <= size) & (size <= self.sizes[1]) & (stray <= self.stray))
+
+
+def fit_screen(frames: Floats, unseen: Floats, count: int) -> Screen:
+    """`count` directions from frames (N, V), and limits that `unseen` frames pass with room."""
+    units = np.sqrt(np.mean(frames**2, axis=0)) + 1e-300
+    u = frames / units
+    directions = leading_combinations(u, 0, min(count, len(u) // 2))[1] @ u
+    directions[0] *= np.sign(u.mean(axis=0) @ directions[0])
+    size, stray = Screen(units, directions, np.zeros(2), 0).measure(np.vstack([frames, unseen]))
+    sizes = np.array([np.abs(size).min() / SIZE_MARGIN, size.max() * SIZE_MARGIN])
+    worst = np.quantile(stray[len(frames) :], 0.99)
+    return Screen(units, directions, sizes, float(STRAY_MARGIN * worst + 1e-3))
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """The 5 % and 95 % quantiles (2, B) of truth - estimate, at rising estimates (B,)."""
+
+    estimates: Floats
+    offsets: Floats
+
+    def around(self, estimates: Floats) -> Floats:
+        """(N, 2), by linear interpolation."""
+        ends = [estimates + np.interp(estimates, self.estimates, side) for side in self.offsets]
+        return np.column_stack(ends)
+
+
+def fit_intervals(estimates: Floats, truth: Floats) -> Intervals:
+    """From unseen cases (N,), in bins of equal count."""
+    bins = np.array_split(np.argsort(estimates), np.clip(len(truth) // BIN_CASES, 1, 12))
+    errors = truth - estimates
+    offsets = np.array([np.quantile(errors[rows], [0.05, 0.95], method="weibull") for rows in bins])
+    offsets = np.array([np.minimum(offsets[:, 0], 0), np.maximum(offsets[:, 1], 0)])
+    return Intervals(np.array([estimates[rows].mean() for rows in bins]), offsets)

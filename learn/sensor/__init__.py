@@ -1,0 +1,1 @@
+"""The default soft sensor's learner, and every sensor's filters, corrections and intervals."""

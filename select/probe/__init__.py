@@ -1,0 +1,1 @@
+"""The default criterion of electrode selection, and the choice of injections."""

@@ -1,0 +1,1 @@
+"""The default soft sensor's choice of tags and delays."""

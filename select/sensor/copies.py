@@ -1,0 +1,73 @@
+"""Tags that are the target again: they would score perfectly, and be missing when needed."""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..correlation import correlation
+from ..information import ranks
+
+SAME = 1e-4  # the greatest 1 - ρ² of a copy that was not rounded
+ROUNDED = 5e-3  # and of one that was
+RESCALED = 1e-6  # and of the ranks, on any rising or falling scale
+EXCEPTIONS = 0.03  # the share of rows that may differ: corrected results, and glitches
+LEAST_ROWS, MOST_ROWS = 11, 1000
+
+
+def copy_of_target(tag: Floats, target: Floats, rows: Ints, most_delay: int) -> str | None:
+    """How the tag (N,) copies the target (N,), known at `rows`; or None if it does not.
+
+    A copy may be in other units, rounded, late or held. A tag that leads the target is a cause, and
+    no copy, even if the target is so slow that the two agree row by row.
+    """
+    previous = np.append(np.nan, target[rows[:-1]])
+    changes = rows[np.abs(np.diff(tag, prepend=np.nan))[rows] > 0]
+    picked = slice(None, None, -(-len(rows) // MOST_ROWS))
+    rows, y, previous = rows[picked], target[rows[picked]], previous[picked]
+    delays, padded = np.arange(2 * most_delay + 1), np.pad(tag, most_delay, constant_values=np.nan)
+    shifted = padded[rows + delays[:, None]]  # from most_delay rows early to as many late
+    early, late = np.split(_unexplained(shifted, y), [most_delay])
+    if early.min(initial=1) + 1e-12 < late.min() / 2:
+        return None
+    delay, known = int(late.round(12).argmin()), ~np.isnan(tag[rows])
+    for shift in dict.fromkeys([delay, 0]):
+        if _matches(shifted[most_delay + shift], y):
+            lateness = f", {shift} row{'s' * (shift > 1)} late" if shift else ""
+            return f"it is a copy of the target{lateness}"
+    if _unexplained(ranks(tag[rows][known]), ranks(y[known])) < RESCALED:
+        return "it is the target on another scale"
+    if _matches(tag[rows], previous) or _matches(tag[changes], target[changes]):
+        return "it holds the target's last value"
+    return None
+
+
+def _unexplained(x: Floats, y: Floats) -> Floats:
+    """1 - ρ² of x (M,) or each row of x (D, M) with y (M,), where both are known; 1 if few are."""
+    known = ~np.isnan(x + y)
+    count = known.sum(axis=-1)
+
+    def centred(v: Floats) -> Floats:
+        v = np.where(known, v, 0)
+        return np.asarray((v - (v.sum(axis=-1) / np.maximum(count, 1))[..., None]) * known)
+
+    x, y = centred(x), centred(y)
+    explained = np.vecdot(x, y) ** 2 / np.maximum(np.vecdot(x, x) * np.vecdot(y, y), 1e-300)
+    return np.where(count < LEAST_ROWS, 1, 1 - explained)
+
+
+def _matches(x: Floats, y: Floats) -> bool:
+    """Whether x = a y + b but for a few rows, and for a rounding to q, which adds q² / 12.
+
+    A tag that is finer than the rounded target is no copy of it, so only the tag's rounding counts.
+    """
+    known = ~np.isnan(x + y)
+    x, y = x[known], y[known]
+    if len(x) < LEAST_ROWS:
+        return False
+    u, v = ranks(x), ranks(y)
+    astray = np.abs(u - (v if correlation(u, v) > 0 else 1 - v))  # which no glitch can distort
+    kept = np.argsort(astray, kind="stable")[: int((1 - EXCEPTIONS) * len(x))]
+    x, y = x[kept], y[kept]
+    if (unexplained := 1 - correlation(x, y) ** 2) > ROUNDED:
+        return False
+    rounding = np.diff(np.unique(x)).min() ** 2 / 12 / x.var()
+    return bool(unexplained < SAME + 1.5 * rounding)

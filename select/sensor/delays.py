@@ -1,0 +1,28 @@
+"""Each tag's best delay by mutual information, beside what its drift alone would give."""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..information import Histogram, bin_count, entropy, histogram, mutual_information
+
+SHIFTS = 9
+
+
+def best_delay(
+    tag: Floats, sources: Ints, target: Histogram, paper: bool
+) -> tuple[int, float, float]:
+    """The delay, its information in bits, and the most that a circular shift of the tag reaches.
+
+    sources (M, D) are the rows of the tag (N,) that lie 0..D - 1 rows before each of the target's.
+    A shift keeps the drift of both series and breaks any real link between them.
+    """
+
+    def information(codes: Ints) -> Floats:
+        return mutual_information(Histogram(codes, entropy(codes, not paper), not paper), target)
+
+    codes = histogram(tag, paper, bin_count(len(sources))).codes[:, 0][sources.T].T
+    by_delay = information(codes)
+    delay = int(by_delay.argmax())
+    shifts = np.arange(1, SHIFTS + 1) * len(codes) // (SHIFTS + 1)
+    shifted = np.array([np.roll(codes[:, delay], shift) for shift in shifts]).T
+    return delay, float(by_delay[delay]), float(information(shifted).max())
