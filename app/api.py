@@ -89,5 +89,5 @@ def estimate_levels(
     """The columns of `estimate`, for a probe model's file and voltages under their names."""
     trained = read_model(Path(model))
     found = Estimator(trained, network_only)(_table(frames, trained.probe.channel_names))
-    numbers = dict(zip(value_names(trained.probe), found.values.T, strict=True))
+    numbers = {name: found.values[name] for name in value_names(trained.probe)}
     return numbers | {"status": np.array(found.status), "note": np.array(found.notes)}

@@ -12,11 +12,11 @@ from sklearn.decomposition import PCA
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 
-from bedlevel.app.probe.criteria import Wrapper
+from bedlevel.app.papers import probe as paper
 from bedlevel.app.probe.files.probe_file import read_probe
 from bedlevel.app.probe.networks import PRINCIPAL_COMPONENTS
-from bedlevel.app.probe.selection import judged
-from bedlevel.app.probe.study import Study, default_study, paper_study
+from bedlevel.app.probe.selection import Study, StudyOptions, judged
+from bedlevel.app.probe.study import default_study
 from bedlevel.app.runtime.workers import Workers
 from bedlevel.learn.scaling import fit_scaler
 from bedlevel.learn.wrapper import HIDDEN
@@ -32,7 +32,7 @@ SAMPLE_STRIDE = 14  # the peer is timed on every 14th subset that our SBS scores
 
 
 def scores(study: Study, workers: Workers) -> Scores:
-    return Scores(partial(judged, study.design, study.guide, False), workers, CORES)
+    return Scores(partial(judged, study.design, study.guide, False), workers.map)
 
 
 def mlxtend_sbs(count: int, criterion: Criterion) -> dict[int, tuple[int, ...]]:
@@ -52,15 +52,15 @@ def mlxtend_sbs(count: int, criterion: Criterion) -> dict[int, tuple[int, ...]]:
     return {size: tuple(found["feature_idx"]) for size, found in search.subsets_.items()}
 
 
-def peer_evaluation(wrapper: Wrapper, subset: tuple[int, ...]) -> tuple[float, float]:
+def peer_evaluation(wrapper: Any, subset: tuple[int, ...]) -> tuple[float, float]:
     """Seconds and error of mlxtend scoring one subset, with scikit-learn's default training.
 
     A voltage belongs to up to three electrodes, which mlxtend's groups cannot say. So it is given
     the subset's voltages as its one group, which is the work of one step of its search.
     """
-    (training, _, scored), frames = wrapper.splits[0], wrapper.data.frames
-    x = frames[:, np.isin(wrapper.probe.channels, subset).all(axis=1)]
-    y = fit_scaler(wrapper.data.cases[training, :4]).apply(wrapper.data.cases[:, :4])
+    probe, data, [(training, scored)], _ = wrapper.args
+    x = data.frames[:, np.isin(probe.channels, subset).all(axis=1)]
+    y = fit_scaler(data.profiles[training]).apply(data.profiles)
     if not x.shape[1]:
         return 0.0, 1.0
     pipeline = make_pipeline(
@@ -86,7 +86,7 @@ def main() -> None:
     probe, count = read_probe(path), 18
     with Workers(CORES, quiet=True) as workers:
         heading("the default criterion on the tee")
-        guided = scores(default_study(probe, False, 0, workers), workers)
+        guided = scores(default_study(probe, StudyOptions(), workers), workers)
         ours, theirs = sbs(count, guided), mlxtend_sbs(count, guided)
         figure(
             "sizes at which SBS agrees with mlxtend", len(ours.items() & theirs.items()), least=17
@@ -95,13 +95,12 @@ def main() -> None:
         figure("SBFS's six over the best of all 18,564", guided(found) / guided(best), most=1.05)
 
         heading("the paper's wrapper on the tee")
-        study = paper_study(probe, 1, 0, workers)
+        study = paper.study(probe, StudyOptions(), workers)
         wrapped, start = scores(study, workers), perf_counter()
         sbs(count, wrapped)
         seconds, subsets = perf_counter() - start, list(wrapped.known)
         sbfs(count, wrapped)
         floating = perf_counter() - start
-    assert isinstance(study.guide, Wrapper)
     sample = subsets[::SAMPLE_STRIDE]
     peer, peer_error = np.mean([peer_evaluation(study.guide, subset) for subset in sample], axis=0)
     figure(f"our SBS, {len(subsets)} subsets", seconds, "s")

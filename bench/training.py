@@ -11,10 +11,12 @@ from time import perf_counter
 import numpy as np
 
 from bedlevel.app.probe.files.probe_file import read_probe
-from bedlevel.app.probe.networks import PRINCIPAL_COMPONENTS, profile_features
+from bedlevel.app.probe.networks import PRINCIPAL_COMPONENTS
+from bedlevel.app.probe.training import profile_features
 from bedlevel.learn import mlp
 from bedlevel.learn.mlp import Network, Samples
-from bedlevel.learn.scaling import fit_pca, fit_scaler
+from bedlevel.learn.pca import fit_pca
+from bedlevel.learn.scaling import fit_scaler
 
 from .learners import Trainer, sklearn_lbfgs, torch_marquardt
 from .probes import example

@@ -1,20 +1,39 @@
-"""Cases and their ranges.
+"""Cases, and the ranges that they are drawn from.
 
-A case is a row (σ0, σ1, D, T, z_1 .. z_L). `ranges` (5, 2) holds the least and the greatest σ0,
-σ1, D, T and z.
+A case is a row of P + L numbers: a profile, and then the contact impedance z of each electrode.
+`ranges` (P + 1, 2) holds the least and the greatest of each of the profile's parameters, then of z.
 """
 
 import numpy as np
 
 from .arrays import Bools, Floats
+from .profile import DEPTH, PARAMETERS, SIGMA0, SIGMA1, WIDTH
+
+IMPEDANCE = -1  # This row of `ranges` is that of z.
+ENDS = 0.4  # A beta distribution of this shape puts 40 % of its draws within 0.1 of either end.
+
+
+def split(cases: Floats, electrodes: int) -> tuple[Floats, Floats]:
+    """The profiles (..., P) and the contact impedances (..., L) of cases (..., P + L)."""
+    return cases[..., :-electrodes], cases[..., -electrodes:]
+
+
+def named_ranges(ranges: Floats) -> dict[str, Floats]:
+    """Each range (2,), under the name that it has in a probe file."""
+    return dict(zip([*PARAMETERS, "contact_impedance"], ranges, strict=True))
+
+
+def _by_column(ranges: Floats, electrodes: int) -> Floats:
+    """The range (P + L, 2) of each column of a case."""
+    return np.vstack([ranges[:IMPEDANCE], np.tile(ranges[IMPEDANCE], (electrodes, 1))])
 
 
 def draw(ranges: Floats, electrodes: int, count: int, rng: np.random.Generator) -> Floats:
-    """Cases (count, 4 + L): the profile's parameters uniform, and each z log-uniform."""
-    low, high = np.vstack([ranges[:4], np.tile(np.log(ranges[4]), (electrodes, 1))]).T
-    cases = rng.uniform(low, high, (count, 4 + electrodes))
-    cases[:, 4:] = np.exp(cases[:, 4:]).clip(*ranges[4])
-    return cases
+    """Cases (count, P + L): the profile's parameters uniform, and each z log-uniform."""
+    bounds = np.vstack([ranges[:IMPEDANCE], np.log(ranges[IMPEDANCE])])
+    low, high = _by_column(bounds, electrodes).T
+    profiles, logarithms = split(rng.uniform(low, high, (count, len(low))), electrodes)
+    return np.hstack([profiles, np.exp(logarithms).clip(*ranges[IMPEDANCE])])
 
 
 def hard(ranges: Floats, electrodes: int, count: int, seed: int = 0) -> Floats:
@@ -22,37 +41,40 @@ def hard(ranges: Floats, electrodes: int, count: int, seed: int = 0) -> Floats:
 
     Every second one is as sharp as the ranges allow, and most of those have the greatest contrast.
     """
-    rows = np.vstack([ranges[[0, 1, 3, 3]], np.tile(ranges[4], (electrodes, 1))])
-    share = np.random.default_rng(seed).beta(0.4, 0.4, (count, len(rows)))
-    falling = np.log(ranges[0, 1] / ranges[1, 0]) > np.log(ranges[1, 1] / ranges[0, 0])
-    share[::2, :4] = falling, not falling, 0, 0
-    share[::8, :2] = not falling, falling
-    cases: Floats = rows[:, 0] * (rows[:, 1] / rows[:, 0]) ** share
-    cases[:, 2] = np.linspace(ranges[2, 0], ranges[2, 1], count)
+    bounds = _by_column(ranges, electrodes)
+    bounds[DEPTH] = 1  # D may be 0, which has no logarithm. It is set last.
+    share = np.random.default_rng(seed).beta(ENDS, ENDS, (count, len(bounds)))
+    falling = ranges[SIGMA0].prod() > ranges[SIGMA1].prod()
+    share[::2, [SIGMA0, SIGMA1, WIDTH]] = falling, not falling, 0
+    share[::8, [SIGMA0, SIGMA1]] = not falling, falling
+    cases: Floats = bounds[:, 0] * (bounds[:, 1] / bounds[:, 0]) ** share
+    cases[:, DEPTH] = np.linspace(ranges[DEPTH, 0], ranges[DEPTH, 1], count)
     return cases
 
 
 def central(ranges: Floats, electrodes: int) -> Floats:
-    """The case (4 + L,) in the middle of the ranges."""
-    return np.append(ranges[:4].mean(axis=1), np.full(electrodes, np.sqrt(ranges[4].prod())))
+    """The case (P + L,) in the middle of the ranges."""
+    impedance = np.sqrt(ranges[IMPEDANCE].prod())
+    return np.append(ranges[:IMPEDANCE].mean(axis=1), np.full(electrodes, impedance))
 
 
-def bounding_ranges(cases: Floats) -> Floats:
-    return np.array([[part.min(), part.max()] for part in [*cases[:, :4].T, cases[:, 4:]]])
+def bounding_ranges(cases: Floats, electrodes: int) -> Floats:
+    profiles, impedances = split(cases, electrodes)
+    return np.array([[part.min(), part.max()] for part in [*profiles.T, impedances]])
 
 
-def within(ranges: Floats, cases: Floats) -> Bools:
-    low, high = ranges[np.minimum(np.arange(cases.shape[1]), 4)].T
+def within(ranges: Floats, cases: Floats, electrodes: int) -> Bools:
+    low, high = _by_column(ranges, electrodes).T
     return np.asarray(((low <= cases) & (cases <= high)).all(axis=1))
 
 
 def flattened(cases: Floats) -> Floats:
     """The cases with no interface: in turn, the upper and the lower liquid fills the tank."""
     flat = cases.copy()
-    flat[::2, 1], flat[1::2, 0] = cases[::2, 0], cases[1::2, 1]
+    flat[::2, SIGMA1], flat[1::2, SIGMA0] = cases[::2, SIGMA0], cases[1::2, SIGMA1]
     return flat
 
 
 def contrast(ranges: Floats) -> float:
     """The greatest |ln(σ1 / σ0)|."""
-    return float(np.log(max(ranges[0, 1] / ranges[1, 0], ranges[1, 1] / ranges[0, 0])))
+    return float(np.abs(np.log(ranges[SIGMA1] / ranges[SIGMA0, ::-1])).max())

@@ -1,4 +1,4 @@
-"""Assembly and direct solution of the complete electrode model.
+"""The complete electrode model of `direct`, arranged so that many cases are solved quickly.
 
 The unknowns are x = (u, U): the potentials of the N nodes, then of the L electrodes. They solve
 A x = (0, I). Every element matrix is symmetric with zero row sums, so A is the matrix of a
@@ -16,7 +16,7 @@ from .elements import contact_matrix, element_stiffness
 from .fast.condense import Factors, Front, condense, extend, plan
 from .mesh import Mesh
 
-CHUNK = 20_000  # elements whose matrices are held at once
+CHUNK = 20_000  # The matrices of this many elements are held at once, which bounds the memory.
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,9 @@ def assemble(mesh: Mesh) -> ResistorNetwork:
         for start in range(0, len(mesh.elements), CHUNK)
         for elements in [mesh.elements[start : start + CHUNK]]
     ]
-    unknowns = np.column_stack([mesh.faces, len(mesh.nodes) + mesh.owner])
-    key, face, value = _couplings(contact_matrix(mesh.nodes[mesh.faces]), unknowns, count, 0)
+    key, face, value = _couplings(
+        contact_matrix(mesh.nodes[mesh.faces]), mesh.face_unknowns, count, 0
+    )
     parts.append((key, len(mesh.elements) + mesh.owner[face], value))
     keys, columns, values = (np.concatenate(part) for part in zip(*parts, strict=True))
     keys, edge = np.unique(keys, return_inverse=True)
@@ -121,10 +122,3 @@ def zero_sum_inverse(matrix: Floats) -> Floats:
     centre = np.eye(len(matrix)) - 1 / len(matrix)
     # Ground the last electrode, invert, and remove the means.
     return np.asarray(centre[:, :-1] @ np.linalg.inv(matrix[:-1, :-1]) @ centre[:-1])
-
-
-def electrode_currents(mesh: Mesh, impedance: Floats, potentials: Floats) -> Floats:
-    """I_l = (1 / z_l) ∫_l (U_l - u) dS (L,) A, from solved potentials x (N + L,) V."""
-    unknowns = np.column_stack([mesh.faces, len(mesh.nodes) + mesh.owner])
-    drop = (contact_matrix(mesh.nodes[mesh.faces])[:, 3] * potentials[unknowns]).sum(axis=1)
-    return np.asarray(mesh.copies * np.bincount(mesh.owner, drop) / impedance)

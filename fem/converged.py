@@ -11,12 +11,15 @@ from .fast.reduced import Discretisation, discretise
 from .mesh import Mesh
 from .meshing.grading import Spacing
 from .patterns import FLOOR, relative_error, transfer
+from .profile import DEPTH, WIDTH
 
-MAX_ELEMENTS = 2_000_000
-COMFORTABLE_ELEMENTS = 1_000_000  # a third level that is larger is made only when it is needed
-MESH_TOLERANCE = 7e-3  # an estimated error above this calls for a finer level
-LEAST_LEFT = 0.037  # of the finest level's error, after extrapolation; set on `bench.accuracy`
-WINDOW_LAYERS = 40  # of the thinnest level-1 layers, in one mesh
+MAX_ELEMENTS = 2_000_000  # A larger mesh would take gigabytes to factorise.
+COMFORTABLE_ELEMENTS = 1_000_000  # A larger third level is made only if two are not accurate.
+MESH_TOLERANCE = 7e-3  # A larger estimated error calls for a finer level, since we promise 1 %.
+# Extrapolation is assumed to leave at least this share of the finest level's error. It is the
+# share that was measured on the rods of `bench/accuracy.py`.
+LEAST_LEFT = 0.037
+WINDOW_LAYERS = 40  # A mesh has at most this many thin layers on level 1, which keeps it small.
 
 
 class Shape(Protocol):
@@ -42,12 +45,16 @@ class Problem:
     channels: Ints
     uniform: bool = False  # whether a tank full of either liquid must be served too
 
+    @property
+    def electrodes(self) -> int:
+        return len(self.shape.depths)
+
     def error(self, resistance: Floats, exact: Floats, floor: float = FLOOR) -> Floats:
         values, truth = transfer(resistance, self.channels), transfer(exact, self.channels)
         return relative_error(values, truth, floor)
 
     def hard_cases(self, ranges: Floats, count: int, seed: int) -> Floats:
-        cases = hard(ranges, len(self.shape.depths), count, seed)
+        cases = hard(ranges, self.electrodes, count, seed)
         if self.uniform:
             cases[1::10] = flattened(cases[1::10])
         return cases
@@ -79,8 +86,8 @@ def layer_spacing(problem: Problem, ranges: Floats) -> Spacing:
     σ changes by up to a factor e within T / a, for as many such steps as the contrast has factors
     e. Even a jump needs no layer thinner than a small part of its distance from the electrodes.
     """
-    shape, (depth, width), steps = problem.shape, ranges[2:4], contrast(ranges)
-    scale = width[0] / problem.steepness
+    shape, depth, steps = problem.shape, ranges[DEPTH], contrast(ranges)
+    scale = ranges[WIDTH, 0] / problem.steepness
     low, high = depth[0] - scale * steps, depth[1] + scale * steps
     smooth = scale * (1.2 + 4.5 / (steps + 1e-9))
     centres, length, thickest = shape.depths, shape.electrode_length, shape.depth / 4
@@ -96,12 +103,14 @@ def layer_spacing(problem: Problem, ranges: Floats) -> Spacing:
 
 def windows(problem: Problem, ranges: Floats) -> list[Floats]:
     """Split the range of D, so that the thin layers of each part make a mesh of modest size."""
-    depths, step = np.linspace(ranges[2, 0], ranges[2, 1], 2001, retstep=True)
+    depths, step = np.linspace(ranges[DEPTH, 0], ranges[DEPTH, 1], 2001, retstep=True)
     layers = np.cumsum(step / layer_spacing(problem, ranges)(depths))
     count = int(layers[-1] / WINDOW_LAYERS) + 1
     cuts = np.interp(np.linspace(0, layers[-1], count + 1), layers, depths)
-    cuts[[0, -1]] = ranges[2]
-    return [np.vstack([ranges[:2], cuts[k : k + 2], ranges[3:]]) for k in range(count)]
+    cuts[[0, -1]] = ranges[DEPTH]
+    parts = np.tile(ranges, (count, 1, 1))
+    parts[:, DEPTH] = np.column_stack([cuts[:-1], cuts[1:]])
+    return list(parts)
 
 
 def choose_levels(
@@ -132,6 +141,8 @@ def solve_converged(problem: Problem, case: Floats) -> tuple[Floats, float]:
     The two readings of `extrapolation` can agree by chance on a single case, so the estimate is
     never less than a share of the step from the finest level to the limit.
     """
-    levels, _, solved = choose_levels(problem, bounding_ranges(case[None]), case)
+    levels, _, solved = choose_levels(
+        problem, bounding_ranges(case[None], problem.electrodes), case
+    )
     limit, error = problem.extrapolate(levels, solved)
     return limit, float(np.maximum(error, LEAST_LEFT * problem.error(solved[-1], limit)))

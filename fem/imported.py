@@ -10,10 +10,11 @@ from .arrays import Floats, Ints
 from .mesh import Mesh, areas, electrode_areas, group_rows
 from .meshing.grading import POWER, Spacing
 
-RIM_CELL = 0.6  # level-1 edges at an electrode's rim, as a share of its width
-GROWTH = 0.6  # and how much longer they may be for each metre away from it
-RIM_LAYERS = 3  # times that the edges which leave a rim are halved after that
-LAYERED_ELEMENTS = 30_000  # beyond this, edges are no longer split to resolve the profile
+# The field is singular at an electrode's rim. On level 1, an edge is halved until it is shorter
+# than RIM_CELL times the electrode's width, plus GROWTH times its distance from the rim.
+RIM_CELL, GROWTH = 0.6, 0.6
+RIM_LAYERS = 3  # The edges that leave a rim are then halved this many times more.
+LAYERED_ELEMENTS = 30_000  # A larger mesh gets no thin layers, or its third level would not fit.
 
 
 @dataclass(frozen=True)

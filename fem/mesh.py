@@ -34,6 +34,11 @@ class Mesh:
         return int(self.owner.max()) + 1
 
     @property
+    def face_unknowns(self) -> Ints:
+        """(F, 4): each face's three nodes, then its electrode, which is counted after the nodes."""
+        return np.column_stack([self.faces, len(self.nodes) + self.owner])
+
+    @property
     def depths(self) -> Floats:
         """(N,) m, down from the surface."""
         return np.asarray(self.nodes[:, 2].max() - self.nodes[:, 2])

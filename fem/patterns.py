@@ -12,7 +12,7 @@ from .arrays import Floats, Ints
 
 Pair = tuple[int, int]
 
-FLOOR = 0.1
+FLOOR = 0.1  # This share of a frame's median is the least voltage in `relative_error`.
 
 
 def channels(
@@ -39,12 +39,6 @@ def transfer(resistance: Floats, channels: Ints) -> Floats:
     a, b, m, n = channels.T
     r = resistance
     return np.asarray(r[..., m, a] - r[..., m, b] - r[..., n, a] + r[..., n, b])
-
-
-def own_patterns(channels: Ints, electrodes: int) -> Floats:
-    """The transfer (L, V) that one ohm in series with each electrode adds."""
-    a, b, m, n = np.eye(electrodes)[:, channels.T].transpose(1, 0, 2)
-    return np.asarray((a - b) * (m - n))
 
 
 def relative_error(values: Floats, exact: Floats, floor: float = FLOOR) -> Floats:

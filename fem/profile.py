@@ -2,10 +2,12 @@
 
     σ(d) = σ0 + (σ1 - σ0) / (1 + exp(-a (d - D) / T))
 
-A profile is a row (σ0, σ1, D, T) in S/m, S/m, m, m; a is the steepness. P1 elements need only
-the mean of σ over each tetrahedron. So that it varies smoothly with D, σ is replaced by its
-exact mean in each of many thin horizontal slabs, and the slabs are weighted by their exact shares
-of each element.
+This is equation (11) of the probe paper, and a is the steepness. A profile is a row of P numbers,
+the PARAMETERS, whose order is defined here alone.
+
+P1 elements need only the mean of σ over each tetrahedron. So that it varies smoothly with D, σ is
+replaced by its exact mean in each of many thin horizontal slabs, and the slabs are weighted by
+their exact shares of each element.
 """
 
 from dataclasses import dataclass
@@ -18,7 +20,10 @@ from .arrays import Floats
 from .mesh import Mesh
 from .meshing.weave import ragged_range
 
-PARAMETERS = ("sigma0", "sigma1", "depth", "width")
+PARAMETERS = ("sigma0", "sigma1", "depth", "width")  # σ0 and σ1 in S/m, D and T in m
+SIGMA0, SIGMA1, DEPTH, WIDTH = range(len(PARAMETERS))
+
+# An unstructured mesh is cut into this many slabs, which are then thinner than its elements.
 UNLAYERED_SLABS = 128
 
 
@@ -30,8 +35,18 @@ class Slabs:
     shares: sparse.csr_array
 
 
+def named(profiles: Floats) -> dict[str, Floats]:
+    """Each parameter (...,) of profiles (..., P), under its name."""
+    return dict(zip(PARAMETERS, np.moveaxis(profiles, -1, 0), strict=True))
+
+
+def packed(values: dict[str, Floats]) -> Floats:
+    """The inverse of `named`."""
+    return np.stack(np.broadcast_arrays(*(values[name] for name in PARAMETERS)), axis=-1)
+
+
 def conductivity(profiles: Floats, steepness: float, depths: Floats) -> Floats:
-    """σ (..., K) S/m at depths (K,) m, for profiles (..., 4)."""
+    """σ (..., K) S/m at depths (K,) m, for profiles (..., P)."""
     sigma0, sigma1, depth, width = np.moveaxis(profiles, -1, 0)[..., None]
     return np.asarray(sigma0 + (sigma1 - sigma0) * expit(steepness * (depths - depth) / width))
 
@@ -45,7 +60,7 @@ def slab_means(profiles: Floats, steepness: float, edges: Floats) -> Floats:
 
 
 def slab_mean_derivatives(profile: Floats, steepness: float, edges: Floats) -> Floats:
-    """Derivatives (4, Q) of `slab_means` with respect to σ0, σ1, D and T."""
+    """Derivatives (P, Q) of `slab_means` with respect to σ0, σ1, D and T."""
     sigma0, sigma1, depth, width = profile
     x = steepness * (edges - depth) / width
     below = slab_means(np.array([0, 1, depth, width]), steepness, edges)
@@ -91,5 +106,5 @@ def share_above(corners: Floats, level: Floats) -> Floats:
 
 
 def element_means(slabs: Slabs, profile: Floats, steepness: float) -> Floats:
-    """Mean σ (E,) S/m of each element, for one profile (4,)."""
+    """Mean σ (E,) S/m of each element, for one profile (P,)."""
     return np.asarray(slabs.shares @ slab_means(profile, steepness, slabs.edges))

@@ -15,14 +15,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import Floats
+from .cases import split
 from .converged import Problem, choose_levels, extrapolation
-from .fast.greedy import Snapshot, candidate_count, grow, replay
+from .fast.greedy import Map, Snapshot, candidate_count, grow, replay
 from .fast.reduced import ReducedModel, profile_modes, reduce
-from .spread import Map
 
-TOLERANCES = 7e-4, 2.2e-3  # of a voltage: the bases need be no more exact than the mesh
-SHARING_FLOOR = 0.005  # of `relative_error`: what is not shared harms the smallest voltages most
-PROFILES = 1200  # samples that the profile's modes must span
+# The bases aim at the mesh's own relative error, held between these two. More would be wasted.
+TOLERANCES = 7e-4, 2.2e-3
+# The fields that are not shared harm the smallest voltages most. So here a voltage counts in full
+# down to this share of its frame's median.
+SHARING_FLOOR = 0.005
+PROFILES = 1200  # The modes must span this many profiles, several for each of the thinnest slabs.
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Surrogate:
     basis_error: float
 
     def resistances(self, rows: Floats) -> Floats:
-        """R (C, L, L) ohm for cases (C, 4 + L) within the ranges."""
+        """R (C, L, L) ohm for cases (C, P + L) within the ranges."""
         return np.asarray(sum(model.resistances(rows) for model in self.models))
 
 
@@ -52,7 +55,7 @@ def build_surrogate(problem: Problem, ranges: Floats, spread: Map = map) -> Surr
     levels, grids, solved = choose_levels(problem, ranges, trial[len(trial) // 4 * 2])
     mesh_error = problem.extrapolate(levels, solved)[1]
     tolerance = float(np.clip(np.nan_to_num(mesh_error, nan=1), *TOLERANCES))
-    profiles = problem.hard_cases(ranges, PROFILES, 0)[:, :4]
+    profiles = split(problem.hard_cases(ranges, PROFILES, 0), problem.electrodes)[0]
     modes = [profile_modes(grid, profiles) for grid in grids]
     snapshots, bases = grow(problem, ranges, grids[:-1] or grids, modes[0], tolerance, spread)
     cheap = [reduce(grids[k], bases.pop(0), modes[k]) for k in range(len(bases))]

@@ -1,1 +1,1 @@
-"""The learners: scaling, PCA, networks and their training, and the Bayesian estimator."""
+"""The learners: those of the two papers here, and our additions in probe/ and sensor/."""

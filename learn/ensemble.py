@@ -1,4 +1,4 @@
-"""A committee of networks of different sizes, of which the best are averaged."""
+"""An ensemble of networks of different sizes, of which the best are averaged."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor

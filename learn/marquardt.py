@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 
 from .arrays import Floats
 
-MAX_DAMPING = 1e16
+MAX_DAMPING = 1e16  # Beyond this, a step is lost in the round-off of w.
 
 
 def damped_step(curvature: Floats, gradient: Floats, damping: Floats) -> Floats | None:
@@ -24,31 +24,26 @@ def levenberg_marquardt(
     cost: Callable[[Floats], float],
     normal_equations: Callable[[Floats], tuple[Floats, Floats]],
     start: Floats,
-    damping: float = 1e-3,
-    scaled: bool = True,
+    damping: float,
 ) -> Iterator[Floats]:
     """Yield each accepted w (P,), until no step lowers the cost. The caller decides when to stop.
 
     cost(w) is |r|², and normal_equations(w) is (J'J, J'r), with J = dr/dw. The step solves
-    (J'J + λ D) δ = -J'r. If `scaled`, D is the largest diagonal of J'J so far, which frees the
-    method from the units of w (Marquardt); otherwise D = I (Levenberg). λ starts at `damping`
-    and follows the gain ρ, the actual over the predicted fall in cost (Nielsen's rule).
+    (J'J + λ I) δ = -J'r, so the entries of w should be of like size. λ starts at `damping` and
+    follows the gain ρ, the actual over the predicted fall in cost (Nielsen's rule).
     """
     w, current = start, cost(start)
-    weights = np.full(len(start), 1e-300 if scaled else 1.0)
     while True:
         curvature, gradient = normal_equations(w)
-        if scaled:
-            weights = np.maximum(weights, np.diag(curvature))
         growth = 2.0
         while True:
-            step = damped_step(curvature, gradient, damping * weights)
+            step = damped_step(curvature, gradient, np.full(len(w), damping))
             if step is not None and (trial := cost(w + step)) < current:  # false for NaN
                 break
             damping, growth = damping * growth, growth * 2
             if damping > MAX_DAMPING:
                 return
-        gain = (current - trial) / float(step @ (damping * weights * step - gradient))
+        gain = (current - trial) / float(step @ (damping * step - gradient))
         damping = max(damping * max(1 / 3, 1 - (2 * min(gain, 1) - 1) ** 3), 1e-30)
         w, current = w + step, trial
         yield w

@@ -13,9 +13,9 @@ from numpy.typing import DTypeLike
 from .arrays import Floats
 from .marquardt import early_stopping, levenberg_marquardt
 
-PATIENCE = 6
-RESIDUALS_PER_WEIGHT = 8  # enough to estimate J'J
-ROWS = 512  # samples whose products are held at once, so that they stay in the cache
+PATIENCE = 6  # Training stops after this many epochs with no gain, a customary number.
+RESIDUALS_PER_WEIGHT = 8  # A subsample of this size estimates J'J well enough to steer a step.
+ROWS = 512  # The products of this many samples are formed at once, so that they stay in the cache.
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,6 @@ def descend(start: Network, training: Samples, precision: DTypeLike) -> Iterator
         lambda w: normal_equations(start.with_weights(w), *training, precision, stride, a),
         start.weights,
         damping=0.25 * len(training[0]),
-        scaled=False,
     )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bedlevel.fem import cases
+from bedlevel.fem import cases, profile
 from bedlevel.learn import mlp, wrapper
 from bedlevel.learn.probe import cells, features, posterior, prior, sampling, screen
 from bedlevel.learn.sensor import committee, outliers
@@ -73,9 +73,23 @@ def test_profiles_are_uniform_and_impedances_log_uniform():
 def test_wrapper_scores_rows_that_it_did_not_train_on():
     x = np.random.default_rng(0).normal(size=(600, 3))
     y, split = 100 * np.tanh(x[:, :2]), np.split(np.arange(600), 3)
-    assert wrapper.holdout_error(x, y, split, 3, 0) < 0.02
+    assert wrapper.holdout_error(x, y, np.arange(400), split[2], 3, 0) < 0.02
     y[split[2], 0] += 2 * y[split[0], 0].std()  # an error of 2² in one of two scaled outputs
-    assert wrapper.holdout_error(x, y, split, 3, 0) == pytest.approx(2, abs=0.1)
+    assert wrapper.holdout_error(x, y, np.arange(400), split[2], 3, 0) == pytest.approx(2, abs=0.1)
+
+
+def test_wrapper_does_not_stop_on_the_rows_that_it_scores():
+    """Scored targets of +c and -c have the mean error e + c², if they leave the network alone."""
+    rng = np.random.default_rng(0)
+    x, learnt, scored = rng.normal(size=(90, 6)), np.arange(60), np.arange(60, 90)
+    y = x[:, :1] + rng.normal(size=(90, 1))
+    errors = []
+    for sign in 0, 1, -1:
+        shifted = y.copy()
+        shifted[scored] += sign * 3 * x[scored, :1]
+        errors.append(wrapper.holdout_error(x, shifted, learnt, scored, 6, 0))
+    added = np.mean((3 * x[scored, 0]) ** 2) / y[:45].var()
+    assert (errors[1] + errors[2]) / 2 == pytest.approx(errors[0] + added, rel=1e-9)
 
 
 def test_transfer_features_ignore_own_resistances_and_one_carries_the_scale():
@@ -168,11 +182,13 @@ def test_prior_is_uniform_in_the_profile():
     grid = box[:, 0] + steps * (np.indices(counts).reshape(4, -1).T + 0.5)
     profiles = prior.to_profiles(grid[:, :3], grid[:, 3])
     centres, widths = np.vstack([grid[:, :3], np.zeros(3)]), np.tile(steps[:3], (len(grid) + 1, 1))
-    none = np.empty((len(grid), 0))
-    density = prior.log_density(profiles, np.zeros(len(grid), bool), none, none, RANGES)
-    mass = np.exp(prior.cell_log_mass(centres, widths, RANGES)[:-1] + density) * steps[3]
+    none, ranges = np.empty((len(grid), 0)), cases.named_ranges(RANGES)
+    density = prior.log_density(profiles, np.zeros(len(grid), bool), none, none, ranges)
+    mass = np.exp(prior.cell_log_mass(centres, widths, ranges)[:-1] + density) * steps[3]
     assert mass.sum() == pytest.approx(1, abs=0.03)
-    np.testing.assert_allclose(mass @ profiles / mass.sum(), RANGES[:4].mean(axis=1), rtol=0.01)
+    np.testing.assert_allclose(
+        mass @ profile.packed(profiles) / mass.sum(), RANGES[:4].mean(axis=1), rtol=0.01
+    )
 
 
 def test_committee_is_the_average_of_its_members_by_their_seats():

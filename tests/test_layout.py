@@ -63,6 +63,43 @@ def test_each_extra_is_imported_in_one_place(package):
     assert sum(any(name[0] == package for name in imports(path)) for path in files) == 1
 
 
+LAYERS = [  # Each may import only itself and those on later lines.
+    ["api", "commands"],
+    ["export", "report"],
+    ["papers"],
+    ["probe", "sensor"],
+    ["files"],
+    ["runtime"],
+]
+RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer}
+
+
+@pytest.mark.parametrize("part", RANK)
+def test_app_imports_only_lower_layers(part):
+    files = [*(ROOT / "app" / part).rglob("*.py"), *(ROOT / "app").glob(f"{part}.py")]
+    assert files
+    for path in files:
+        for name in imports(path.relative_to(ROOT)):
+            if name[:2] == ["bedlevel", "app"] and name[2] != part:
+                assert RANK[name[2]] > RANK[part], f"{path} imports {'.'.join(name)}"
+
+
+def test_every_part_of_app_has_a_layer():
+    assert {p.stem for p in (ROOT / "app").iterdir() if not p.name.startswith("_")} == set(RANK)
+
+
+@pytest.mark.parametrize("package", ["learn", "select"])
+def test_the_papers_methods_need_none_of_our_additions(package):
+    for path in (ROOT / package).glob("*.py"):
+        for name in imports(path.relative_to(ROOT)):
+            assert name[0] != "bedlevel" or name[2] not in ("probe", "sensor"), path
+
+
+def test_the_textbook_solve_needs_none_of_our_additions():
+    used = {name[2] for name in imports(Path("fem/direct.py")) if name[0] == "bedlevel"}
+    assert used == {"arrays", "elements", "mesh"}
+
+
 def test_select_cannot_hide_the_standard_module():
     """With an __init__.py, a checkout's select/ would be found before Python's own `select`."""
     assert not (ROOT / "select" / "__init__.py").exists()

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
+from bedlevel.fem.cases import named_ranges
+from bedlevel.fem.profile import named, packed
 from bedlevel.learn.probe import posterior, prior, sampling
 from bedlevel.learn.probe.belief import Belief
 from bedlevel.learn.probe.cells import Cells
@@ -52,7 +54,8 @@ def prior_density(ranges, centres, widths, cell, c, z, z_blur):
     uniform tank. `ranges` are those of σ0, σ1, D, T and z."""
     points, scales = Cells(centres, widths, np.empty(0)).locate(cell, c)
     profiles, uniform = prior.to_profiles(points, scales), cell == len(centres) - 1
-    return {"points": points, "profiles": profiles}, {
+    ranges = named_ranges(ranges)
+    return {"points": points, "profiles": packed(profiles)}, {
         "cell_log_mass": prior.cell_log_mass(centres, widths, ranges),
         "log_density": prior.log_density(profiles, uniform, z, z_blur, ranges),
         "believable": prior.believable(profiles, uniform, z, z_blur, ranges),
@@ -81,10 +84,13 @@ def importance(pieces, gram, log_mass, tilt):
 def belief(weights, profiles, uniform, z, z_blur, ranges, margin):
     """What weighted profiles say. `beyond` holds the probabilities of an interface above reach,
     below it, and of a uniform tank that could be either. `depth_quantiles` are at 5 and 95 %."""
-    found = Belief(weights, profiles, uniform, z, z_blur, 0.0)
-    (mean, spread), (impedances, dirty) = found.moments(), found.contact_impedances(ranges[4])
+    found, ranges = Belief(weights, named(profiles), uniform, z, z_blur, 0.0), named_ranges(ranges)
+    (mean, spread), (impedances, dirty) = (
+        found.moments(),
+        found.contact_impedances(ranges["contact_impedance"]),
+    )
     return {"layered_weights": found.layered}, {
-        "mean": mean,
+        "mean": packed(mean),
         "depth_spread": spread,
         "depth_quantiles": found.depth_quantiles([0.05, 0.95]),
         "beyond": found.beyond(ranges, margin),

@@ -5,6 +5,7 @@ from itertools import islice
 import numpy as np
 
 from bedlevel.learn import marquardt, mlp, scaling
+from bedlevel.learn.pca import fit_pca
 
 from .marking import same, stage
 
@@ -13,7 +14,7 @@ from .marking import same, stage
 def pca(x, components):
     """Standard scores, and the leading principal components of x itself, at unit variance.
     Variances divide by N. The last column is constant."""
-    scaler, projection = scaling.fit_scaler(x), scaling.fit_pca(x, components)
+    scaler, projection = scaling.fit_scaler(x), fit_pca(x, components)
     covariance = np.cov(x.T, bias=True)
     values = np.linalg.eigvalsh(covariance)[::-1][:components]
     return {
@@ -65,7 +66,7 @@ def marquardt_step(hidden, output, x, y, damping):
         return dense_normal_equations(start.with_weights(w), x, y)
 
     def two_steps(w, damping):
-        return list(islice(marquardt.levenberg_marquardt(cost, equations, w, damping, False), 2))
+        return list(islice(marquardt.levenberg_marquardt(cost, equations, w, damping), 2))
 
     w = start.weights
     (curvature, gradient), dampings, costs = equations(w), [], []

@@ -19,7 +19,8 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
         Estimator(model, args.network_only),
         Source(args.frames, args.encoding, args.decimal),
     )
-    defined = [*value_names(model.probe), "status", "note"]
+    names = value_names(model.probe)
+    defined = [*names, "status", "note"]
     counts = Counter(dict.fromkeys(["ok", "degraded", "no_interface", "rejected"], 0))
     with open_table(source, model.probe.channel_names) as table, writing(args.output) as stream:
         passing = table.passing(defined)
@@ -32,7 +33,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
             ]
             before = [[row[k].strip() for k in passing] for row in block.cells]
             after = list(zip(estimates.status, notes, strict=True))
-            stream.write(header + number_rows(estimates.values, 6, before, after))
+            stream.write(header + number_rows(estimates.table(names), 6, before, after))
             stream.flush()
             header = ""
             counts.update(estimates.status)

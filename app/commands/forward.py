@@ -1,24 +1,20 @@
 """bedlevel forward: a noiseless frame for each case."""
 
 from argparse import Namespace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ...fem.arrays import Floats
-from ...fem.fast.reduced import Discretisation, discretise
+from ...fem.fast.reduced import discretise
 from ..files.output import writing
 from ..files.rows import number_rows, text_row
 from ..files.source import Source
 from ..probe.files.frames import read_cases
 from ..probe.files.meshes import write_vtk
 from ..probe.files.probe_file import read_probe
-from ..probe.simulation import blocks, error_summary, plain_mesh, solve_cases
+from ..probe.simulation import TASK_CASES, error_summary, plain_mesh, solve_cases
 from ..runtime.errors import InputError
-from ..runtime.workers import Workers
-
-DIRECT_TASK = 16  # cases
+from ..runtime.workers import Workers, batches
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
@@ -34,21 +30,16 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
         summary |= {"nodes": len(mesh.nodes), "tetrahedra": len(mesh.elements)}
     with writing(args.output) as stream:
         if args.direct:
-            tasks = np.array_split(cases, -(-len(cases) // DIRECT_TASK))
-            parts = workers.doing("solving").map(partial(_solve_each, grid), tasks)
-            resistances = np.concatenate(list(parts))
+            resistances = np.array(list(workers.doing("solving").map(grid.resistance, cases)))
         else:
             resistances, error = solve_cases(probe, cases, workers)
             summary |= error_summary(error)
         stream.write(text_row(headings + probe.channel_names))
-        for some in blocks(len(cases)):
-            stream.write(number_rows(probe.voltages(resistances[some]), 12, rows.cells[some]))
+        for some in batches(np.arange(len(cases)), TASK_CASES):
+            frames = probe.instrument.voltages(resistances[some])
+            stream.write(number_rows(frames, 12, rows.cells[some]))
         if args.vtk:
             (a, b), fields = probe.injections[0], grid.solve(cases[0]).fields[: len(mesh.nodes)]
             potential = probe.current * (fields[:, a] - fields[:, b])
-            write_vtk(args.vtk, mesh, potential, grid.conductivity(cases[0]), probe.numbers)
+            write_vtk(args.vtk, mesh, potential, grid.materials(cases[0])[0], probe.numbers)
     return summary
-
-
-def _solve_each(grid: Discretisation, cases: Floats) -> Floats:
-    return np.array([grid.resistance(case) for case in cases])

@@ -12,36 +12,34 @@ from ..files.rows import record_rows
 from ..probe.description import Probe
 from ..probe.files.checkpoint import Checkpoint
 from ..probe.files.probe_file import probe_text, read_probe
-from ..probe.selection import SearchOptions, select_electrodes
+from ..probe.selection import SearchOptions, StudyOptions, select_electrodes
 from ..probe.simulation import error_summary
-from ..probe.study import default_study, paper_study
 from ..report.html import write_page
 from ..report.probe_pages import selection_page
 from ..report.settings import settings
 from ..runtime.errors import InputError, warn
 from ..runtime.version import source_digest
 from ..runtime.workers import Workers
+from .probe_recipes import RECIPES
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     probe, folder = read_probe(args.probe, args.encoding, args.outputs), args.output
-    request = _request(args, probe)
+    search = _search_options(args, probe)
     folder.mkdir(exist_ok=True)
-    files = {k: folder / f"probe-{k:02}.toml" for k in request.sizes(len(probe.numbers))}
+    files = {k: folder / f"probe-{k:02}.toml" for k in search.sizes(len(probe.numbers))}
     curve, journal = folder / "curve.csv", folder / "checkpoint.jsonl"
     check_outputs([curve, journal, *files.values(), *filter(None, [args.report])], [args.probe])
     mesh = (
         probe.document["probe"].get("file") and args.probe.parent / probe.document["probe"]["file"]
     )
-    options = [args.recipe, args.network_only, args.folds, args.seed, asdict(request)]
+    wanted = StudyOptions(args.seed, args.network_only, args.folds)
+    options = [args.recipe, asdict(wanted), asdict(search)]
     digests = [source_digest(), mesh and hashlib.sha256(mesh.read_bytes()).hexdigest()]
     checkpoint = Checkpoint(journal, [probe.document, options, digests])
 
-    if args.recipe == "paper":
-        study = paper_study(probe, args.folds, args.seed, workers)
-    else:
-        study = default_study(probe, args.network_only, args.seed, workers)
-    rows = select_electrodes(probe, study, request, workers, checkpoint)
+    study = RECIPES[args.recipe].study(probe, wanted, workers)
+    rows = select_electrodes(probe, study, search, workers, checkpoint)
 
     usable = []
     for subset, row in rows.items():
@@ -60,28 +58,27 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     if stale := sorted(path.name for path in set(folder.glob("probe-??.toml")) - written):
         warn(f"{folder} also holds {', '.join(stale)}, which this run did not write.")
     summary = error_summary(study.discretisation_error) | {"curve": list(rows.values())}
-    summary |= _verdict(usable, args, files) if args.tolerance else {}
+    summary |= _verdict(usable, args, files, study.retrained) if args.tolerance else {}
     if args.report:
         write_page(args.report, selection_page(probe, summary, settings(args)))
     return summary
 
 
-def _request(args: Namespace, probe: Probe) -> SearchOptions:
+def _search_options(args: Namespace, probe: Probe) -> SearchOptions:
     if absent := [number for number in args.keep if number not in probe.numbers]:
         raise InputError(f"--keep names electrode {absent[0]}, which {args.probe} does not build.")
-    if args.folds > 1 and args.recipe != "paper":
-        raise InputError("--folds belongs to the paper's wrapper. Add --recipe paper.")
-    kind = args.search or ("sbs" if args.recipe == "paper" else "sbfs")
+    kind = args.search or RECIPES[args.recipe].search
     keep = tuple(map(probe.numbers.index, args.keep))
-    request = SearchOptions(kind, args.size, keep, bool(args.spare), not args.no_somol)
-    request.check(len(probe.numbers))
-    return request
+    search = SearchOptions(kind, args.size, keep, bool(args.spare), not args.no_somol)
+    search.check(len(probe.numbers))
+    return search
 
 
-def _verdict(rows: list[dict[str, Any]], args: Namespace, files: dict[int, Path]) -> dict[str, Any]:
+def _verdict(
+    rows: list[dict[str, Any]], args: Namespace, files: dict[int, Path], retrained: bool
+) -> dict[str, Any]:
     goal = f"{args.tolerance:g} m"
     if args.spare:
-        retrained = args.network_only or args.recipe == "paper"
         goal += " with any one electrode lost" + " and the networks retrained" * retrained
     errors = {row["size"]: max(row["depth_rmse"], row.get("spare_depth_rmse", 0)) for row in rows}
     size = min((size for size, error in errors.items() if error <= args.tolerance), default=None)

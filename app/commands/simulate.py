@@ -9,8 +9,8 @@ import numpy as np
 from ..files.output import writing
 from ..files.rows import number_rows, text_row
 from ..probe.files.probe_file import read_probe
-from ..probe.simulation import blocks, draw_cases, error_summary, solve_in_batches
-from ..runtime.workers import Workers
+from ..probe.simulation import TASK_CASES, draw_cases, error_summary, solve_in_batches
+from ..runtime.workers import Workers, batches
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
@@ -20,10 +20,10 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     rng = np.random.default_rng(args.seed)
     with writing(args.output) as stream:
         cases = draw_cases(probe, args.n, rng)
-        batches, error = solve_in_batches(probe, cases, workers)
+        solved, error = solve_in_batches(probe, cases, workers)
         stream.write(text_row(probe.case_names + probe.channel_names))
-        for batch, resistances in batches:
-            for some in blocks(len(batch)):
-                frames = probe.measure(resistances[some], rng)
+        for batch, resistances in solved:
+            for some in batches(np.arange(len(batch)), TASK_CASES):
+                frames = probe.instrument.measure(resistances[some], rng)
                 stream.write(number_rows(np.hstack([batch[some], frames])))
     return {"cases": args.n, "channels": len(probe.channels)} | error_summary(error)

@@ -1,16 +1,16 @@
 """bedlevel, with no command: the whole job at a small size."""
 
 from argparse import Namespace
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ...fem.profile import DEPTH
 from ..papers.sensor_experiment import column_plant
-from ..probe.estimation import DEPTH, HIGH, LOW, Estimator
+from ..probe.estimation import DEPTHS, Estimator
 from ..probe.example import example_probe
-from ..probe.networks import DEFAULT
-from ..probe.selection import SearchOptions, select_electrodes
+from ..probe.networks import Plan
+from ..probe.selection import SearchOptions, StudyOptions, select_electrodes
 from ..probe.simulation import draw_cases, solve_cases
 from ..probe.study import default_study
 from ..probe.training import train
@@ -50,25 +50,27 @@ def _soft_sensor(workers: Workers) -> dict[str, Any]:
 def _probe(workers: Workers) -> dict[str, Any]:
     print(f"Smoke run at a small size: the example rod, trained on {CASES} cases.", flush=True)
     probe = example_probe("rod")
-    model, summary = train(probe, replace(DEFAULT, sizes=(8, 12), keep=2), 0, workers, CASES)
+    model, summary = train(probe, 0, workers, CASES, plan=Plan((8, 12), 2, 60))
 
     rng = np.random.default_rng(1)
     cases = draw_cases(probe, SHOWN, rng)
-    cases = cases[np.argsort(cases[:, 2])]
-    estimates = Estimator(model)(probe.measure(solve_cases(probe, cases, workers)[0], rng))
+    cases = cases[np.argsort(cases[:, DEPTH])]
+    estimates = Estimator(model)(
+        probe.instrument.measure(solve_cases(probe, cases, workers)[0], rng)
+    )
     rows = [
         {
             "true": f"{truth:.3f}",
-            "estimated": f"{values[DEPTH]:.3f}",
-            "error": f"{values[DEPTH] - truth:+.3f}",
-            "90 % interval": f"{values[LOW]:.3f} to {values[HIGH]:.3f}",
+            "estimated": f"{depth:.3f}",
+            "error": f"{depth - truth:+.3f}",
+            "90 % interval": f"{low:.3f} to {high:.3f}",
             "status": status,
         }
-        for truth, values, status in zip(
-            cases[:, 2], estimates.values, estimates.status, strict=True
+        for truth, (depth, low, high), status in zip(
+            cases[:, DEPTH], estimates.table(DEPTHS), estimates.status, strict=True
         )
     ]
-    study = default_study(probe, False, 0, workers, TRIALS)
+    study = default_study(probe, StudyOptions(), workers, count=TRIALS)
     curve = select_electrodes(probe, study, SearchOptions("sbs", size=4), workers, None).values()
     shown = ("size", "electrodes", "depth_rmse", "even_depth_rmse")
     return {

@@ -7,13 +7,12 @@ from ..files.source import Source
 from ..probe.files.frames import read_labelled
 from ..probe.files.model_file import write_model
 from ..probe.files.probe_file import read_probe
-from ..probe.networks import RECIPES
-from ..probe.training import train, train_on_data
 from ..report.html import write_page
 from ..report.probe_pages import training_page
 from ..report.settings import settings
 from ..runtime.errors import located
 from ..runtime.workers import Workers
+from .probe_recipes import RECIPES
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
@@ -21,9 +20,9 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     if args.data:
         data = read_labelled(Source(args.data, args.encoding, args.decimal), probe)
         with located(args.data):
-            model, summary = train_on_data(probe, recipe, data, args.seed, workers)
+            model, summary = recipe.train_on_data(probe, data, args.seed, workers)
     else:
-        model, summary = train(probe, recipe, args.seed, workers)
+        model, summary = recipe.train(probe, args.seed, workers)
     write_model(args.output, model)
     if args.report:
         write_page(args.report, training_page(probe, summary, settings(args)))

@@ -5,13 +5,15 @@ from itertools import groupby
 
 import numpy as np
 
+from ...fem.profile import SIGMA0, SIGMA1
 from ...learn.arrays import Floats
 from ...learn.ensemble import Ensemble
 from ...learn.mlp import side_by_side
 from ...learn.probe.features import Features
 from ...learn.scaling import Scaler
-from ..probe.estimation import CASE_ORDER, DEPTH, SIGMA0, Z, value_names
+from ..probe.estimation import value_names
 from ..probe.model import Model
+from ..probe.networks import Head
 from .arithmetic import FIXED_LIMIT, Arithmetic, Layer, LayerPair
 from .layout import CModel, Column
 from .source import Array
@@ -70,20 +72,24 @@ class ProbeLayout:
 
     def __init__(self, model: Model, arithmetic: Arithmetic) -> None:
         self.model, self.arithmetic = model, arithmetic
-        networks, fixed = model.networks, arithmetic.fixed
-        self.gains = model.gains[model.probe.channels[:, 2]]
+        probe, networks, fixed = model.probe, model.networks, arithmetic.fixed
+        self.gains = model.gains[model.probe.instrument.measured_at]
         self.shares = networks.screen.units * networks.screen.sizes[1] / LARGEST  # V
         self.volts = _power_of_two((self.shares * self.gains).max()) if fixed else 1.0
-        self.names = value_names(model.probe)[: Z if fixed else None]
+        self.names = [n for n in value_names(probe) if not (fixed and n in probe.impedance_names)]
         self.units = np.ones(len(self.names) + 1)  # the last is the presence's
         if fixed:
-            self.units[SIGMA0:Z] = _power_of_two(model.probe.ranges[:2].max())
+            conductivities = [self.names.index(name) for name in ("sigma0", "sigma1")]
+            self.units[conductivities] = _power_of_two(probe.ranges[[SIGMA0, SIGMA1]].max())
 
-        heads = [(head, [CASE_ORDER[k] for k in head.columns]) for head in networks.profile]
+        def places(head: Head) -> list[int]:
+            return [self.names.index(probe.case_names[k]) for k in head.columns]
+
+        heads = [(head, places(head)) for head in networks.profile]
         if networks.presence:
             heads.append((networks.presence, [len(self.names)]))
         if networks.contact and not fixed:
-            heads.append((networks.contact, [Z + k - 4 for k in networks.contact.columns]))
+            heads.append((networks.contact, places(networks.contact)))
         self.heads = [
             (self._stages(head.features), merged(head.ensemble, self.units[places]), places)
             for head, places in heads
@@ -107,13 +113,11 @@ class ProbeLayout:
         for stages, network, places in self.heads:
             x = stages.emulate(arithmetic, arithmetic.real(frames / self.volts))
             values[:, places] = arithmetic.predict(network, x) * self.units[places]
-        values[:, DEPTH] = values[:, DEPTH].clip(0, self._tank_depth)
-        values[:, Z:] = np.exp(values[:, Z:].clip(-50, 50))
+        probe, depth = self.model.probe, self.names.index("depth")
+        logarithms = np.flatnonzero(np.isin(self.names, probe.impedance_names))
+        values[:, depth] = values[:, depth].clip(0, probe.tank_depth)
+        values[:, logarithms] = np.exp(values[:, logarithms].clip(-50, 50))
         return values[:, :-1]
-
-    @property
-    def _tank_depth(self) -> float:
-        return float(self.model.probe.document["tank"]["depth"])
 
     def c_model(self) -> CModel:
         networks, voltages = self.model.networks, len(self.gains)
@@ -140,7 +144,7 @@ class ProbeLayout:
             "heads": Array("Head", heads),
             "knots": Array("Knot", [{"estimate": e, "low": a, "high": b} for e, a, b in knots]),
             "threshold": networks.threshold,
-            "tank_depth": self._tank_depth,
+            "tank_depth": self.model.probe.tank_depth,
         }
         sizes = {
             "FEATURES": max(len(stages.projection.matrix) for stages, _, _ in self.heads),

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from ...fem.cases import split
+from ...fem.profile import DEPTH, SIGMA0, named
 from ...learn.arrays import Floats
-from ...learn.probe import prior
-from ..probe.estimation import DEPTH, HIGH, LOW, SIGMA0, Estimator
+from ...learn.probe.table import ProfileTable
+from ..probe.estimation import DEPTHS, Estimator
 from ..probe.model import Model
 from ..probe.scoring import depth_rmse
 from ..probe.simulation import draw_cases
-from ..probe.table import ProfileTable
 from .arithmetic import TOLERANCES
 from .layout import Rehearsal
 from .probe import ProbeLayout
@@ -25,12 +26,14 @@ def try_probe(layout: ProbeLayout, rng: np.random.Generator) -> Rehearsal:
     frames = _tabulated(model, model.table, cases, rng) if model.table else _inverted(model, rng)
     frames *= layout.gains
     estimator = Estimator(model, network_only=True)
-    python, emulated = estimator(frames).values[:, : len(layout.names)], layout.emulate(frames)
-    depths = np.where(np.isnan(python[:, DEPTH]), np.nan, emulated[:, DEPTH])
+    python, emulated = estimator(frames).table(layout.names), layout.emulate(frames)
+    depth, *ends = map(layout.names.index, DEPTHS)
+    depths = np.where(np.isnan(python[:, depth]), np.nan, emulated[:, depth])
     errors = np.fmax.reduce(np.abs(emulated - python))
-    errors[[LOW, HIGH]] = errors[DEPTH]
+    errors[ends] = errors[depth]
 
-    uniform = probe.measure(model.uniform[None] / probe.ranges[0].mean(), rng) * layout.gains
+    uniform = probe.instrument.measure(model.uniform[None] / probe.ranges[SIGMA0].mean(), rng)
+    uniform *= layout.gains
     first, holed = frames[0], np.append(np.nan, frames[0, 1:])
     faulty = [uniform, holed, 1000 * first, -first, 0 * first, rng.permutation(first)]
     kept = np.vstack([frames[:KEPT], *faulty])
@@ -38,11 +41,11 @@ def try_probe(layout: ProbeLayout, rng: np.random.Generator) -> Rehearsal:
         margins = np.abs(presence.predict(kept / layout.gains)[:, 0] - model.networks.threshold)
         kept = kept[~(margins < CLOSE_CALL)]
     estimates = estimator(kept)
-    values = estimates.values[:, : len(layout.names)]
+    values = estimates.table(layout.names)
     sizes = np.nan_to_num(values).max(axis=0)
-    sizes[:SIGMA0] = 1  # m
+    sizes[[depth, *ends, layout.names.index("width")]] = 1  # Lengths are judged in metres.
     truth = {
-        "depth_rmse": depth_rmse(probe, depths, cases[:, 2]) if model.table else np.nan,
+        "depth_rmse": depth_rmse(probe, depths, cases[:, DEPTH]) if model.table else np.nan,
         "interval_half_width": float(np.abs(model.networks.intervals.offsets).mean()),
         "truth": "depth_rmse is on noisy frames from the model's own table, not on measured ones"
         if model.table
@@ -55,13 +58,11 @@ def try_probe(layout: ProbeLayout, rng: np.random.Generator) -> Rehearsal:
 def _tabulated(
     model: Model, table: ProfileTable, cases: Floats, rng: np.random.Generator
 ) -> Floats:
-    """Noisy frames (N, V) V of the cases (N, 4 + L), by the posterior's table."""
+    """Noisy frames (N, V) V of the cases (N, P + L), by the posterior's table."""
     probe = model.probe
-    points, scales = prior.to_points(cases[:, :4])
-    transfer = np.tensordot(table.cells.evaluate(points) * scales[:, None], table.basis, 1)
-    local = table.contacts.conductivities(cases[:, :4], probe.steepness)
-    own = table.contacts.own_resistances(local, cases[:, 4:])
-    return probe.measure(transfer + own[:, None] * np.eye(own.shape[1]), rng)
+    profiles, impedances = split(cases, len(probe.numbers))
+    resistances = table.resistances(probe.process, named(profiles), impedances)
+    return probe.instrument.measure(resistances, rng)
 
 
 def _inverted(model: Model, rng: np.random.Generator) -> Floats:

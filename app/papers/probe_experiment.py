@@ -1,26 +1,31 @@
 """The probe paper's experiments, run on the example tee with its recipe and with our default."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from ...fem.arrays import Floats
+from ...fem.profile import named
+from ...learn.arrays import Named
 from ...select.scores import Scores, Subset
 from ...select.search import sbfs, sbs
+from ..probe import training
 from ..probe.description import Probe
-from ..probe.estimation import CASE_ORDER, Estimator, Z
+from ..probe.estimation import Estimator
 from ..probe.example import example_probe
-from ..probe.networks import DEFAULT, PAPER, train_networks
-from ..probe.selection import judged
-from ..probe.simulation import draw_cases
-from ..probe.study import Study, default_study, paper_study
-from ..probe.table import table_solver
-from ..probe.training import CASES, measured_parts, train
+from ..probe.networks import Plan
+from ..probe.selection import Study, StudyOptions, judged
+from ..probe.study import TRIAL_CASES, default_study
+from ..probe.tabulation import table_solver
 from ..runtime.workers import Workers
+from . import probe as paper
 
-SIX = 6
-TESTS, QUICK_TESTS, QUICK_CASES = 3000, 400, 2500
+SIX = 6  # §5.4 settles on this many electrodes.
+TESTS = 3000  # §5.2 tests on this many cases.
+QUICK_TESTS, QUICK_CASES = 400, 2500  # With these, a quick run ends within two minutes.
+# Random prunings show what the ratio of fresh to guiding error is without a search. If a search
+# adds nothing, its own ratio exceeds all of theirs one time in ten, or in five on a quick run.
+BLIND_RUNS, QUICK_BLIND_RUNS = 9, 4
 
 
 @dataclass(frozen=True)
@@ -31,62 +36,82 @@ class Curve:
     search: dict[int, float]
     fresh: dict[int, float]
 
+    @property
+    def optimism(self) -> float:
+        """The error on fresh cases over that on the search's cases, as a mean over the sizes."""
+        return float(np.mean([self.fresh[size] / self.search[size] for size in self.fresh]))
+
 
 @dataclass(frozen=True)
 class Runs:
-    """Unseen `cases` (N, 4 + L) with their `estimates`: "paper", "default", and "six" (SBS's).
+    """The `truth` of unseen cases, and `estimates` by "paper", "default", and "six" (SBS's).
 
-    `six_errors` are the depth errors, m, with the six of "SBS", "SBFS" and the "default".
+    curves      of "SBS", "SBFS" and the "default"
+    blind       the paper's criterion along random prunings, which no search has chosen
+    six_errors  the depth error, m, with the six electrodes of each curve, and then with all
     """
 
     probe: Probe
-    cases: Floats
-    estimates: dict[str, Floats]
+    truth: Named
+    estimates: dict[str, Named]
     curves: dict[str, Curve]
-    six_errors: dict[str, float]
+    blind: list[Curve]
+    six_errors: dict[str, tuple[float, float]]
 
 
 def run_experiments(seed: int, quick: bool, workers: Workers) -> Runs:
     probe, rng = example_probe("tee"), np.random.default_rng([seed, 2])
-    count, tests = (QUICK_CASES, QUICK_TESTS) if quick else (CASES, TESTS)
-    solver = table_solver(probe, workers)
-    cases = draw_cases(probe, tests, rng)
-    resistances = solver.resistances(cases)
-    frames, estimates = probe.measure(resistances, rng), {}
-    # The default estimator is the posterior, so one small network is enough beside it.
-    for name, recipe in ("paper", PAPER), ("default", replace(DEFAULT, sizes=(8,), keep=1)):
-        model, _ = train(probe, recipe, seed, workers, count, solver)
-        values = Estimator(model).spread_over(frames, workers).values
-        estimates[name] = np.hstack([values[:, CASE_ORDER], values[:, Z:]])
+    count, tests = (QUICK_CASES, QUICK_TESTS) if quick else (paper.CASES, TESTS)
+    solver, electrodes = table_solver(probe, workers), len(probe.numbers)
+    cases, resistances = paper.simulate(probe, solver, tests, rng)
+    frames = probe.instrument.measure(resistances, rng)
+    models = {
+        "paper": paper.train(probe, seed, workers, count, solver)[0],
+        # The default estimator is the posterior, so one small network is enough beside it.
+        "default": training.train(probe, seed, workers, count, solver, Plan((8,), 1, 60))[0],
+    }
+    estimates = {k: Estimator(m).spread_over(frames, workers).values for k, m in models.items()}
 
-    wrapper = paper_study(probe, 1, seed, workers, solver)
-    ours = default_study(probe, False, seed, workers, min(tests, 600), solver)
-    curves = _search(probe, wrapper, ["SBS", "SBFS"], workers)
-    curves["default"] = _search(probe, ours, ["SBS" if quick else "SBFS"], workers).popitem()[1]
+    wrapper = paper.study(probe, StudyOptions(seed), workers, solver)
+    ours = default_study(probe, StudyOptions(seed), workers, solver, min(tests, TRIAL_CASES))
+    studies = {"SBS": wrapper, "SBFS": wrapper, "default": ours}
+    published, own = _scores(wrapper, workers), _scores(ours, workers)
+    curves = {
+        "SBS": _curve(sbs(electrodes, published[0]), *published),
+        "SBFS": _curve(sbfs(electrodes, published[0]), *published),
+        "default": _curve((sbs if quick else sbfs)(electrodes, own[0]), *own),
+    }
+    blind = []
+    for _ in range(QUICK_BLIND_RUNS if quick else BLIND_RUNS):
+        order = rng.permutation(electrodes).tolist()
+        blind.append(_curve({k: tuple(sorted(order[:k])) for k in curves["SBS"].fresh}, *published))
     workers.doing("trying six electrodes")
+    whole = [study.trial(study.design(tuple(range(electrodes)))) for study in (wrapper, ours)]
     errors = {
-        name: study.trial(study.design(curves[name].subsets[SIX]))
-        for name, study in (("SBS", wrapper), ("SBFS", wrapper), ("default", ours))
+        name: (study.trial(study.design(curves[name].subsets[SIX])), whole[study is ours])
+        for name, study in studies.items()
     }
 
     design = wrapper.design(curves["SBS"].subsets[SIX])
-    six, lessons = design.probe(probe), draw_cases(probe, count, rng)
-    solved = design.restrict(solver.resistances(lessons))
-    training, validation, _ = measured_parts(six, PAPER, lessons[:, :4], solved, rng)
-    networks = train_networks(six, PAPER, training, validation, seed, workers)
-    estimates["six"] = networks.predict(six.measure(design.restrict(resistances), rng), 0)
-    return Runs(probe, cases, estimates, curves, errors)
-
-
-def _search(probe: Probe, study: Study, names: list[str], workers: Workers) -> dict[str, Curve]:
-    workers.doing("searching")
-    guide, fresh = (
-        Scores(partial(judged, study.design, judge, False), workers.doing(None), workers.jobs)
-        for judge in (study.guide, study.fresh)
+    six, lessons = design.probe(probe), paper.simulate(probe, solver, count, rng)
+    seen = paper.divide(paper.measure(six, *design.restrict_cases(*lessons), rng))
+    head = paper.train_profile(seen[0], seen[1], seed, workers)
+    estimates["six"] = named(
+        head.predict(six.instrument.measure(design.restrict(resistances), rng))
     )
-    curves = {}
-    for name in names:
-        best = dict(sorted({"SBS": sbs, "SBFS": sbfs}[name](len(probe.numbers), guide).items()))
-        fresh.best(best.values())
-        curves[name] = Curve(best, *({k: E(s) for k, s in best.items()} for E in (guide, fresh)))
-    return curves
+    truth = dict(zip(probe.case_names, cases.T, strict=True))
+    return Runs(probe, truth, estimates, curves, blind, errors)
+
+
+def _scores(study: Study, workers: Workers) -> list[Scores]:
+    """The guiding criterion and the fresh one."""
+    spread = workers.doing("searching").doing(None).map
+    judges = study.guide, study.fresh
+    return [Scores(partial(judged, study.design, judge, False), spread) for judge in judges]
+
+
+def _curve(subsets: dict[int, Subset], guide: Scores, fresh: Scores) -> Curve:
+    subsets = dict(sorted(subsets.items()))
+    for scores in guide, fresh:
+        scores.best(subsets.values())  # This scores them all at once, on the workers.
+    return Curve(subsets, *({k: E(s) for k, s in subsets.items()} for E in (guide, fresh)))

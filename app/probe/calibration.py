@@ -9,26 +9,28 @@ from ...learn.probe.gains import fit_gains
 from ..runtime.errors import InputError
 from .estimation import Estimator
 from .model import Model
-from .table import deviation
 
-MOST_FRAMES = 1000  # more would not sharpen the gains beyond the forward model's own error
-POOR_FIT = 1.3  # the frames' mean square residual, in units of their noise
-LARGEST_GAIN = 1.5
-CHECKED_FRAMES = 50
-CHECKED_SHARE = 0.9  # if the estimator finds an interface in more of them, there is one
+MOST_FRAMES = 1000  # More would not sharpen the gains beyond the forward model's own error.
+POOR_FIT = 1.3  # A larger mean square residual, in units of the noise, is more than model error.
+LARGEST_GAIN = 1.5  # A gain beyond this factor is a wrong conductivity or unit, not an instrument.
+# Gains can mimic one layered state. The tank is taken as layered if, after the correction, the
+# estimator still finds an interface in more than this share of so many frames.
+CHECKED_SHARE, CHECKED_FRAMES = 0.9, 50
 
 
 def calibrate(model: Model, frames: Floats, conductivity: float) -> tuple[Model, int]:
     """From frames (N, V) V in uniform liquid. Returns the model, and how many frames it used."""
-    probe = model.probe
+    probe, instrument = model.probe, model.probe.instrument
     frames = frames[(np.isfinite(frames) & (frames != 0)).all(axis=1)][:MOST_FRAMES]
     if not len(frames):
         raise InputError("no frame has every voltage. Mend the instrument, and measure again.")
-    known = probe.voltages(model.uniform / conductivity)
-    noise = deviation(probe, frames, model.table.total_error(probe) if model.table else 1e-3)
+    known = instrument.voltages(model.uniform / conductivity)
+    noise = instrument.deviation(
+        frames, model.table.total_error(instrument) if model.table else 1e-3
+    )
 
     def fit(rows: Floats, sd: Floats) -> tuple[Floats, Floats]:
-        return fit_gains(rows, sd, known, probe.own_patterns, probe.channels[:, 2])
+        return fit_gains(rows, sd, known, instrument.own_patterns, instrument.measured_at)
 
     misfit = fit(frames, noise)[1]
     good = misfit < 2 * np.median(misfit) + 0.5  # a spike spoils one frame, not the calibration

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
@@ -10,20 +10,23 @@ import numpy as np
 
 from ...fem import patterns
 from ...fem.arrays import Floats, Ints
+from ...fem.cases import named_ranges
 from ...fem.converged import MAX_ELEMENTS, Problem
 from ...fem.imported import Imported
 from ...fem.mesh import Mesh
 from ...fem.patterns import Pair
-from ...fem.profile import PARAMETERS
+from ...fem.profile import DEPTH, PARAMETERS, packed, slab_means
+from ...learn.arrays import Named
 from ...learn.noise import Noise
+from ...learn.probe.instrument import Instrument
+from ...learn.probe.prior import Process, widened
 from ..files.section import Section, lower_keys
 from ..runtime.errors import InputError, suggestion, warn
 from ..runtime.limits import MAX_ELECTRODES
 from . import geometry
 
-LEAST_SHARE = 0.15  # of a probe's voltages, for an estimate
 SMALL_PARTS = ("bar_width", "diameter", "electrode_length", "electrode_width")
-FINEST = 1e-6  # of the tank's size; 64 such electrodes need over a million tetrahedra
+FINEST = 1e-6  # With parts of this share of the tank's size, a mesh has a million tetrahedra.
 RANGES = (*PARAMETERS, "contact_impedance")
 MEASUREMENT = ("current", "noise", "noise_floor", "gain_error", "injections", "pairs", "driven")
 
@@ -34,7 +37,7 @@ class Probe:
 
     document  the probe file's sections, with the defaults filled in
     shape     None for an imported mesh that was not read, as in a model file
-    ranges    (5, 2)  the least and greatest σ0, σ1, D, T and z
+    ranges    as in `fem.cases`
     """
 
     document: dict[str, dict[str, Any]]
@@ -54,8 +57,14 @@ class Probe:
         return patterns.channels(self.injections, electrodes, self.pairs, self.driven)
 
     @cached_property
-    def own_patterns(self) -> Floats:
-        return patterns.own_patterns(self.channels, len(self.numbers))
+    def instrument(self) -> Instrument:
+        count = len(self.numbers)
+        return Instrument(count, self.channels, self.current, self.noise, patterns.transfer)
+
+    @cached_property
+    def process(self) -> Process:
+        ranges = named_ranges(widened(self.ranges))
+        return Process(ranges, partial(_mean_conductivity, self.steepness))
 
     @cached_property
     def channel_names(self) -> list[str]:
@@ -64,7 +73,15 @@ class Probe:
 
     @property
     def case_names(self) -> list[str]:
-        return [*PARAMETERS, *(f"z_{number}" for number in self.numbers)]
+        return [*PARAMETERS, *self.impedance_names]
+
+    @property
+    def impedance_names(self) -> list[str]:
+        return [f"z_{number}" for number in self.numbers]
+
+    @property
+    def tank_depth(self) -> float:
+        return float(self.document["tank"]["depth"])
 
     @property
     def problem(self) -> Problem:
@@ -74,17 +91,13 @@ class Probe:
     @property
     def scored_depths(self) -> tuple[float, float]:
         """Where depth errors count: the file's range, for a tee no deeper than its crossbar."""
-        low, high = map(float, self.ranges[2])
+        low, high = map(float, self.ranges[DEPTH])
         bar = self.document["probe"].get("crossbar_depth", high)
         return low, min(high, bar) if bar > low else high
 
-    def voltages(self, resistances: Floats) -> Floats:
-        """Noiseless frames (..., V) V from R (..., L, L) ohm."""
-        return self.current * patterns.transfer(resistances, self.channels)
 
-    def measure(self, resistances: Floats, rng: np.random.Generator) -> Floats:
-        """Frames (N, V) V with the instrument's noise."""
-        return self.noise.add(self.voltages(resistances), self.channels[:, 2], rng)
+def _mean_conductivity(steepness: float, profiles: Named, spans: Floats) -> Floats:
+    return slab_means(packed(profiles)[:, None], steepness, spans)[..., 0]
 
 
 def describe(document: dict[str, Any], load_mesh: Callable[[str], Mesh] | None = None) -> Probe:
@@ -102,7 +115,7 @@ def describe(document: dict[str, Any], load_mesh: Callable[[str], Mesh] | None =
     ranges = np.array(
         [process.range(k, "zero or more" if k == "depth" else "positive") for k in RANGES]
     )
-    if ranges[2, 1] > tank.number("depth"):
+    if ranges[DEPTH, 1] > tank.number("depth"):
         raise process.refuse("depth", "reaches below the tank's floor. Keep it within tank.depth.")
     if not load_mesh and kind == "mesh":
         shape, known = None, range(1, MAX_ELECTRODES + 1)

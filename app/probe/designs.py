@@ -8,10 +8,12 @@ import numpy as np
 
 from ...fem import patterns
 from ...fem.arrays import Floats, Ints
+from ...fem.cases import split
 from ...fem.patterns import Pair
+from ...learn.probe.instrument import LEAST_SHARE
 from ...select.probe.pairing import evenly, spread_pairs
 from ...select.scores import Subset
-from .description import LEAST_SHARE, Probe, describe
+from .description import Probe, describe
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,11 @@ class Design:
     def restrict(self, resistances: Floats) -> Floats:
         """The subset's rows and columns of R (..., L, L). The others float and carry no current."""
         return resistances[..., list(self.subset), :][..., list(self.subset)]
+
+    def restrict_cases(self, cases: Floats, resistances: Floats) -> tuple[Floats, Floats]:
+        """The whole probe's cases (C, P + L) and their R (C, L, L), for the subset alone."""
+        profiles, impedances = split(cases, resistances.shape[-1])
+        return np.hstack([profiles, impedances[:, list(self.subset)]]), self.restrict(resistances)
 
 
 def as_listed(probe: Probe, subset: Subset) -> Design:

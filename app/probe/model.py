@@ -1,11 +1,18 @@
 """A trained probe model."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from ...fem.arrays import Floats
+from ...fem.cases import central, flattened
+from ...fem.converged import solve_converged
+from ...fem.profile import SIGMA0
+from ...learn.probe.table import ProfileTable
 from .description import Probe
 from .networks import Networks
-from .table import ProfileTable
+from .simulation import Solver
 
 
 @dataclass(frozen=True)
@@ -25,3 +32,14 @@ class Model:
     networks: Networks
     table: ProfileTable | None
     threshold: float
+
+
+Trained = tuple[Model, dict[str, Any]]  # A model comes with the summary of its errors.
+
+
+def network_model(probe: Probe, recipe: str, networks: Networks, solver: Solver | None) -> Model:
+    """An uncalibrated model in which the networks are the estimator."""
+    case = flattened(central(probe.ranges, len(probe.numbers))[None])
+    uniform = solver.resistances(case)[0] if solver else solve_converged(probe.problem, case[0])[0]
+    gains = np.ones(len(probe.numbers))
+    return Model(probe, recipe, gains, case[0, SIGMA0] * uniform, networks, None, 0.5)

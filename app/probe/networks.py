@@ -1,47 +1,52 @@
-"""The networks of a probe model, and the recipes that train them."""
+"""A probe model's networks, and the steps of their training that both recipes share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...fem.arrays import Floats
-from ...fem.profile import PARAMETERS
+from ...fem.arrays import Floats, Ints
+from ...fem.profile import DEPTH
 from ...learn.ensemble import Ensemble, train_ensemble
-from ...learn.probe.features import Features, principal_features, transfer_features
+from ...learn.probe.features import Features
 from ...learn.probe.screen import Intervals, Screen, fit_intervals, fit_screen
 from ..runtime.workers import Workers
 from .description import Probe
-from .table import deviation
 
-PRINCIPAL_COMPONENTS = 32
-DEPTH = PARAMETERS.index("depth")
-TRANSFER_FEATURES = 10
-FALSE_ALARMS = 0.002  # the share of interfaces that an estimator may take for a uniform tank
-CONTACT_EPOCHS = 15
+PRINCIPAL_COMPONENTS = 32  # The probe paper takes this many, in §5.2.
+PROFILE_DIRECTIONS = (
+    10  # Beyond this many, the directions in which a profile moves a frame are noise.
+)
+CONTACT_CASES, CONTACT_EPOCHS = 4000, 15  # ln z is nearly linear in the frame, so few suffice.
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """Hidden sizes of the profile's networks, how many are kept, and the most epochs of each."""
+class Plan:
+    """An ensemble's hidden sizes, how many are kept, and the most epochs of each."""
 
-    paper: bool
     sizes: Sequence[int]
     keep: int
     epochs: int
 
 
-PAPER = Recipe(True, range(6, 21), 7, 60)
-DEFAULT = Recipe(False, (16, 18, 20, 22, 24, 26), 4, 60)
-RECIPES = {"default": DEFAULT, "paper": PAPER}
-
-
 @dataclass(frozen=True)
 class Labelled:
-    """Frames (N, V) V with their cases (N, 4 + L). A label that is not known is NaN throughout."""
+    """Frames (N, V) V with their profiles (N, P) and contact impedances (N, L) ohm m².
+
+    A label that is not known is NaN in every row.
+    """
 
     frames: Floats
-    cases: Floats
+    profiles: Floats
+    impedances: Floats
+
+    def rows(self, rows: Ints | slice) -> "Labelled":
+        return Labelled(self.frames[rows], self.profiles[rows], self.impedances[rows])
+
+    @property
+    def known(self) -> list[int]:
+        """The places of the profile's parameters that are labelled."""
+        return np.flatnonzero(np.isfinite(self.profiles[0])).tolist()
 
 
 @dataclass(frozen=True)
@@ -67,72 +72,53 @@ class Networks:
     screen: Screen
     intervals: Intervals
 
-    def predict(self, frames: Floats, electrodes: int) -> Floats:
-        """Cases (N, 4 + L) for frames (N, V) V; NaN for what was never labelled."""
-        cases = np.full((len(frames), 4 + electrodes), np.nan)
+    def predict(self, probe: Probe, frames: Floats) -> Floats:
+        """Cases (N, P + L) for frames (N, V) V; NaN for what was never labelled."""
+        cases = np.full((len(frames), len(probe.case_names)), np.nan)
         for head in self.profile:
             cases[:, head.columns] = head.predict(frames)
         if self.contact:
             cases[:, self.contact.columns] = np.exp(self.contact.predict(frames).clip(-50, 50))
+        cases[:, DEPTH] = cases[:, DEPTH].clip(0, probe.tank_depth)
         return cases
 
 
-def train_networks(
-    probe: Probe,
-    recipe: Recipe,
-    training: Labelled,
-    validation: Labelled,
+def train_head(
+    features: Features,
+    samples: list[tuple[Floats, Floats]],
+    columns: list[int],
+    plan: Plan,
     seed: int,
     workers: Workers,
-    uniform: Floats | None = None,
-) -> Networks:
-    """With `uniform` frames (N, V), the networks also learn to tell that there is no interface."""
-    known = np.flatnonzero(np.isfinite(training.cases[0]))
-    parts = training, validation
-    principal = principal_features(training.frames, PRINCIPAL_COMPONENTS)
-    features = principal if recipe.paper else profile_features(probe, training.frames)
-
-    def head(
-        inputs: Features, samples: list[tuple[Floats, Floats]], columns: list[int], plan: Recipe
-    ) -> Head:
-        first, second = ((inputs.apply(frames), targets) for frames, targets in samples)
-        ensemble = train_ensemble(first, second, plan.sizes, plan.keep, plan.epochs, seed, workers)
-        return Head(inputs, ensemble, columns)
-
+) -> Head:
+    """`samples` are the frames and targets that train, and then those that validate."""
+    training, validation = ((features.apply(frames), targets) for frames, targets in samples)
     workers.doing("training the networks")
-    columns = known[known < 4].tolist()
-    plans = [(columns, recipe)]
-    if not recipe.paper:  # networks of its own make the depth a tenth more exact
-        rest = [k for k in columns if k != DEPTH]
-        plans = [([DEPTH], recipe), (rest, replace(recipe, sizes=recipe.sizes[:2], keep=2))]
-    profile = [
-        head(features, [(p.frames, p.cases[:, columns]) for p in parts], columns, plan)
-        for columns, plan in plans
-        if columns
-    ]
-    depths = profile[0].predict(validation.frames)[:, profile[0].columns.index(DEPTH)]
-
-    contact, presence, threshold = None, None, 0.0
-    columns = [k for k in known[known >= 4].tolist() if probe.own_patterns[k - 4].any()]
-    if columns:
-        sizes = min(len(columns), 30) + np.array([4, 7, 10])
-        samples = [(p.frames[:4000], np.log(p.cases[:4000, columns])) for p in parts]
-        contact = head(principal, samples, columns, Recipe(True, sizes.tolist(), 3, CONTACT_EPOCHS))
-    if uniform is not None:
-        samples = [
-            (np.vstack([some, flat]), np.repeat([1.0, 0.0], [len(some), len(flat)])[:, None])
-            for p, flat in zip(parts, np.array_split(uniform, 2), strict=True)
-            for some in [p.frames[: 5 * len(flat)]]
-        ]
-        presence = head(features, samples, [], Recipe(False, (8, 12), 2, recipe.epochs))
-        threshold = min(0.5, float(np.quantile(presence.predict(validation.frames), FALSE_ALARMS)))
-    familiar = validation.frames if uniform is None else np.vstack([validation.frames, uniform])
-    screen = fit_screen(training.frames, familiar, len(probe.numbers) + TRANSFER_FEATURES)
-    return Networks(
-        profile, contact, presence, threshold, screen, fit_intervals(depths, validation.cases[:, 2])
+    ensemble = train_ensemble(
+        training, validation, plan.sizes, plan.keep, plan.epochs, seed, workers
     )
+    return Head(features, ensemble, columns)
 
 
-def profile_features(probe: Probe, frames: Floats) -> Features:
-    noise = np.sqrt(np.mean(deviation(probe, frames) ** 2, axis=0))
-    return transfer_features(frames, noise, probe.own_patterns, TRANSFER_FEATURES)
+def train_contact_head(
+    probe: Probe, features: Features, parts: Sequence[Labelled], seed: int, workers: Workers
+) -> Head | None:
+    """Networks for ln z of each labelled electrode whose own resistance some voltage shows."""
+    shown = np.isfinite(parts[0].impedances[0]) & probe.instrument.own_patterns.any(axis=1)
+    if not shown.any():
+        return None
+    some = [part.rows(slice(CONTACT_CASES)) for part in parts]
+    samples = [(part.frames, np.log(part.impedances[:, shown])) for part in some]
+    columns = [probe.case_names.index(probe.impedance_names[k]) for k in np.flatnonzero(shown)]
+    plan = Plan([min(len(columns), 30) + spare for spare in (4, 7, 10)], 3, CONTACT_EPOCHS)
+    return train_head(features, samples, columns, plan, seed, workers)
+
+
+def input_screen(probe: Probe, training: Floats, unseen: Floats) -> Screen:
+    """A frame moves in one direction for each contact impedance, and in a few with the profile."""
+    return fit_screen(training, unseen, len(probe.numbers) + PROFILE_DIRECTIONS)
+
+
+def depth_intervals(head: Head, unseen: Labelled) -> Intervals:
+    depths = head.predict(unseen.frames)[:, head.columns.index(DEPTH)]
+    return fit_intervals(depths, unseen.profiles[:, DEPTH])

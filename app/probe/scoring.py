@@ -6,12 +6,17 @@ from typing import Any
 import numpy as np
 
 from ...fem.arrays import Bools, Floats
+from ...fem.profile import DEPTH, named
+from ..runtime.errors import warn
+from ..runtime.workers import Workers
 from .description import Probe
-from .estimation import CASE_ORDER, DEPTH, HIGH, LOW, Estimates, Z
+from .estimation import Estimates, Estimator
+from .model import Model
+from .networks import Labelled
 
-UNSCORED = 0.01  # the share of frames that may lack a depth at no cost
-BINS = 10
-WITHIN_REACH = 0.1  # the largest error there, as a share of the range of depth
+UNSCORED = 0.01  # This share of the frames may lack a depth at no cost.
+BINS = 10  # The error is listed in this many bins of depth, if each gets ten cases.
+WITHIN_REACH = 0.1  # A bin is within reach if its error is under this share of the range of depth.
 
 
 def _rms(errors: Floats) -> float:
@@ -33,30 +38,49 @@ def depth_rmse(probe: Probe, depths: Floats, truth: Floats) -> float:
     return _rms(depths - truth)
 
 
-def score(probe: Probe, estimates: Estimates, cases: Floats) -> dict[str, Any]:
-    """The summary of estimates for cases (N, 4 + L), in which unknown labels are NaN."""
-    values, truth = estimates.values, cases[:, 2]
-    rows = scored(probe, truth)
-    given = rows & np.isfinite(values[:, DEPTH])
-    covered = (values[given, LOW] <= truth[given]) & (truth[given] <= values[given, HIGH])
-    errors = values[:, CASE_ORDER] - cases[:, :4]
-    summary: dict[str, Any] = {"depth_rmse": depth_rmse(probe, values[:, DEPTH], truth)}
-    if np.isfinite(limit := _rms(estimates.spread[rows])):
-        summary["depth_limit"] = limit  # the posterior's own spread, which no estimator can beat
-    summary["interval_coverage"] = float(covered.mean()) if given.any() else np.nan
+def estimator_rmse(estimator: Estimator, data: Labelled, workers: Workers) -> float:
+    depths = estimator.spread_over(data.frames, workers).values["depth"]
+    return depth_rmse(estimator.probe, depths, data.profiles[:, DEPTH])
+
+
+def summarise(model: Model, test: Labelled, workers: Workers) -> dict[str, Any]:
+    """The model's errors on unseen cases."""
+    estimates = Estimator(model).spread_over(test.frames, workers.doing("scoring on unseen cases"))
+    summary: dict[str, Any] = {
+        "recipe": model.recipe,
+        "estimator": "posterior" if model.table else "networks",
+        "unseen_cases": len(test.frames),
+    }
+    if model.table:
+        networks = Estimator(model, network_only=True)
+        summary["network_depth_rmse"] = estimator_rmse(networks, test, workers)
+    if estimates.status.count("rejected") > 0.05 * len(test.frames):
+        warn("the model rejects more than 5 % of the unseen frames. Do not rely on it.")
+    return summary | _score(model.probe, estimates, test)
+
+
+def _score(probe: Probe, estimates: Estimates, test: Labelled) -> dict[str, Any]:
+    values, truth = estimates.values, named(test.profiles)
+    rows = scored(probe, truth["depth"])
+    given = rows & np.isfinite(values["depth"])
+    covered = (values["depth_low"] <= truth["depth"]) & (truth["depth"] <= values["depth_high"])
+    summary: dict[str, Any] = {"depth_rmse": depth_rmse(probe, values["depth"], truth["depth"])}
+    if np.isfinite(limit := _rms(values["spread"][rows])):
+        summary["depth_limit"] = limit  # No estimator can beat the posterior's own spread.
+    summary["interval_coverage"] = float(covered[given].mean()) if given.any() else np.nan
     summary["share_ok"] = float(np.mean(np.array(estimates.status) == "ok"))
-    for column, name in (3, "width"), (0, "sigma0"), (1, "sigma1"):
-        summary[f"{name}_rmse"] = _rms(errors[rows, column])
-    pairs = np.log([values[:, Z:].ravel(), cases[:, 4:].ravel()])
+    for name in "width", "sigma0", "sigma1":
+        summary[f"{name}_rmse"] = _rms((values[name] - truth[name])[rows])
+    pairs = np.log([estimates.table(probe.impedance_names).ravel(), test.impedances.ravel()])
     pairs = pairs[:, np.isfinite(pairs).all(axis=0)]
     if pairs.size and (np.ptp(pairs, axis=1) > 1e-9).all():
         summary["log_z_correlation"] = float(np.corrcoef(pairs)[0, 1])
-    return summary | _against_depth(probe, values[:, DEPTH], truth)
+    return summary | _against_depth(probe, values["depth"], truth["depth"])
 
 
 def _against_depth(probe: Probe, depths: Floats, truth: Floats) -> dict[str, Any]:
     """The error in bins of true depth, and the reach: the longest run of bins that are good."""
-    low, high = probe.ranges[2]
+    low, high = probe.ranges[DEPTH]
     edges = np.linspace(low, high, int(np.clip(len(truth) // 10, 1, BINS)) + 1).tolist()
     bins = np.searchsorted(edges[1:-1], truth)
     table = [

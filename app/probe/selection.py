@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ...fem.arrays import Floats
 from ...select import search
 from ...select.probe.pairing import evenly
 from ...select.scores import Scores, Subset
@@ -17,11 +18,49 @@ from ..runtime.workers import Progress, Workers
 from .description import Probe
 from .designs import Design
 from .files.checkpoint import Checkpoint
-from .study import Judge, Study
+from .scoring import depth_rmse
 
-FLOATING_COST = 3  # about how many times more subsets SBFS scores than SBS
-ALL_LOSSES = 8  # electrodes; a larger probe is tried with only the losses that score worst
-WORST_LOSSES = 4
+FLOATING_COST = 3  # SBFS scores about this many times as many subsets as SBS.
+# With --spare, trying every loss of a large probe would be slow. Beyond the first number of
+# electrodes, only the second number of losses is tried, those that the criterion finds worst.
+ALL_LOSSES, WORST_LOSSES = 8, 4
+
+Judge = Callable[[Design], float]
+
+
+@dataclass(frozen=True)
+class StudyOptions:
+    seed: int = 0
+    network_only: bool = False
+    folds: int = 1
+
+
+@dataclass(frozen=True)
+class Study:
+    """All that a recipe gives the search.
+
+    design     what a subset of the electrodes drives and measures
+    guide      the criterion that steers the search
+    fresh      the same criterion, on cases that the search never saw
+    trial      the depth error, m, of the estimator itself on such cases
+    retrained  whether that estimator is networks, which are trained for each design
+    """
+
+    design: Callable[[Subset], Design]
+    guide: Judge
+    fresh: Judge
+    trial: Judge
+    retrained: bool
+    discretisation_error: float
+
+
+def tried(
+    whole: Probe, depths: Floats, error: Callable[[Probe, Design], float], design: Design
+) -> float:
+    """The `error` of the design's own probe, or that of a blind guess at the true `depths`."""
+    if not len(design.channels):
+        return depth_rmse(whole, np.full(len(depths), np.nan), depths)
+    return error(design.probe(whole), design)
 
 
 @dataclass(frozen=True)
@@ -78,53 +117,51 @@ def _after_loss(study: Study, subset: Subset) -> float:
 def select_electrodes(
     probe: Probe,
     study: Study,
-    request: SearchOptions,
+    options: SearchOptions,
     workers: Workers,
     checkpoint: Checkpoint | None,
 ) -> dict[Subset, dict[str, Any]]:
     """The best subset of each size, smallest first, with its row of the curve."""
     count = len(probe.numbers)
 
-    def scores(kind: str, criterion: Callable[[Subset], float], total: int, size: int) -> Scores:
+    def scores(kind: str, criterion: Callable[[Subset], float], total: int) -> Scores:
         known = dict(checkpoint.known[kind]) if checkpoint else {}
         resumed, progress = len(known), Progress(kind.replace("_", " "), total - len(known))
 
-        def record(values: dict[Subset, float]) -> None:
+        def record(subset: Subset, value: float) -> None:
             if checkpoint:
-                checkpoint.record(kind, values)
+                checkpoint.record(kind, subset, value)
             progress.total = max(progress.total, 1.05 * (len(known) - resumed))
             progress.reached(len(known) - resumed)
 
-        return Scores(criterion, workers.doing(None), workers.jobs, size, known, record)
+        return Scores(criterion, workers.doing(None).map, known, record)
 
     workers.doing("searching")
-    guide = partial(judged, study.design, study.guide, request.spare)
-    guided = scores("search_error", guide, request.subsets(count), 250)
-    sizes = request.sizes(count)
-    if request.search == "exhaustive":
-        best = search.exhaustive(count, guided, sizes, request.keep)
-    elif request.search == "sbs":
-        best = search.sbs(count, guided, sizes[0], request.keep)
+    guide = partial(judged, study.design, study.guide, options.spare)
+    guided = scores("search_error", guide, options.subsets(count))
+    sizes = options.sizes(count)
+    if options.search == "exhaustive":
+        best = search.exhaustive(count, guided, sizes, options.keep)
+    elif options.search == "sbs":
+        best = search.sbs(count, guided, sizes[0], options.keep)
     else:  # it goes on below the size wanted, because it may float back up to a better subset
-        best = search.sbfs(count, guided, 2 + request.spare, request.keep, request.somol)
+        best = search.sbfs(count, guided, 2 + options.spare, options.keep, options.somol)
     chosen = [best[k] for k in sizes]
     order = np.argsort(probe.problem.shape.depths, kind="stable").tolist()
     even = [tuple(sorted(evenly(order, k))) for k in sizes]
 
     workers.doing("trying each size on fresh cases")
-    fresh = scores("fresh_error", partial(judged, study.design, study.fresh, request.spare), 0, 250)
-    tried = scores(
-        "depth_rmse", partial(judged, study.design, study.trial, False), 2 * len(even), 1
-    )
-    columns = {"search_error": guided, "fresh_error": fresh, "depth_rmse": tried}
-    tried.best(sorted(chosen + even, key=len, reverse=True))  # the slowest first, to end together
-    spared = scores("spare_depth_rmse", partial(_after_loss, study), len(chosen), 1)
-    for column in [guided, fresh] + [spared] * request.spare:
+    fresh = scores("fresh_error", partial(judged, study.design, study.fresh, options.spare), 0)
+    trials = scores("depth_rmse", partial(judged, study.design, study.trial, False), 2 * len(even))
+    columns = {"search_error": guided, "fresh_error": fresh, "depth_rmse": trials}
+    trials.best(sorted(chosen + even, key=len, reverse=True))  # the slowest first, to end together
+    spared = scores("spare_depth_rmse", partial(_after_loss, study), len(chosen))
+    for column in [guided, fresh] + [spared] * options.spare:
         column.best(chosen)
     return {
         subset: {"size": len(subset), "electrodes": [probe.numbers[k] for k in subset]}
         | {name: column(subset) for name, column in columns.items()}
-        | {"even_depth_rmse": tried(baseline)}
-        | ({"spare_depth_rmse": spared(subset)} if request.spare else {})
+        | {"even_depth_rmse": trials(baseline)}
+        | ({"spare_depth_rmse": spared(subset)} if options.spare else {})
         for subset, baseline in zip(chosen, even, strict=True)
     }

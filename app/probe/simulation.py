@@ -1,6 +1,5 @@
 """Resistance matrices for many cases, spread over the workers."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -12,16 +11,17 @@ from ...fem.arrays import Floats, Ints
 from ...fem.converged import MAX_ELEMENTS, Problem, layer_spacing, solve_converged, windows
 from ...fem.imported import Imported
 from ...fem.mesh import Mesh
+from ...fem.profile import DEPTH, WIDTH, packed
 from ...fem.surrogate import Surrogate, build_surrogate
+from ...learn.arrays import Named
 from ..runtime.errors import InputError, warn
-from ..runtime.workers import Progress, Workers
+from ..runtime.workers import Progress, Workers, batches
 from .description import Probe
 
-TASK_CASES = 1250  # fixed, so that the results do not depend on the number of workers
-BATCH = 16 * TASK_CASES  # cases that are solved at once
-LEAST_SPLIT = 400  # cases; fewer take less time than sending the surrogate to a worker
-FEW_CASES = 4  # up to this many, solving each is quicker than building a surrogate
-PLAIN_LEVEL = 2
+TASK_CASES = 400  # A worker gets up to this many cases; fewer would not repay sending them.
+BATCH = 20_000  # The matrices of this many cases are held at once, which bounds the memory.
+FEW_CASES = 4  # Up to this many cases, solving each is quicker than building a surrogate.
+PLAIN_LEVEL = 2  # This level of mesh is about as fine as the probe paper's.
 
 
 @dataclass(frozen=True)
@@ -37,31 +37,24 @@ class Solver:
         return float(np.max([s.mesh_error + s.basis_error for s in self.surrogates]))
 
     def resistances(self, cases: Floats) -> Floats:
-        """R (C, L, L) ohm for cases (C, 4 + L) within the ranges."""
+        """R (C, L, L) ohm for cases (C, P + L) within the ranges."""
         window = _window_of([surrogate.ranges for surrogate in self.surrogates], cases)
-        tasks = [
-            (surrogate, rows)
+        parts = [
+            part
             for index, surrogate in enumerate(self.surrogates)
-            for rows in _tasks(np.flatnonzero(window == index))
+            for part in self.workers.map(
+                surrogate.resistances, batches(cases[window == index], TASK_CASES)
+            )
         ]
-        parts = self.workers.map(
-            Surrogate.resistances, [task[0] for task in tasks], [cases[task[1]] for task in tasks]
-        )
-        result = np.empty((len(cases), cases.shape[1] - 4, cases.shape[1] - 4))
-        for (_, rows), part in zip(tasks, parts, strict=True):
-            result[rows] = part
-        return result
+        return np.concatenate(parts)[np.argsort(np.argsort(window, kind="stable"))]
 
-
-def _tasks(rows: Ints) -> list[Ints]:
-    """An even number of equal parts, so that two workers end together; one if the rows are few."""
-    if len(rows) < LEAST_SPLIT:
-        return [rows] if len(rows) else []
-    return np.array_split(rows, 2 * math.ceil(len(rows) / (2 * TASK_CASES)))
+    def forward(self, profiles: Named, impedances: Floats) -> Floats:
+        """The same, for named parameters (C,) and contact impedances (C, L) ohm m²."""
+        return self.resistances(np.hstack([packed(profiles), impedances]))
 
 
 def _window_of(parts: list[Floats], cases: Floats) -> Ints:
-    return np.searchsorted([ranges[2, 1] for ranges in parts[:-1]], cases[:, 2])
+    return np.searchsorted([ranges[DEPTH, 1] for ranges in parts[:-1]], cases[:, DEPTH])
 
 
 def build_solver(problem: Problem, ranges: Floats, workers: Workers) -> Solver:
@@ -78,12 +71,12 @@ def _solver(problem: Problem, parts: list[Floats], workers: Workers) -> Solver:
 
 
 def solve_cases(probe: Probe, cases: Floats, workers: Workers) -> tuple[Floats, float]:
-    """R (C, L, L) ohm of any cases (C, 4 + L), and the estimated worst error of a voltage."""
+    """R (C, L, L) ohm of any cases (C, P + L), and the estimated worst error of a voltage."""
     problem, count = probe.problem, len(probe.numbers)
-    inside = case_tools.within(probe.ranges, cases)
+    inside = case_tools.within(probe.ranges, cases, count)
     groups = [(np.flatnonzero(inside), probe.ranges)]
     if not inside.all():
-        groups.append((np.flatnonzero(~inside), case_tools.bounding_ranges(cases[~inside])))
+        groups.append((np.flatnonzero(~inside), case_tools.bounding_ranges(cases[~inside], count)))
     result, errors, single = np.empty((len(cases), count, count)), [], []
     for rows, ranges in groups:
         parts = windows(problem, ranges)
@@ -92,7 +85,7 @@ def solve_cases(probe: Probe, cases: Floats, workers: Workers) -> tuple[Floats, 
         single += rows[~busy[window]].tolist()
         if busy.any():
             solver = _solver(problem, [parts[k] for k in np.flatnonzero(busy)], workers)
-            for some in np.array_split(rows[busy[window]], len(rows) // BATCH + 1):
+            for some in batches(rows[busy[window]], BATCH):
                 result[some] = solver.resistances(cases[some])
             errors.append(solver.error)
     solved = workers.doing("solving").map(partial(solve_converged, problem), cases[single])
@@ -112,13 +105,13 @@ def solve_in_batches(
     solver = build_solver(probe.problem, probe.ranges, workers)
     progress = Progress("solving", len(cases))
 
-    def batches() -> Iterator[tuple[Floats, Floats]]:
+    def solved() -> Iterator[tuple[Floats, Floats]]:
         workers.doing(None)
-        for start in range(0, len(cases), BATCH):
-            progress.reached(start)
-            yield cases[start : start + BATCH], solver.resistances(cases[start : start + BATCH])
+        for rows in batches(np.arange(len(cases)), BATCH):
+            progress.reached(rows[0])
+            yield cases[rows], solver.resistances(cases[rows])
 
-    return batches(), solver.error
+    return solved(), solver.error
 
 
 def plain_mesh(probe: Probe) -> Mesh:
@@ -126,7 +119,7 @@ def plain_mesh(probe: Probe) -> Mesh:
     if isinstance(probe.shape, Imported):
         return probe.shape.base
     ranges = probe.ranges.copy()
-    ranges[3] = np.maximum(ranges[3], probe.problem.shape.depth / 20)
+    ranges[WIDTH] = np.maximum(ranges[WIDTH], probe.problem.shape.depth / 20)
     shape, spacing = probe.problem.shape, layer_spacing(probe.problem, ranges)
     if len(shape.mesh(1, spacing).elements) * PLAIN_LEVEL**3 > MAX_ELEMENTS:
         raise InputError(
@@ -147,7 +140,3 @@ def error_summary(error: float) -> dict[str, float]:
 
 def draw_cases(probe: Probe, count: int, rng: np.random.Generator) -> Floats:
     return case_tools.draw(probe.ranges, len(probe.numbers), count, rng)
-
-
-def blocks(count: int) -> Iterator[slice]:
-    return (slice(start, start + TASK_CASES) for start in range(0, count, TASK_CASES))

@@ -1,87 +1,106 @@
-"""The simulations behind an electrode selection: two criteria, and a trial of the estimator."""
+"""The default recipe's criterion of electrode selection, and its trial of each design."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from ...fem.arrays import Floats
-from ...select.scores import Subset
+from ...fem.cases import split
+from ...fem.profile import DEPTH, named
+from ...learn.probe.bayes import Bayes
+from ...learn.probe.instrument import frame_size
+from ...learn.probe.linearisation import Linearisation, linearise
+from ...learn.probe.table import ProfileTable
+from ...select.probe.linearised import expected_error
+from ..runtime.errors import InputError
 from ..runtime.workers import Workers
-from .criteria import Wrapper, linearise
 from .description import Probe
-from .designs import Design, as_listed, redesigned
-from .networks import DEFAULT, PAPER, Labelled
-from .simulation import Solver, build_solver, draw_cases
-from .table import build_table, table_solver
-from .training import CASES, DEFAULT_CASES, TABLE_CHECKS, split_rows
-from .trials import Trial
+from .designs import Design, redesigned
+from .estimation import by_posterior
+from .scoring import depth_rmse
+from .selection import Study, StudyOptions, tried
+from .simulation import Solver, draw_cases
+from .tabulation import CHECKS, build_table, table_solver
+from .training import CASES, PLAN, THRESHOLDS, noisy_parts, train_depth_head
 
-LINEARISED_CASES = 200
-TRIAL_CASES = 600
-
-Judge = Callable[[Design], float]
-
-
-@dataclass(frozen=True)
-class Study:
-    """`guide` steers the search, and `fresh` is the same criterion on cases that it never saw."""
-
-    design: Callable[[Subset], Design]
-    guide: Judge
-    fresh: Judge
-    trial: Judge
-    discretisation_error: float
+LINEARISED_CASES = 200  # Spread evenly in depth, this many settle the order of the subsets.
+TRIAL_CASES = 600  # This many give a depth error to about 5 %.
 
 
 def default_study(
     probe: Probe,
-    network_only: bool,
-    seed: int,
+    options: StudyOptions,
     workers: Workers,
-    cases: int = TRIAL_CASES,
     solver: Solver | None = None,
+    count: int = TRIAL_CASES,
 ) -> Study:
+    if options.folds > 1:
+        raise InputError("--folds belongs to the paper's wrapper. Add --recipe paper.")
     # The table must serve any subset. Neighbours, all the way round, measure all that one can.
-    ring = [(k - 1, k) for k in range(1, len(probe.numbers))] + [(len(probe.numbers) - 1, 0)]
+    electrodes, seed = len(probe.numbers), options.seed
+    ring = [(k, (k + 1) % electrodes) for k in range(electrodes)]
     survey = replace(probe, injections=ring, pairs=probe.pairs and ring)
     solver, rng = solver or table_solver(survey, workers), np.random.default_rng(seed)
-    checks = draw_cases(probe, TABLE_CHECKS, rng)
+    checks = draw_cases(probe, CHECKS, rng)
     table = build_table(survey, solver, checks, solver.resistances(checks))
 
     def spread_in_depth(count: int) -> Floats:
-        rows = draw_cases(probe, count, rng)
-        low, high = probe.scored_depths
-        rows[:, 2] = low + (high - low) * (np.arange(count) + rng.random(count)) / count
-        return rng.permutation(rows)
+        cases, (low, high) = draw_cases(probe, count, rng), probe.scored_depths
+        cases[:, DEPTH] = low + (high - low) * (np.arange(count) + rng.random(count)) / count
+        return rng.permutation(cases)
 
-    guide, fresh = (
-        linearise(probe, solver, table.contacts, spread_in_depth(LINEARISED_CASES))
-        for _ in range(2)
+    def criterion() -> partial[float]:
+        profiles, impedances = split(spread_in_depth(LINEARISED_CASES), electrodes)
+        near = linearise(solver.forward, probe.process, table.contacts, named(profiles), impedances)
+        return partial(_expected_depth_error, probe, near)
+
+    guide, fresh = criterion(), criterion()
+    cases = draw_cases(probe, CASES, rng) if options.network_only else spread_in_depth(count)
+    solved = split(cases, electrodes), solver.resistances(cases)
+    if options.network_only:
+        error = partial(_network_error, *solved, seed)
+    else:
+        error = partial(_posterior_error, survey, table, *solved, seed)
+    trial = partial(tried, survey, cases[:, DEPTH], error)
+    return Study(
+        partial(redesigned, probe), guide, fresh, trial, options.network_only, solver.error
     )
-    rows = draw_cases(probe, DEFAULT_CASES, rng) if network_only else spread_in_depth(cases)
-    trial = Trial(
-        survey, DEFAULT, None if network_only else table, rows, solver.resistances(rows), seed
+
+
+def _expected_depth_error(probe: Probe, near: Linearisation, design: Design) -> float:
+    """The posterior's standard deviation of depth, m, were the frame linear near each case."""
+    if not len(design.channels):
+        return near.spreads["depth"]
+    slopes, noise = near.slopes(replace(probe.instrument, channels=design.channels))
+    return near.spreads["depth"] * expected_error(slopes, noise, DEPTH)
+
+
+def _posterior_error(
+    whole: Probe,
+    table: ProfileTable,
+    labels: tuple[Floats, Floats],
+    resistances: Floats,
+    seed: int,
+    probe: Probe,
+    design: Design,
+) -> float:
+    part, instrument = design.restrict(resistances), probe.instrument
+    sizes = frame_size(whole.instrument.voltages(resistances)) / frame_size(
+        instrument.voltages(part)
     )
-    return Study(partial(redesigned, probe), guide, fresh, trial, solver.error)
+    table = table.restricted(list(design.subset), len(design.channels), float(np.median(sizes)))
+    frames = instrument.measure(part, np.random.default_rng([seed, 1]))
+    # Training would lower the threshold, but only as far as costs no scored frame.
+    found = by_posterior(probe, Bayes(instrument, probe.process, table), THRESHOLDS[1], frames)
+    return depth_rmse(probe, found.values["depth"], labels[0][:, DEPTH])
 
 
-def paper_study(
-    probe: Probe, folds: int, seed: int, workers: Workers, solver: Solver | None = None
-) -> Study:
-    solver = solver or build_solver(probe.problem, probe.ranges, workers)
-    rng = np.random.default_rng(seed)
-    cases = draw_cases(probe, CASES, rng)
-    resistances = solver.resistances(cases)
-    frames = probe.measure(resistances, rng)
-    training, validation, test = split_rows(PAPER, CASES)
-    seen = len(training) + len(validation)
-    splits = [(training, validation, validation)]
-    if folds > 1:
-        parts = np.array_split(np.arange(seen), folds)
-        splits = [(np.delete(np.arange(seen), part), part, part) for part in parts]
-    guide = Wrapper(probe, Labelled(frames[:seen], cases[:seen]), splits, seed)
-    fresh = Wrapper(probe, Labelled(frames, cases), [(a, b, test) for a, b, _ in splits], seed)
-    trial = Trial(probe, PAPER, None, cases, resistances, seed)
-    return Study(partial(as_listed, probe), guide, fresh, trial, solver.error)
+def _network_error(
+    labels: tuple[Floats, Floats], resistances: Floats, seed: int, probe: Probe, design: Design
+) -> float:
+    rng = np.random.default_rng([seed, 1])
+    *seen, test = noisy_parts(probe, labels, design.restrict(resistances), rng)
+    head = train_depth_head(probe, PLAN, seen, seed, Workers(quiet=True))
+    depths = head.predict(test.frames)[:, 0].clip(0, probe.tank_depth)
+    return depth_rmse(probe, depths, test.profiles[:, DEPTH])

@@ -1,9 +1,11 @@
 """The probe paper's Figures 3 to 10, and its claims."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from ...fem.arrays import Bools
-from ...fem.profile import conductivity
+from ...fem.profile import conductivity, packed
+from ...learn.arrays import Floats, Named
 from ..papers.probe_experiment import SIX, Runs, run_experiments
 from ..probe.scoring import depth_rmse, scored
 from ..runtime.workers import Workers
@@ -12,9 +14,15 @@ from .parts import Page, Panel, Part, records
 from .probe_pages import layout
 
 NAMES = {"paper": "the paper's recipe", "default": "our default", "six": "six electrodes"}
-QUANTITIES = ("σ0 (S/m)", "σ1 (S/m)", "depth D (m)", "width T (m)")
-SHOWN = 7
-MOST_POINTS = 500  # cases, for the contact impedances
+QUANTITIES = {
+    "sigma0": "σ0 (S/m)",
+    "sigma1": "σ1 (S/m)",
+    "depth": "depth D (m)",
+    "width": "width T (m)",
+}
+SHOWN = 7  # The paper's Figure 5 has this many profiles.
+MOST_POINTS = 500  # More cases would only blacken the plot of the contact impedances.
+SAME = 1.05  # Two depth errors on a few thousand cases can differ by this factor through chance.
 CAVEAT = (
     "The paper gives no sizes, ranges or full pattern, so the probe is our own 18-electrode tee."
     " Compare trends, not digits or electrode numbers. Depth errors are RMS, down to the crossbar."
@@ -25,7 +33,7 @@ def probe_page(seed: int, quick: bool, workers: Workers) -> Page:
     runs = run_experiments(seed, quick, workers)
     caveat = CAVEAT + " This quick run trains on a quarter of the cases." * quick
     verdict, claims = judged(_claims(runs), caveat)
-    depths = np.linspace(0, runs.probe.document["tank"]["depth"], 81)
+    depths = np.linspace(0, runs.probe.tank_depth, 81)
     sigma = conductivity(np.array([0.03, 0.06, 2.5, 1.0]), 7, depths)
     parts = [
         claims,
@@ -47,14 +55,14 @@ def probe_page(seed: int, quick: bool, workers: Workers) -> Page:
 
 
 def _profiles(runs: Runs, kinds: list[str], heading: str, name: str) -> Part:
-    depths, panels = np.linspace(0, runs.probe.document["tank"]["depth"], 81), []
+    depths, panels = np.linspace(0, runs.probe.tank_depth, 81), []
     columns, sources = {"depth (m)": depths}, {NAMES[k]: runs.estimates[k] for k in kinds}
     for case in range(SHOWN):
         curves = {
             f"{label}: case {case + 1} (S/m)": conductivity(
-                rows[case, :4], runs.probe.steepness, depths
+                packed(values)[case], runs.probe.steepness, depths
             )
-            for label, rows in {"true": runs.cases, **sources}.items()
+            for label, values in {"true": runs.truth, **sources}.items()
         }
         columns |= curves
         panels.append(Panel("depth (m)", list(curves), "σ (S/m)", "profile", f"case {case + 1}"))
@@ -63,10 +71,10 @@ def _profiles(runs: Runs, kinds: list[str], heading: str, name: str) -> Part:
 
 
 def _parameters(runs: Runs) -> Part:
-    columns, panels = {f"true {q}": runs.cases[:, k] for k, q in enumerate(QUANTITIES)}, []
+    columns, panels = {f"true {q}": runs.truth[k] for k, q in QUANTITIES.items()}, []
     for kind in "paper", "default":
-        for k, quantity in enumerate(QUANTITIES):
-            columns[name := f"{NAMES[kind]}: {quantity}"] = runs.estimates[kind][:, k]
+        for k, quantity in QUANTITIES.items():
+            columns[name := f"{NAMES[kind]}: {quantity}"] = runs.estimates[kind][k]
             panels.append(
                 Panel(f"true {quantity}", [name], f"estimated {quantity}", "against", NAMES[kind])
             )
@@ -81,8 +89,8 @@ def _contacts(runs: Runs) -> Part:
         {NAMES[k]: runs.estimates[k] for k in ("paper", "default")},
     )
     columns = {
-        name: np.log10(rows[:MOST_POINTS, 4:]).ravel()
-        for name, rows in {true: runs.cases, **sources}.items()
+        name: np.log10([values[z][:MOST_POINTS] for z in runs.probe.impedance_names]).ravel()
+        for name, values in {true: runs.truth, **sources}.items()
     }
     panels = [Panel(true, [name], "estimated log10 z", "against", name) for name in sources]
     return Part("Figure 7. Contact impedances", "", records(columns), panels, "figure-7")
@@ -103,28 +111,24 @@ def _curves(runs: Runs) -> Part:
 
 
 def _claims(runs: Runs) -> list[Claim]:
-    probe, cases, curves, six = runs.probe, runs.cases, runs.curves, runs.six_errors
-    near, count = scored(probe, cases[:, 2]), len(probe.numbers)
+    probe, truth, curves, six = runs.probe, runs.truth, runs.curves, runs.six_errors
+    near, count = scored(probe, truth["depth"]), len(probe.numbers)
+    estimates = [runs.estimates[kind] for kind in ("paper", "default")]
 
-    def both(truth: slice | int, rows: slice | Bools = slice(None)) -> list[float]:
-        """Each recipe's correlation with the truth; for contact impedances, of the logarithms."""
-        found = []
-        for kind in "paper", "default":
-            pairs = np.array([x[rows][:, truth].ravel() for x in (cases, runs.estimates[kind])])
-            pairs = pairs[:, np.isfinite(pairs).all(axis=0)]
-            found.append(
-                float(np.corrcoef(np.log(pairs) if isinstance(truth, slice) else pairs)[0, 1])
-            )
-        return found
+    def both(of: Callable[[Named], Floats]) -> list[float]:
+        """Each recipe's correlation with the truth, in a quantity `of` the cases."""
+        pairs = [np.array([of(truth), of(values)]) for values in estimates]
+        return [float(np.corrcoef(p[:, np.isfinite(p).all(axis=0)])[0, 1]) for p in pairs]
 
     def with_six(name: str) -> str:
         numbers = " ".join(str(probe.numbers[k]) for k in curves[name].subsets[SIX])
-        return f"electrodes {numbers} give {six[name]:.3f} m."
+        return f"electrodes {numbers} give {six[name][0]:.3f} m, and all {six[name][1]:.3f} m."
 
-    error = [depth_rmse(probe, runs.estimates[k][:, 2], cases[:, 2]) for k in ("paper", "default")]
-    depth, width, contact = both(2), both(3), both(slice(4, None))
-    within, below = both(1, near), both(1, ~near)
-    optimism = {n: np.mean([c.fresh[k] / c.search[k] for k in c.fresh]) for n, c in curves.items()}
+    error = [depth_rmse(probe, values["depth"], truth["depth"]) for values in estimates]
+    depth, width = both(lambda v: v["depth"]), both(lambda v: v["width"])
+    within, below = both(lambda v: v["sigma1"][near]), both(lambda v: v["sigma1"][~near])
+    contact = both(lambda v: np.log([v[z] for z in probe.impedance_names]).ravel())
+    blind = [curve.optimism for curve in runs.blind]
     gain = {name: curve.fresh[count - 1] / curve.fresh[count] for name, curve in curves.items()}
     floating = curves["SBFS"].fresh[SIX] / curves["SBS"].fresh[SIX]
     return [
@@ -164,8 +168,12 @@ def _claims(runs: Runs) -> list[Claim]:
         Claim(
             "the search's optimism",
             "The error that guides the search is lower than that on fresh data.",
-            [f"Fresh is {optimism[n]:.3f} times as large." for n in ("SBFS", "default")],
-            bool(optimism["SBFS"] > 1),
+            [
+                f"Fresh is {curves['SBFS'].optimism:.3f} times as large. With no search at all, it"
+                f" is {min(blind):.3f} to {max(blind):.3f} times as large.",
+                f"Fresh is {curves['default'].optimism:.3f} times as large.",
+            ],
+            curves["SBFS"].optimism > max(1, *blind),
         ),
         Claim(
             "the gain from SBFS",
@@ -174,9 +182,9 @@ def _claims(runs: Runs) -> list[Claim]:
             floating < 1,
         ),
         Claim(
-            "six electrodes",
-            "Six electrodes still give usable profiles. We read that as at most twice the error.",
+            "the accuracy of six electrodes",
+            "Selection simplifies the probe, here to six electrodes, with no loss of accuracy.",
             [f"SBS: {with_six('SBS')} SBFS: {with_six('SBFS')}", with_six("default")],
-            six["SBS"] < 2 * error[0],
+            any(six[name][0] <= SAME * six[name][1] for name in ("SBS", "SBFS")),
         ),
     ]

@@ -6,11 +6,11 @@ from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
 from ..arrays import Bools, Floats, Ints
 
-LEAF = 96  # nodes; a smaller block costs more in Python than it saves in arithmetic
-MERGED = 96  # nodes; up to this many, a separator takes in those of its halves
-BALANCE = 1.4  # the weight of equal halves against a small separator
-WORTH_THINNING = 1000  # nodes
-BAND = 3  # a separator may move this many edges from its plane
+LEAF = 96  # A block of fewer nodes costs more in Python than it saves in arithmetic.
+MERGED = 96  # For the same reason, a separator takes in those of its halves up to this size.
+BALANCE = 1.4  # This weighs equal halves against a small separator; see `_cut`.
+WORTH_THINNING = 1000  # With fewer nodes, thinning a separator costs more time than it saves.
+BAND = 3  # Thinning may move a separator this many edges from its plane.
 
 
 def dissect(points: Floats, edges: Ints, names: Ints) -> list[Ints]:

@@ -1,5 +1,6 @@
 """Growing a reduced basis: solve the case that it serves worst, add what it missed, and repeat."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,14 +9,17 @@ import numpy as np
 from .. import cases
 from ..arrays import Floats
 from ..converged import Problem
-from ..spread import Map, solve_each
+from ..profile import DEPTH, WIDTH
 from .reduced import Discretisation, galerkin, reduce, snapshot_fields, worst_patterns
 
-CANDIDATES = 80, 640  # the least and the most hard cases in one round
-ROUNDS = 4
-MAX_SNAPSHOTS = 120
-FALSE_LEAD = 20  # a candidate that seemed this many times worse than it was cannot end a round
-NEGLIGIBLE = 0.01  # of the tolerance; what such a case misses may be round-off, so it adds nothing
+Map = Callable[[Callable[[Floats], Floats], Floats], Iterable[Floats]]  # `map`, or an executor's
+
+CANDIDATES = 80, 640  # One round tries between these numbers of cases, more for sharper profiles.
+ROUNDS, MAX_SNAPSHOTS = 4, 120  # These end a search that does not converge; the error is reported.
+# The coarse mesh can overrate a candidate's error. If it did so by more than this factor, the
+# small true error says nothing about the other candidates, and the round goes on.
+FALSE_LEAD = 20
+NEGLIGIBLE = 0.01  # An error under this share of the tolerance may be round-off, and adds no field.
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Snapshot:
 
     @property
     def size(self) -> int:
-        """Of the basis, with this snapshot in it."""
+        """The number of fields in the basis, once this snapshot has joined it."""
         return len(self.weights) + len(self.patterns.T)
 
     def new_fields(self, fields: Floats, basis: Floats) -> Floats:
@@ -41,7 +45,13 @@ class Snapshot:
 
 def candidate_count(problem: Problem, ranges: Floats) -> int:
     """Enough hard cases not to step over a depth at which the field changes abruptly."""
-    steps = np.ptp(ranges[2]) * problem.steepness / ranges[3, 0] * (1 + cases.contrast(ranges)) / 3
+    steps = (
+        np.ptp(ranges[DEPTH])
+        * problem.steepness
+        / ranges[WIDTH, 0]
+        * (1 + cases.contrast(ranges))
+        / 3
+    )
     return int(np.clip(steps, *CANDIDATES))
 
 
@@ -59,7 +69,7 @@ def grow(
     finest decides what to add, and stops at a relative error within `tolerance`. Then fresh
     candidates test the basis, until a whole round of them finds little to add.
     """
-    count = len(problem.shape.depths)
+    count = problem.electrodes
     bases = [np.empty((grid.network.unknowns, 0)) for grid in grids]
     snapshots: list[Snapshot] = []
 
@@ -79,7 +89,7 @@ def grow(
     model = None
     for seed in range(ROUNDS):
         candidates = problem.hard_cases(ranges, candidate_count(problem, ranges) + seed, seed)
-        rough = np.array(list(solve_each(grids[0].resistance, candidates, spread)))
+        rough = np.array(list(spread(grids[0].resistance, candidates)))
         first, trusted = len(snapshots), np.ones(len(candidates))
         while len(snapshots) < MAX_SNAPSHOTS:
             model = reduce(grids[0], bases[0], modes, model)
@@ -100,8 +110,8 @@ def replay(grid: Discretisation, snapshots: list[Snapshot], begun: Floats, sprea
     basis[:, : begun.shape[1]] = begun
     rest = [snapshot for snapshot in snapshots if len(snapshot.weights) >= begun.shape[1]]
     rows = np.array([snapshot.case for snapshot in rest])
-    solved = solve_each(partial(snapshot_fields, grid), rows, spread)
-    for snapshot in rest:
+    solved = spread(partial(snapshot_fields, grid), rows)
+    for snapshot, fields in zip(rest, solved, strict=True):
         n = len(snapshot.weights)
-        basis[:, n : snapshot.size] = snapshot.new_fields(next(solved), basis[:, :n])
+        basis[:, n : snapshot.size] = snapshot.new_fields(fields, basis[:, :n])
     return basis

@@ -2,7 +2,6 @@
 
 With the fields as the columns of V, and B their rows for the electrodes, R ≈ B inv(V'AV) B'.
 A is linear in the slabs' conductivities and in 1 / z, so V'AV is a short sum of stored matrices.
-A case is a row (σ0, σ1, D, T, z_1 .. z_L).
 """
 
 from collections.abc import Iterator
@@ -17,15 +16,19 @@ from scipy.linalg import blas, lapack
 
 from .. import cem
 from ..arrays import Floats, Ints
+from ..cases import split
 from ..mesh import Mesh
 from ..profile import Slabs, element_means, slab_means, slice_mesh
 
-BATCH = 64  # cases, or slabs, whose reduced matrices are held at once
-FAINTEST = 4e-3  # a mode's typical size, as a norm over all slabs
-WEAKEST = 0.03  # a solve adds the error fields with at least this share of the worst one's power,
-ALWAYS = 1e-3  # and all that miss this share of the resistance
-SINGLE_FROM = 25_000  # unknowns; a smaller mesh gains little from single precision
-SINGLE_ERROR = 2e-3  # of R from it, beyond which double precision takes over
+BATCH = 64  # The reduced matrices of this many cases, or slabs, fit in the cache together.
+# A mode of the profile is dropped if it typically changes the slabs' σ by a smaller relative norm.
+FAINTEST = 4e-3
+# A solved case has L error fields, the parts of its fields that the basis misses. One joins the
+# basis if it has at least the first share of the largest one's power, or accounts for more than
+# the second share of R. The others would lengthen the basis and hardly improve it.
+WEAKEST, ALWAYS = 0.03, 1e-3
+SINGLE_FROM = 25_000  # A mesh with fewer unknowns gains little from single precision.
+SINGLE_ERROR = 2e-3  # If single precision errs by a larger share of R, double precision takes over.
 
 
 @dataclass(frozen=True)
@@ -36,20 +39,26 @@ class Discretisation:
     slabs: Slabs
     steepness: float
 
+    @property
+    def electrodes(self) -> int:
+        return int(self.network.contact.shape[1])
+
+    def materials(self, case: Floats) -> tuple[Floats, Floats]:
+        """The case's σ (E,) S/m in each element, and its z (L,) ohm m²."""
+        profile, impedance = split(case, self.electrodes)
+        return element_means(self.slabs, profile, self.steepness), impedance
+
     def solve(self, case: Floats, precision: type = np.float64) -> cem.Solution:
-        return cem.solve(self.network, self.conductivity(case), case[4:], precision)
+        return cem.solve(self.network, *self.materials(case), precision)
 
     def resistance(self, case: Floats) -> Floats:
-        return cem.resistance(self.network, self.conductivity(case), case[4:])
+        return cem.resistance(self.network, *self.materials(case))
 
     def power(self, case: Floats, fields: Floats) -> Floats:
         """V'AV (n, n) for any fields V (N + L, n)."""
-        conductances = self.network.conductances(self.conductivity(case), case[4:])
+        conductances = self.network.conductances(*self.materials(case))
         half = fields.T @ (cem.half_matrix(self.network.edges, conductances, len(fields)) @ fields)
         return np.asarray(half + half.T)
-
-    def conductivity(self, case: Floats) -> Floats:
-        return element_means(self.slabs, case[:4], self.steepness)
 
     @cached_property
     def parts(self) -> list[tuple[Ints, sparse.csr_array]]:
@@ -92,14 +101,14 @@ class ReducedModel:
         return replace(self, terms=terms, ports=self.ports[:size], scales=self.scales[:size])
 
     def factors(self, cases: Floats) -> Iterator[Floats]:
-        """W (L, n) for each case (C, 4 + L): with V'AV = G G' and W = B inv(G'), R = W W'.
+        """W (L, n) for each case (C, P + L): with V'AV = G G' and W = B inv(G'), R = W W'.
 
         G is triangular, so the first m columns of W give the R of the first m fields alone.
         """
         for start in range(0, len(cases), BATCH):
-            batch = cases[start : start + BATCH]
-            weights = slab_means(batch[:, :4], self.steepness, self.edges) @ self.modes.T
-            for matrix in np.hstack([weights, 1 / batch[:, 4:]]) @ self.terms:
+            profiles, impedances = split(cases[start : start + BATCH], self.ports.shape[1])
+            weights = slab_means(profiles, self.steepness, self.edges) @ self.modes.T
+            for matrix in np.hstack([weights, 1 / impedances]) @ self.terms:
                 unpacked = lapack.dtpttr(len(self.ports), matrix, uplo="L")[0]
                 g, failed = lapack.dpotrf(unpacked, lower=1, clean=0, overwrite_a=1)
                 if failed:
@@ -107,13 +116,13 @@ class ReducedModel:
                 yield blas.dtrsm(1.0, g, self.ports.T, side=1, lower=1, trans_a=1)
 
     def resistances(self, cases: Floats) -> Floats:
-        """R (C, L, L) ohm for cases (C, 4 + L)."""
+        """R (C, L, L) ohm for cases (C, P + L)."""
         return np.array([(w * self.scales) @ w.T for w in self.factors(cases)])
 
 
 def galerkin(grid: Discretisation, basis: Floats, case: Floats) -> Floats:
     """inv(V'AV) B' (n, L), for which V times it is nearest in power to the case's fields."""
-    return np.asarray(np.linalg.solve(grid.power(case, basis), basis[4 - len(case) :].T))
+    return np.asarray(np.linalg.solve(grid.power(case, basis), basis[-grid.electrodes :].T))
 
 
 def snapshot_fields(grid: Discretisation, case: Floats) -> Floats:
@@ -125,9 +134,12 @@ def snapshot_fields(grid: Discretisation, case: Floats) -> Floats:
     if grid.network.unknowns >= SINGLE_FROM:
         with suppress(ValueError):  # single precision can find a sound system singular
             rough = grid.solve(case, np.float32).fields
-            before, rough = rough[4 - len(case) :].copy(), rough[:, :-1].copy()  # they sum to zero
+            before, rough = (
+                rough[-grid.electrodes :].copy(),
+                rough[:, :-1].copy(),
+            )  # they sum to zero
             fields = rough @ galerkin(grid, rough, case)
-            after = fields[4 - len(case) :]
+            after = fields[-grid.electrodes :]
             if np.abs(_shares(after, after - before)[0]).max() < SINGLE_ERROR:
                 return fields
     return grid.solve(case).fields
@@ -152,7 +164,7 @@ def worst_patterns(resistance: Floats, missed: Floats) -> Floats:
 
 
 def profile_modes(grid: Discretisation, profiles: Floats) -> Floats:
-    """Orthonormal rows (K, Q) that span the slab means of profiles like these (P, 4)."""
+    """Orthonormal rows (K, Q) that span the slab means of profiles like these (C, P)."""
     samples = slab_means(profiles, grid.steepness, grid.slabs.edges)
     samples /= samples.min(axis=1, keepdims=True)  # so that errors are relative to the lower σ
     _, sizes, modes = np.linalg.svd(np.linalg.qr(samples, mode="r"), full_matrices=False)
@@ -166,7 +178,7 @@ def reduce(
 
     `begun` is the model of the basis's first fields, whose terms are then not computed again.
     """
-    n, count = basis.shape[1], grid.network.contact.shape[1]
+    n, count = basis.shape[1], grid.electrodes
     known = len(begun.ports) if begun else 0
     triangle, new = np.tri(n, dtype=bool).T[:, known:], np.triu_indices(n)[1] >= known
 

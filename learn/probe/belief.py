@@ -4,19 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Named
+from .prior import conductivities
 
 
 @dataclass(frozen=True)
 class Belief:
-    """weights (S,) sum to one; profiles (S, 4); `uniform` (S,) marks a tank with no interface.
+    """S draws from the posterior.
 
-    The frame alone puts the contact impedances at z ± z_blur (L,) ohm m². Values that the
-    process can have fit it worse than any others by the χ² `strain`.
+    weights    (S,)         they sum to one
+    profiles   (S,) each    the parameters of each draw
+    uniform    (S,)         the draws that are a tank with no interface
+    z, z_blur  (L,) ohm m²  the frame alone puts each contact impedance in z ± z_blur
+    strain     how far the least χ² rises if only values near the probe file's ranges are allowed
     """
 
     weights: Floats
-    profiles: Floats
+    profiles: Named
     uniform: Bools
     z: Floats
     z_blur: Floats
@@ -28,27 +32,28 @@ class Belief:
         weights = self.weights * ~self.uniform + 1e-300
         return np.asarray(weights / weights.sum())
 
-    def moments(self) -> tuple[Floats, float]:
-        """The mean profile (4,), and the standard deviation of D, given an interface."""
-        mean = self.layered @ self.profiles
-        return mean, float(np.sqrt(self.layered @ (self.profiles[:, 2] - mean[2]) ** 2))
+    def moments(self) -> tuple[dict[str, float], float]:
+        """The mean profile, and the standard deviation of D, given an interface."""
+        mean = {name: float(self.layered @ values) for name, values in self.profiles.items()}
+        return mean, float(np.sqrt(self.layered @ (self.profiles["depth"] - mean["depth"]) ** 2))
 
     def depth_quantiles(self, shares: list[float]) -> Floats:
-        order = np.argsort(self.profiles[:, 2])
+        order = np.argsort(self.profiles["depth"])
         weights = self.layered[order]
         below = np.cumsum(weights) - weights / 2
-        return np.asarray(np.interp(shares, below, self.profiles[order, 2]))
+        return np.asarray(np.interp(shares, below, self.profiles["depth"][order]))
 
-    def beyond(self, ranges: Floats, margin: float) -> tuple[float, float, float]:
+    def beyond(self, ranges: Named, margin: float) -> tuple[float, float, float]:
         """The probabilities of an interface above the range of D, below it, and on neither side.
 
-        `ranges` (5, 2) holds the least and greatest σ0, σ1, D, T and z. That of D is widened by the
-        share `margin`. A uniform tank that can hold only the lower liquid counts as above, and one
-        that can hold only the upper liquid as below.
+        The range of D is widened by the share `margin`. A uniform tank that can hold only the lower
+        liquid counts as above, and one that can hold only the upper liquid as below.
         """
-        low, high = ranges[2] + margin * np.ptp(ranges[2]) * np.array([-1, 1])
-        sigma, depth = self.profiles[:, 0], self.profiles[:, 2]
-        upper, lower = ((least <= sigma) & (sigma <= most) for least, most in ranges[:2])
+        low, high = ranges["depth"] + margin * np.ptp(ranges["depth"]) * np.array([-1, 1])
+        sigma, depth = self.profiles["sigma0"], self.profiles["depth"]
+        upper, lower = (
+            (least <= sigma) & (sigma <= most) for least, most in conductivities(ranges)
+        )
         above = self.weights @ np.where(self.uniform, lower & ~upper, depth < low)
         below = self.weights @ np.where(self.uniform, upper & ~lower, depth > high)
         return float(above), float(below), float(self.weights @ (self.uniform & (upper == lower)))

@@ -21,9 +21,3 @@ def leading_combinations(rows: Floats, least: float, most: int) -> tuple[Floats,
 def without(rows: Floats, directions: Floats) -> Floats:
     """rows (N, V) less their least-squares fit by directions (Q, V)."""
     return np.asarray(rows - rows @ np.linalg.pinv(directions, 1e-9) @ directions)
-
-
-def rounded(values: Floats, digits: int) -> Floats:
-    """To this many digits of the largest value, which keeps a model file short."""
-    top = np.abs(values).max(initial=1e-300)
-    return np.round(values, digits - int(np.ceil(np.log10(max(top, 1e-100))))) + 0.0

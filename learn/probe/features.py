@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
-from ..scaling import Projection, Scaler, fit_pca, fit_scaler
+from ..pca import Projection, fit_pca
+from ..scaling import Scaler, fit_scaler
 from .compress import leading_combinations, without
 
 

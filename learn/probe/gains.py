@@ -5,7 +5,8 @@ import numpy as np
 from ..arrays import Floats, Ints
 from .compress import without
 
-STEPS = 6
+STEPS = 6  # Gauss–Newton converges to round-off in fewer, for gains within a half of 1.
+SPREAD = 0.2  # This weak prior on ln g settles the gains that no voltage shows.
 
 
 def fit_gains(
@@ -21,7 +22,7 @@ def fit_gains(
     at = np.eye(count)[:, measured_at]
     log_gains, misfit = np.zeros(count), np.zeros(len(frames))
     for _ in range(STEPS):
-        curvature, gradient = np.eye(count) / 0.2**2, -log_gains / 0.2**2
+        curvature, gradient = np.eye(count) / SPREAD**2, -log_gains / SPREAD**2
         gains = np.exp(log_gains)[measured_at]
         for index, (frame, sd) in enumerate(zip(frames, noise, strict=True)):
             patterns = own * gains / sd

@@ -16,11 +16,11 @@ from scipy.linalg import blas, lapack
 
 from ..arrays import Floats, Ints
 
-WILD = 3.5  # standard deviations
+WILD = 3.5  # A stand-in for the prior that is more standard deviations off than this is dropped.
 
 
 @dataclass(frozen=True)
-class Reduced:
+class Marginal:
     """What is left of a frame once the nuisances are integrated out.
 
     With a = (pieces' c, -1), χ² = a' gram a, and n is normal with mean -gain a and this `spread`.
@@ -32,13 +32,13 @@ class Reduced:
     spread: Floats
 
 
-def integrate_nuisances(basis: Floats, nuisances: Floats, frame: Floats) -> Reduced:
+def integrate_nuisances(basis: Floats, nuisances: Floats, frame: Floats) -> Marginal:
     """All three are divided by the noise's standard deviation: U (R, V), X (Q, V), v (V,)."""
     rows = np.vstack([basis, frame])
     covariance = np.linalg.inv(nuisances @ nuisances.T + np.eye(len(nuisances)))
     gain = covariance @ (nuisances @ rows.T)
     rest = rows - gain.T @ nuisances  # squared only now, since the nuisances can be huge
-    return Reduced(rest @ rest.T + gain.T @ gain, gain, np.sqrt(np.diag(covariance)))
+    return Marginal(rest @ rest.T + gain.T @ gain, gain, np.sqrt(np.diag(covariance)))
 
 
 @dataclass(frozen=True)

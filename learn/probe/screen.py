@@ -7,9 +7,8 @@ import numpy as np
 from ..arrays import Bools, Floats
 from .compress import leading_combinations
 
-SIZE_MARGIN = 1.5
-STRAY_MARGIN = 1.5
-BIN_CASES = 150
+SIZE_MARGIN = STRAY_MARGIN = 1.5  # The limits lie this factor beyond what training showed.
+BIN_CASES = 150  # Fewer cases in a bin would leave its 5 % quantile to a handful of them.
 
 
 @dataclass(frozen=True)

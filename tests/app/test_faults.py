@@ -1,12 +1,10 @@
 """A probe in a real plant: what the default estimator says of each fault."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from bedlevel.app.probe.files.probe_file import read_probe
-from bedlevel.app.probe.networks import DEFAULT
+from bedlevel.app.probe.networks import Plan
 from bedlevel.app.probe.training import train
 from bedlevel.app.runtime.workers import Workers
 from tests.app.program import SMALL_ROD, columns, refusal, save, succeed, summary
@@ -153,8 +151,9 @@ def test_stated_floor_and_gains_widen_the_intervals(estimate, known, tmp_path):
 )
 def test_unlike_probes_get_honest_models(tmp_path, old, new):
     (tmp_path / "probe.toml").write_text(SMALL_ROD.replace(old, new))
-    recipe = replace(DEFAULT, sizes=(6,), keep=1)
-    result = train(read_probe(tmp_path / "probe.toml"), recipe, 0, Workers(), count=2500)[1]
+    result = train(read_probe(tmp_path / "probe.toml"), 0, Workers(), 2500, plan=Plan((6,), 1, 60))[
+        1
+    ]
     assert result["share_ok"] >= 0.97
     assert result["interval_coverage"] >= 0.84
     assert result["depth_rmse"] < min(1.3 * result["depth_limit"], result["network_depth_rmse"])

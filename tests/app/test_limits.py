@@ -183,5 +183,5 @@ def test_wrong_kind_of_model(here, command):
 @pytest.mark.parametrize("command", ["train --help", "train absent -o out"])
 def test_help_and_a_bad_path_do_not_wait_for_numpy(here, command):
     imports = finish(start(*command.split(), env={"PYTHONPROFILEIMPORTTIME": "1"})).err
-    assert "bedlevel.app.arguments" in imports
+    assert "bedlevel.app.commands.arguments" in imports
     assert "numpy" not in imports

@@ -5,7 +5,7 @@ import tomllib
 import numpy as np
 import pytest
 
-from bedlevel.app.probe.criteria import Wrapper
+from bedlevel.app.papers.probe import wrapper
 from bedlevel.app.probe.description import describe
 from bedlevel.app.probe.designs import as_listed, redesigned
 from bedlevel.app.probe.example import example_text
@@ -55,7 +55,7 @@ def test_killed_search_resumes_to_the_same_result(selected, probe, tmp_path):
 
 
 def test_checkpoint_of_other_settings_is_not_reused(tmp_path):
-    Checkpoint(tmp_path / "c", {"seed": 0}).record("score", {(1, 2): 0.1})
+    Checkpoint(tmp_path / "c", {"seed": 0}).record("score", (1, 2), 0.1)
     assert Checkpoint(tmp_path / "c", {"seed": 0}).known == {"score": {(1, 2): 0.1}}
     assert not Checkpoint(tmp_path / "c", {"seed": 1}).known
 
@@ -73,9 +73,11 @@ def test_paper_recipe_keeps_the_listed_injections(probe, tmp_path):
 
 def test_wrapper_scores_a_subset_with_no_injection_as_the_mean():
     probe, rng = describe(tomllib.loads(SMALL_ROD)), np.random.default_rng(0)
-    data = Labelled(rng.normal(size=(50, len(probe.channels))), rng.normal(size=(50, 4)))
-    wrapper = Wrapper(probe, data, [(np.arange(50),) * 3], 0)
-    assert wrapper(as_listed(probe, (1, 4))) == pytest.approx(1)
+    data = Labelled(
+        rng.normal(size=(50, len(probe.channels))), rng.normal(size=(50, 4)), np.ones((50, 6))
+    )
+    splits = [(np.arange(48), np.arange(36))]  # it scores the rows whose mean it took
+    assert wrapper(probe, data, splits, 0, as_listed(probe, (1, 4))) == pytest.approx(1)
 
 
 def test_redesign_measures_between_the_new_neighbours():

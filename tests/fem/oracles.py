@@ -1,10 +1,7 @@
-"""The complete electrode model by other routes: a Fourier series, and the textbook's matrices."""
+"""The complete electrode model by other routes: a Fourier series, and gradients by inversion."""
 
 import numpy as np
-from scipy import linalg, sparse
-from scipy.sparse.linalg import splu
-
-from tests.fem.meshes import measures
+from scipy import linalg
 
 TANK = {"radius": 0.14, "height": 0.07, "count": 16, "width": 0.025}  # that of KIT4
 
@@ -31,26 +28,3 @@ def gradients(mesh):
     """∇φ (E, 3, 4), from the coefficients of the linear functions that are 1 at one corner."""
     corners = mesh.nodes[mesh.elements]
     return np.linalg.inv(np.concatenate([np.ones((len(corners), 4, 1)), corners], axis=2))[:, 1:]
-
-
-def system_matrix(mesh, sigma, z):
-    """The blocks [[K + M, -b], [-b', area / z]] of the weak form, assembled entry by entry."""
-    grad, n = gradients(mesh), len(mesh.nodes)
-    stiffness = (sigma * measures(mesh.nodes, mesh.elements))[:, None, None] * (grad.mT @ grad)
-    weight, port = measures(mesh.nodes, mesh.faces) / z[mesh.owner], n + mesh.owner
-    triplets = [(port, port, weight)]
-    for i, j in np.ndindex(4, 4):
-        triplets.append((mesh.elements[:, i], mesh.elements[:, j], stiffness[:, i, j]))
-    for i, j in np.ndindex(3, 3):
-        triplets.append((mesh.faces[:, i], mesh.faces[:, j], weight / (6 if i == j else 12)))
-    for corner in mesh.faces.T:
-        triplets += [(corner, port, -weight / 3), (port, corner, -weight / 3)]
-    rows, columns, values = map(np.concatenate, zip(*triplets, strict=True))
-    return sparse.csc_array((mesh.copies * values, (rows, columns)))
-
-
-def solve_by_lu(mesh, sigma, z, currents):
-    """Potentials (N + L,) of nodes and electrodes, with ΣU = 0."""
-    load = np.append(np.zeros(len(mesh.nodes)), currents)
-    grounded = np.append(splu(system_matrix(mesh, sigma, z)[:-1, :-1]).solve(load[:-1]), 0)
-    return grounded - grounded[len(mesh.nodes) :].mean()

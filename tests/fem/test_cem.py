@@ -7,23 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bedlevel.fem import cem, patterns
-from tests.fem import meshes, oracles
+from bedlevel.fem import cem, direct, patterns
+from tests.fem import meshes
 from tests.fem.meshes import assert_close, bodies, resistance
 
 factors = st.floats(0.1, 10)
-
-
-@given(bodies())
-def test_solved_field_carries_the_injected_currents(body):
-    mesh, sigma, z, currents = body
-    x = cem.solve(cem.assemble(mesh), sigma, z).fields @ currents
-    u, electrodes = np.split(x, [len(mesh.nodes)])
-    drop = electrodes[mesh.owner] - u[mesh.faces].mean(axis=1)
-    flow = mesh.copies * np.bincount(mesh.owner, drop * meshes.measures(mesh.nodes, mesh.faces)) / z
-    assert_close(flow, currents, 1e-10)
-    assert_close(cem.electrode_currents(mesh, z, x), currents, 1e-10)
-    assert abs(electrodes.sum()) < 1e-10 * np.abs(electrodes).max()
 
 
 @given(bodies(), st.randoms(use_true_random=False))
@@ -34,7 +22,7 @@ def test_reciprocity(body, random):
     # The solver stores one triangle, so the swapped experiment comes from the full matrix.
     (a, b), (m, n) = (random.sample(range(len(z)), 2) for _ in range(2))
     unit = np.eye(len(z))
-    swapped = oracles.solve_by_lu(mesh, sigma, z, unit[m] - unit[n])[-len(z) :]
+    swapped = direct.solve(mesh, sigma, z, unit[m] - unit[n])[-len(z) :]
     voltage = patterns.transfer(r, np.array([[a, b, m, n]]))[0]
     assert voltage == pytest.approx(swapped[a] - swapped[b], abs=1e-10 * r.max())
 
@@ -70,7 +58,7 @@ def test_network_is_the_textbook_matrix(body):
     mesh, sigma, z, _ = body
     network = cem.assemble(mesh)
     half = cem.half_matrix(network.edges, network.conductances(sigma, z), network.unknowns)
-    assert_close((half + half.T).toarray(), oracles.system_matrix(mesh, sigma, z).toarray(), 1e-12)
+    assert_close((half + half.T).toarray(), direct.system_matrix(mesh, sigma, z).toarray(), 1e-12)
 
 
 def test_assembly_in_chunks_changes_nothing(monkeypatch):

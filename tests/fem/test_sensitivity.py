@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from bedlevel.fem import cem, patterns, profile, sensitivity
+from bedlevel.fem import cem, direct, patterns, profile, sensitivity
 from tests.fem import meshes, oracles
 from tests.fem.meshes import assert_close, bodies, resistance
 
@@ -22,7 +22,7 @@ def test_derivatives_are_integrals_of_the_two_fields(body):
     mesh, sigma, z, _ = body
     network, last, unit = cem.assemble(mesh), len(z) - 1, np.eye(len(z))
     solution, channel = cem.solve(network, sigma, z), np.array([[0, 1, last, 0]])
-    fields = [oracles.solve_by_lu(mesh, sigma, z, unit[a] - unit[b]) for a, b in [(0, 1), (-1, 0)]]
+    fields = [direct.solve(mesh, sigma, z, unit[a] - unit[b]) for a, b in [(0, 1), (-1, 0)]]
 
     du, dv = (np.einsum("eki,ei->ek", oracles.gradients(mesh), x[mesh.elements]) for x in fields)
     bulk = -mesh.copies * meshes.measures(mesh.nodes, mesh.elements) * (du * dv).sum(axis=1)

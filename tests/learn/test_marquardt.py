@@ -11,13 +11,13 @@ from bedlevel.learn.marquardt import damped_step, early_stopping, levenberg_marq
 from tests.learn import nist
 
 
-def iterates(residual, start, limit=10_000, **options):
+def iterates(residual, start, limit=10_000):
     def normal_equations(w):
         jacobian = nist.jacobian(residual, w)
         return jacobian.T @ jacobian, jacobian.T @ residual(w)
 
     steps = levenberg_marquardt(
-        lambda w: np.sum(residual(w) ** 2), normal_equations, start, **options
+        lambda w: np.sum(residual(w) ** 2), normal_equations, start, damping=1e-3
     )
     return np.array([start, *islice(steps, limit)])
 
@@ -36,18 +36,11 @@ def test_damped_step_solves_the_augmented_least_squares_problem():
     assert damped_step(-np.eye(4), np.ones(4), damping) is None
 
 
-@pytest.mark.parametrize("scaled", [True, False])
-def test_every_step_descends_and_the_search_ends_at_the_minimum(scaled):
-    path = iterates(rosenbrock, np.array([-1.2, 1]), scaled=scaled)
+def test_every_step_descends_and_the_search_ends_at_the_minimum():
+    path = iterates(rosenbrock, np.array([-1.2, 1]))
     assert len(path) < 100
     assert (np.diff([np.sum(rosenbrock(w) ** 2) for w in path]) < 0).all()
     np.testing.assert_allclose(path[-1], 1, rtol=1e-10)
-
-
-def test_scaled_steps_do_not_depend_on_units():
-    units, start = np.array([1e-6, 1e4]), np.array([-1.2, 1])
-    converted = iterates(lambda w: rosenbrock(w / units), start * units, 8)
-    np.testing.assert_allclose(converted / units, iterates(rosenbrock, start, 8), rtol=1e-8)
 
 
 def test_a_step_out_of_the_domain_is_retried_and_an_idle_parameter_stays():
@@ -62,7 +55,10 @@ def test_nist_problems_are_solved_about_as_often_as_by_minpack(shared):
         jacobian = partial(nist.jacobian, residual)
         return least_squares(residual, start, jacobian, method="lm", x_scale="jac", **tight).x
 
-    solvers = {"ours": lambda *problem: iterates(*problem)[-1], "minpack": minpack}
+    def ours(residual, start):  # in units of the start, as a network's inputs are standardised
+        return start * iterates(lambda u: residual(u * start), np.ones(len(start)))[-1]
+
+    solvers = {"ours": ours, "minpack": minpack}
     missed = {solver: set() for solver in solvers}
     for name in nist.MODELS:
         residual, starts, certified, squares = nist.load(shared / "data" / "nist_strd", name)

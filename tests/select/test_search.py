@@ -73,7 +73,9 @@ def test_ties_go_to_the_first_subset_and_nan_is_worst():
 def test_workers_and_a_checkpoint_change_nothing(search):
     criterion, journal = random_criterion(8, 1), []
     with ThreadPoolExecutor(2) as executor:
-        spread = search(8, Scores(criterion, executor, tasks=3, record=journal.append))
+        spread = search(
+            8, Scores(criterion, executor.map, record=lambda *entry: journal.append(entry))
+        )
     known = {subset: value for task in journal[:7] for subset, value in task.items()}
     saved, calls = set(known), []
     resumed = search(

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....learn.arrays import Bools, Floats, Ints
 from ...runtime.errors import InputError
-from ..reader import MAX_CELLS
+from ...runtime.limits import MAX_CELLS
 from .spacing import slack
 
 

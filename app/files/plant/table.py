@@ -9,8 +9,9 @@ import numpy as np
 
 from ....learn.arrays import Bools, Floats, Ints
 from ...runtime.errors import InputError
+from ...runtime.limits import MAX_COLUMNS
 from ..numbers import decimal_mark, is_number
-from ..reader import MAX_COLUMNS, Block, Table, is_comment, split_cells
+from ..reader import Block, Table, is_comment, split_cells
 from ..source import Source
 from ..tags import match_tags, tag_key
 from .header import QUALITY_HEADINGS, TAG_HEADINGS, VALUE_HEADINGS, find_header, is_reading, stem

@@ -12,7 +12,7 @@ from ...runtime.errors import blamed_on, warn
 
 
 class Checkpoint:
-    """Lines of JSON: a digest of the settings, then [kind, [[subset, value], ...]] for each task.
+    """Lines of JSON: a digest of the settings, then [kind, subset, value] for each score.
 
     A journal from other settings is started afresh. A line that a kill cut short is dropped.
     """
@@ -30,13 +30,12 @@ class Checkpoint:
 
     def _learn(self, line: str) -> bool:
         try:
-            kind, entries = json.loads(line if line.endswith("\n") else "")
-            self.known[kind].update({tuple(subset): float(value) for subset, value in entries})
+            kind, subset, value = json.loads(line if line.endswith("\n") else "")
+            self.known[kind][tuple(subset)] = float(value)
         except (TypeError, ValueError):
             return False
         return True
 
-    def record(self, kind: str, values: dict[Subset, float]) -> None:
-        self.known[kind].update(values)
+    def record(self, kind: str, subset: Subset, value: float) -> None:
         with blamed_on(self.path), self.path.open("a", encoding="ascii") as stream:
-            stream.write(json.dumps([kind, list(values.items())]) + "\n")
+            stream.write(json.dumps([kind, subset, value]) + "\n")

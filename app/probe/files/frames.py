@@ -3,6 +3,8 @@
 import numpy as np
 
 from ....fem.arrays import Floats
+from ....fem.cases import split
+from ....fem.profile import DEPTH
 from ...files.reader import Block
 from ...files.source import Source
 from ...runtime.errors import InputError
@@ -10,12 +12,11 @@ from ..description import Probe
 from ..networks import Labelled
 from .tables import open_table, read_whole
 
-SMALLEST = 1e-12  # of a conductivity, a width or a contact impedance
-LARGEST = 1e9  # of those, and of a depth
+SMALLEST, LARGEST = 1e-12, 1e9  # No physical value in SI units lies outside these.
 
 
 def read_cases(source: Source, probe: Probe) -> tuple[list[str], Block]:
-    """The headings of the columns that pass through, and the rows: cases (C, 4 + L) and text."""
+    """The headings of the columns that pass through, and the rows: cases (C, P + L) and text."""
     with open_table(source, probe.case_names) as table:
         passing = table.passing(set(probe.channel_names))
         rows = read_whole(table, complete=True, text=passing)
@@ -38,13 +39,13 @@ def read_labelled(source: Source, probe: Probe) -> Labelled:
         cases = np.full((len(frames), len(probe.case_names)), np.nan)
         cases[:, [probe.case_names.index(name) for name in table.names[frames.shape[1] :]]] = labels
         _check_cases(cases, probe.case_names, rows.lines)
-        floor = probe.document["tank"]["depth"]
-        for row in np.flatnonzero((cases[:, 2] < 0) | (cases[:, 2] > floor)):
+        floor = probe.tank_depth
+        for row in np.flatnonzero((cases[:, DEPTH] < 0) | (cases[:, DEPTH] > floor)):
             raise InputError(
-                f"line {rows.lines[row]}: depth is {cases[row, 2]:g}, outside the tank."
+                f"line {rows.lines[row]}: depth is {cases[row, DEPTH]:g}, outside the tank."
                 f" Give metres below the surface, up to {floor:g}."
             )
-    return Labelled(frames, cases)
+    return Labelled(frames, *split(cases, len(probe.numbers)))
 
 
 def _check_cases(cases: Floats, names: list[str], lines: list[int]) -> None:

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from bedlevel.fem import cem
+from bedlevel.fem import cem, direct
 from tests.fem import meshes, oracles
 
 
 def assert_agrees_with_lu(mesh, sigma, z, currents):
     fields = cem.solve(cem.assemble(mesh), sigma, z).fields
-    meshes.assert_close(fields @ currents, oracles.solve_by_lu(mesh, sigma, z, currents), 1e-9)
+    meshes.assert_close(fields @ currents, direct.solve(mesh, sigma, z, currents), 1e-9)
 
 
 @given(meshes.bodies(most_cells=8))

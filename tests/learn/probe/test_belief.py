@@ -3,13 +3,15 @@
 import numpy as np
 import pytest
 
+from bedlevel.fem.cases import named_ranges
+from bedlevel.fem.profile import named
 from bedlevel.learn.probe.belief import Belief
 
-RANGES = np.array([[0.08, 0.15], [0.02, 0.05], [0.3, 0.9], [0.2, 0.5], [0.002, 0.1]])
+RANGES = named_ranges(np.array([[0.08, 0.15], [0.02, 0.05], [0.3, 0.9], [0.2, 0.5], [0.002, 0.1]]))
 
 
 def belief(weights, sigma, depth, uniform):
-    profiles = np.column_stack(np.broadcast_arrays(sigma, 0.03, depth, 0.3))
+    profiles = named(np.column_stack(np.broadcast_arrays(sigma, 0.03, depth, 0.3)))
     return Belief(np.array(weights), profiles, np.array(uniform, bool), np.ones(1), np.ones(1), 0)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bedlevel.fem.contact import Contacts, diagonal_part, remove_diagonal
+from bedlevel.learn.probe.contacts import Contacts, diagonal_part, remove_diagonal
 
 
 def test_diagonal_part_finds_resistors_in_series_with_the_electrodes():

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+from bedlevel.fem.cases import named_ranges
+from bedlevel.fem.profile import named
 from bedlevel.learn.probe import prior
 
-RANGES = np.array([[0.08, 0.15], [0.02, 0.05], [0.3, 0.9], [0.2, 0.5], [0.002, 0.1]])
+RANGES = named_ranges(np.array([[0.08, 0.15], [0.02, 0.05], [0.3, 0.9], [0.2, 0.5], [0.002, 0.1]]))
 
 
 def test_a_uniform_tanks_density_in_the_scale_sums_to_one():
@@ -17,11 +19,11 @@ def test_a_uniform_tanks_density_in_the_scale_sums_to_one():
 
 def test_a_sharp_impedance_counts_as_one_over_z_whatever_its_blur():
     z, blur = np.array([[0.01], [0.01], [0.04]]), np.array([[1e-5], [1e-4], [1e-5]])
-    profiles = np.tile(RANGES[:4].mean(axis=1), (3, 1))
+    profiles = named(np.tile([0.1, 0.03, 0.6, 0.3], (3, 1)))
     density = np.exp(prior.log_density(profiles, np.zeros(3, bool), z, blur, RANGES))
     np.testing.assert_allclose(density / density[0], [1, 1, 1 / 4], rtol=0.01)
 
 
 def test_contact_moments_are_those_of_a_geometric_series():
-    z = np.geomspace(*RANGES[4], 10_000)
+    z = np.geomspace(*RANGES["contact_impedance"], 10_000)
     np.testing.assert_allclose(prior.contact_moments(RANGES), [z.mean(), z.std()], rtol=1e-3)

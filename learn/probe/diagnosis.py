@@ -1,24 +1,38 @@
 """Which voltages of a frame can be believed, and what is wrong with the rest."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 import numpy as np
 
-from ...fem.arrays import Bools, Floats
-from ...learn.probe.belief import Belief
-from ...learn.probe.prior import middle_scale
+from ..arrays import Bools, Floats, Named
 from .bayes import Bayes, FrameFit
-from .description import LEAST_SHARE
+from .belief import Belief
+from .instrument import LEAST_SHARE
+from .prior import conductivities, middle_scale
 
-SPIKE = 5.5  # standard deviations from what the other voltages predict
-MISFIT = 5.0  # standard deviations of χ² above its mean
-FOREIGN_SCALE = 8.0  # conductivities this far outside their ranges mean a wrong unit
-STRAIN = 14.0  # of χ², which the truth exceeds in under 1 % of frames, and its neighbours seldom
+# Among a few hundred voltages, noise alone passes either of these in under one frame in 10,000.
+SPIKE = 5.5  # A voltage this many standard deviations from what the others predict is a spike.
+MISFIT = 5.0  # A χ² this many standard deviations above its mean is no fit.
+FOREIGN_SCALE = 8.0  # Conductivities this factor outside their ranges mean a wrong unit.
+STRAIN = 14.0  # The truth has a larger `Belief.strain` in under 1 % of frames.
+
+
+class Fault(Enum):
+    TOO_FEW = auto()  # The details are the numbers of voltages that have a value, and of all.
+    SIGN = auto()
+    SWAPPED = auto()  # The details are the two electrodes.
+    UNIT = auto()  # The detail is the factor by which the voltages are too large.
+    OUT_OF_RANGE = auto()
+    NO_FIT = auto()
 
 
 class Rejected(Exception):
-    """No profile explains the frame. The message gives the likely cause."""
+    """No profile explains the frame. The `fault` is the likely cause."""
+
+    def __init__(self, fault: Fault, *details: float) -> None:
+        self.fault, self.details = fault, details
 
 
 @dataclass(frozen=True)
@@ -34,46 +48,31 @@ def diagnose(bayes: Bayes, frame: Floats) -> Diagnosis:
     present = np.isfinite(frame)
     live = np.abs(frame) > 1e-15  # false for NaN too
     if not _enough(live):
-        raise Rejected(f"only {live.sum()} of the {len(frame)} voltages have a value")
+        raise Rejected(Fault.TOO_FEW, live.sum(), len(frame))
     for used in [present] if (present == live).all() else [present, live]:
         if found := _explain(bayes, frame, used):
             return found
     if _explain(bayes, -frame, live):
-        raise Rejected("every voltage has the wrong sign: the leads are swapped")
+        raise Rejected(Fault.SIGN)
 
     suspects = _suspects(bayes, frame, live)[:2]
     for a, b, rewired in _rewirings(bayes, frame, live, suspects):
         if _explain(rewired, frame, live):
-            first, second = sorted(bayes.probe.numbers[k] for k in (a, b))
-            raise Rejected(f"the leads of electrodes {first} and {second} seem to be swapped")
+            raise Rejected(Fault.SWAPPED, *sorted((a, b)))
     for electrode in suspects:
-        if found := _explain(bayes, frame, live & ~touching(bayes, electrode)):
+        if found := _explain(bayes, frame, live & ~bayes.instrument.touching(electrode)):
             return found
-    raise Rejected(
-        "no profile fits: the frame may be from the wrong probe or have swapped leads,"
-        " or the instrument needs calibrate or is noisier than the probe file says"
-    )
+    raise Rejected(Fault.NO_FIT)
 
 
-def check_belief(belief: Belief, ranges: Floats) -> None:
+def check_belief(belief: Belief, ranges: Named) -> None:
     """A wrong unit or probe can fit perfectly, but with values that the process cannot have."""
-    level = np.exp(belief.weights @ np.log(belief.profiles[:, :2]).mean(axis=1))
-    if not ranges[:2].min() / FOREIGN_SCALE < level < ranges[:2].max() * FOREIGN_SCALE:
-        factor = 1 / (middle_scale(ranges) * level)
-        how = f"{factor:.0f} times too large" if factor > 1 else f"{1 / factor:.0f} times too small"
-        raise Rejected(
-            f"the voltages are about {how}: check the unit (millivolts for volts?) and the current"
-        )
+    level = np.exp(np.log(conductivities(belief.profiles)).mean(axis=0) @ belief.weights)
+    usual = conductivities(ranges)
+    if not usual.min() / FOREIGN_SCALE < level < usual.max() * FOREIGN_SCALE:
+        raise Rejected(Fault.UNIT, 1 / (middle_scale(ranges) * level))
     if belief.strain > STRAIN:
-        raise Rejected(
-            "it fits only conductivities outside the probe file's ranges, or impossible contact"
-            " impedances: the frame may be from the wrong probe, or the process has changed"
-        )
-
-
-def touching(bayes: Bayes, electrode: int) -> Bools:
-    """The channels (V,) that name the electrode."""
-    return np.asarray((bayes.probe.channels == electrode).any(axis=1))
+        raise Rejected(Fault.OUT_OF_RANGE)
 
 
 def _enough(used: Bools) -> bool:
@@ -105,7 +104,7 @@ def _suspects(bayes: Bayes, frame: Floats, used: Bools) -> list[int]:
     """The electrodes, by how well the frame fits without each; the best first."""
     scores = {}
     for electrode in range(len(bayes.own)):
-        rest = used & ~touching(bayes, electrode)
+        rest = used & ~bayes.instrument.touching(electrode)
         if rest.any() and (rest != used).any():
             scores[electrode] = _excess(bayes.residuals(frame, rest)[0], int(rest.sum()))
     return sorted(scores, key=scores.__getitem__)
@@ -120,10 +119,11 @@ def _rewirings(
         for b in set(range(len(bayes.own))) - {a}:
             order = np.arange(len(bayes.own))
             order[[a, b]] = b, a
-            whole = order[bayes.probe.channels]
-            measuring = np.hstack([bayes.probe.channels[:, :2], whole[:, 2:]])
+            whole = order[bayes.instrument.channels]
+            measuring = np.hstack([bayes.instrument.channels[:, :2], whole[:, 2:]])
             for channels in whole, measuring:
-                rewired = Bayes(bayes.probe, bayes.table, channels)
-                options.append((rewired.residuals(frame, used)[0], a, b, channels))
-    for _, a, b, channels in sorted(options, key=lambda option: option[:3])[:2]:
-        yield a, b, Bayes(bayes.probe, bayes.table, channels)
+                wiring = replace(bayes.instrument, channels=channels)
+                rewired = Bayes(wiring, bayes.process, bayes.table)
+                options.append((rewired.residuals(frame, used)[0], a, b, rewired))
+    for _, a, b, rewired in sorted(options, key=lambda option: option[:3])[:2]:
+        yield a, b, rewired

@@ -9,13 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Floats
-from .cem import zero_sum_inverse
-from .converged import Shape
-from .mesh import electrode_areas
-from .profile import slab_means
+from ..arrays import Floats
 
-FAR = 1e6  # m; the curves continue as straight lines to this σz, and to its negative
+FAR = 1e6  # The curves go on as straight lines to σz = ±FAR m, so that any frame can be inverted.
 
 
 @dataclass(frozen=True)
@@ -29,10 +25,6 @@ class Contacts:
 
     def subset(self, kept: list[int]) -> "Contacts":
         return Contacts(self.spans[kept], self.areas[kept], self.lengths, self.curves[kept])
-
-    def conductivities(self, profiles: Floats, steepness: float) -> Floats:
-        """σ (C, L) S/m at each electrode, for profiles (C, 4)."""
-        return slab_means(profiles[:, None], steepness, self.spans)[..., 0]
 
     def own_resistances(self, local: Floats, impedances: Floats | float) -> Floats:
         """g(σ z) / σ (C, L) ohm, for σ (C, L) S/m and z (C, L) ohm m²."""
@@ -57,17 +49,14 @@ def remove_diagonal(resistances: Floats, own: Floats) -> Floats:
     return np.asarray(resistances - (centre * own[:, None]) @ centre)
 
 
-def fit_contacts(shape: Shape, lengths: Floats, uniform: Floats) -> Contacts:
+def fit_contacts(spans: Floats, areas: Floats, lengths: Floats, uniform: Floats) -> Contacts:
     """The curves from σR (K, L, L) 1/m in uniform liquid, with σz = `lengths` (K,) m, rising.
 
     g(x) - x / area never falls, since a larger z evens out the current. That is enforced, so that
     round-off cannot spoil the inverse, and beyond the lengths it is taken as constant.
     """
-    mesh = shape.mesh(2, lambda _: shape.depth)
-    area = electrode_areas(mesh)
-    to_all_others = 1 / np.diag(zero_sum_inverse(uniform[0]))
-    rest = to_all_others + diagonal_part(uniform - uniform[0]) - lengths[:, None] / area
+    to_all_others = 1 / np.diag(np.linalg.pinv(uniform[0], 1e-10, hermitian=True))
+    rest = to_all_others + diagonal_part(uniform - uniform[0]) - lengths[:, None] / areas
     rest = np.pad(np.maximum.accumulate(rest), [(1, 1), (0, 0)], "edge")
     lengths = np.concatenate([[-FAR], lengths, [FAR]])
-    spans = shape.depths[:, None] + np.array([-0.75, 0.75]) * shape.electrode_length
-    return Contacts(spans, area, lengths, (rest + lengths[:, None] / area).T)
+    return Contacts(spans, areas, lengths, (rest + lengths[:, None] / areas).T)

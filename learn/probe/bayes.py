@@ -1,18 +1,18 @@
-"""The default estimator for one frame: wires the table, the posterior and the prior together."""
+"""The default estimator for one frame: from the table and the prior to the posterior."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ...fem.arrays import Bools, Floats, Ints
-from ...fem.patterns import own_patterns, transfer
-from ...learn.probe import posterior, prior
-from ...learn.probe.belief import Belief
-from ...learn.probe.cells import linear_pieces
-from ...learn.probe.sampling import importance_sample
-from .description import Probe
-from .table import ProfileTable, deviation, frame_size
+from ..arrays import Bools, Floats, Ints, Named
+from . import posterior, prior
+from .belief import Belief
+from .cells import linear_pieces
+from .instrument import Instrument, frame_size
+from .prior import Process
+from .sampling import importance_sample
+from .table import ProfileTable
 
 OWN_SPREAD = 10.0  # an own resistance's Gaussian prior, over the largest voltage: nearly flat
 MEASURED = 0.5  # the frame must narrow that prior this far, or the own resistance is unknown
@@ -24,7 +24,7 @@ BLUR = 2.0  # half the interval that a frame leaves to an own resistance, in sta
 class FrameFit:
     """A frame's χ² in every cell. `unit` (ohm) turns the first L nuisances into own resistances."""
 
-    reduced: posterior.Reduced
+    reduced: posterior.Marginal
     chi: posterior.Quadratic
     unit: float
     misfit: float  # the least χ²
@@ -32,15 +32,12 @@ class FrameFit:
 
 
 class Bayes:
-    """The table as one instrument sees it. `channels` can describe another wiring."""
+    """The table as one instrument sees it."""
 
-    def __init__(self, probe: Probe, table: ProfileTable, channels: Ints | None = None) -> None:
-        self.probe, self.table, self.ranges = probe, table, prior.widened(probe.ranges)
-        channels = probe.channels if channels is None else channels
-        self.basis = probe.current * transfer(table.basis, channels)
-        self.own = probe.current * own_patterns(channels, len(probe.numbers))
-        self.modes = probe.current * transfer(table.error_modes, channels)
-        self.measured_at = np.eye(len(self.own))[:, channels[:, 2]]
+    def __init__(self, instrument: Instrument, process: Process, table: ProfileTable) -> None:
+        self.instrument, self.process, self.table = instrument, process, table
+        self.ranges, self.own = process.ranges, instrument.own_patterns
+        self.basis, self.modes = map(instrument.voltages, (table.basis, table.error_modes))
 
     @cached_property
     def log_mass(self) -> Floats:
@@ -53,7 +50,7 @@ class Bayes:
         scale, z = prior.middle_scale(self.ranges), prior.contact_moments(self.ranges)[0]
 
         def at(points: Floats) -> Floats:
-            local = contacts.conductivities(prior.to_profiles(points, scale), self.probe.steepness)
+            local = self.process.mean_conductivity(prior.to_profiles(points, scale), contacts.spans)
             return np.asarray(contacts.own_resistances(local, z) - z / contacts.areas) / scale
 
         return linear_pieces(at, cells.centres, cells.widths)[0]
@@ -61,11 +58,11 @@ class Bayes:
     def _whitened(self, frame: Floats, used: Bools) -> tuple[Floats, Floats, Floats, float]:
         """The basis, the nuisances and the frame, in units of the noise; and `FrameFit.unit`."""
         v = frame[used]
-        noise = deviation(self.probe, v, self.table.error_rest[used], self.table.mesh_error)
-        unit = OWN_SPREAD * np.abs(v).max() / self.probe.current
+        noise = self.instrument.deviation(v, self.table.error_rest[used], self.table.mesh_error)
+        unit = OWN_SPREAD * np.abs(v).max() / self.instrument.current
         rows = [unit * self.own[:, used], frame_size(v) * self.modes[:, used]]
-        if self.probe.noise.gain:
-            rows.append(self.probe.noise.gain * self.measured_at[:, used] * v)
+        if self.instrument.noise.gain:
+            rows.append(self.instrument.gain_patterns(frame)[:, used])
         return self.basis[:, used] / noise, np.vstack(rows) / noise, v / noise, unit
 
     def fit(self, frame: Floats, used: Bools) -> FrameFit:
@@ -92,10 +89,10 @@ class Bayes:
         own_noise = np.where(spread < MEASURED, fit.unit * spread, UNMEASURED)
         last = len(self.log_mass) - 1
 
-        def physical(cells: Ints, c: Floats) -> tuple[Floats, Bools, Floats, Floats]:
-            """The profiles (S, 4), which of them are uniform, and z with its blur (S, L)."""
+        def physical(cells: Ints, c: Floats) -> tuple[Named, Bools, Floats, Floats]:
+            """The profiles (S,), which of them are uniform, and z with its blur (S, L)."""
             profiles = prior.to_profiles(*table.cells.locate(cells, c))
-            local = contacts.conductivities(profiles, self.probe.steepness)
+            local = self.process.mean_conductivity(profiles, contacts.spans)
             z = contacts.impedances(local, gain[:, -1] - (c[:, None] @ by_piece[cells])[:, 0])
             blur = BLUR * contacts.areas * np.sqrt(own_noise**2 + (table.own_error / local) ** 2)
             return profiles, cells == last, z, blur
@@ -113,7 +110,9 @@ class Bayes:
         guide = posterior.guided_fit(fit.chi, fit.misfit, *errors)
         cells, c, weights = importance_sample(guide, self.log_mass, log_density)
 
-        profiles, uniform, z, blur = map(np.concatenate, zip(*rounds, strict=True))
+        _, *parts = zip(*rounds, strict=True)
+        uniform, z, blur = map(np.concatenate, parts)
+        profiles = {k: np.concatenate([drawn[0][k] for drawn in rounds]) for k in rounds[0][0]}
         believable = prior.believable(profiles, uniform, z, blur, self.ranges)
         strain = fit.chi(cells, c)[believable].min(initial=np.inf) - fit.misfit
         return Belief(weights, profiles, uniform, weights @ z, weights @ blur, float(strain))

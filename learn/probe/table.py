@@ -1,0 +1,158 @@
+"""The default estimator's table of profiles, and how it is built from the forward model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats, Named
+from . import prior
+from .cells import Cells, tabulate
+from .compress import leading_combinations
+from .contacts import Contacts, diagonal_part, remove_diagonal
+from .instrument import LEAST_ERROR, Instrument, frame_size
+from .prior import CONTRAST, DEPTH, LOG_WIDTH, Process
+
+CELLS = 1000  # A frame's time and the model's size grow with this budget.
+CURVATURE = 0.3  # A cell that bends by a smaller χ² is linear within the noise, and is not split.
+RANK = 72  # The reference tee needs fewer basis matrices than this to reach the noise.
+ERROR_MODES = 12  # Further modes of the table's error are small, and count as independent noise.
+
+# R (C, L, L) ohm for profiles (C,) and contact impedances (C, L) ohm m².
+ForwardModel = Callable[[Named, Floats], Floats]
+
+
+@dataclass(frozen=True)
+class ProfileTable:
+    """R = s Σ_r a_r basis[r] + diag(own), where `cells` gives a (R,) and `contacts` gives own.
+
+    cells        on the points of `prior`; the last one is the uniform tank
+    basis        (R, L, L) 1/m
+    error_modes  (Q, L, L) and
+    error_rest   (V,)  what the table misses, as a share of the frame's median voltage
+    own_error    (L,) 1/m  the same for σ times the own resistances
+    mesh_error   the forward model's, as a share of each voltage
+    """
+
+    cells: Cells
+    basis: Floats
+    contacts: Contacts
+    error_modes: Floats
+    error_rest: Floats
+    own_error: Floats
+    mesh_error: float
+
+    @cached_property
+    def strengths(self) -> Floats:
+        """The typical size (R,) of each a_r."""
+        return _rms(self.cells.pieces[:, 0])
+
+    def resistances(self, process: Process, profiles: Named, impedances: Floats) -> Floats:
+        """The table as a forward model, but for a constant in each row and column of R."""
+        points, scales = prior.to_points(profiles)
+        transfer = np.tensordot(self.cells.evaluate(points) * scales[:, None], self.basis, 1)
+        local = process.mean_conductivity(profiles, self.contacts.spans)
+        return remove_diagonal(transfer, -self.contacts.own_resistances(local, impedances))
+
+    def restricted(self, kept: list[int], voltages: int, ratio: float) -> "ProfileTable":
+        """The table for some electrodes, whose frames of so many `voltages` are `ratio` smaller."""
+        return ProfileTable(
+            self.cells,
+            self.basis[:, kept][..., kept],
+            self.contacts.subset(kept),
+            ratio * self.error_modes[:, kept][..., kept],
+            np.full(voltages, ratio * _rms(self.error_rest)),
+            self.own_error[kept],
+            self.mesh_error,
+        )
+
+    def total_error(self, instrument: Instrument) -> Floats:
+        """`error_rest` (V,), with the modes counted as independent too."""
+        modes = np.linalg.norm(instrument.voltages(self.error_modes), axis=0)
+        return np.asarray(np.hypot(self.error_rest, modes))
+
+
+def tabulate_profiles(
+    forward: ForwardModel,
+    instrument: Instrument,
+    process: Process,
+    contacts: Contacts,
+    box: Floats,
+    typical: Floats,
+    mesh_error: float,
+) -> ProfileTable:
+    """The table over a `box` of points, with no errors yet. The noise is typically (V,) V."""
+    ranges, count = process.ranges, instrument.electrodes
+    scale, impedance = prior.middle_scale(ranges), np.sqrt(ranges["contact_impedance"].prod())
+
+    def own(points: Floats) -> Floats:
+        local = process.mean_conductivity(prior.to_profiles(points, scale), contacts.spans)
+        return contacts.own_resistances(local, impedance)
+
+    def transfer_part(points: Floats) -> Floats:
+        whole = forward(prior.to_profiles(points, scale), np.full((len(points), count), impedance))
+        return remove_diagonal(whole, own(points)).reshape(len(points), -1) / scale
+
+    def voltages(flat: Floats) -> Floats:
+        return instrument.voltages(flat.reshape(*flat.shape[:-1], count, count)) * scale
+
+    def misfit(bends: Floats, values: Floats, centres: Floats) -> Floats:
+        frames = voltages(values) + own(centres) @ instrument.own_patterns
+        noise = instrument.deviation(frames, mesh=mesh_error)
+        return np.asarray(((voltages(bends) / noise[:, None]) ** 2).sum(axis=-1))
+
+    cells = tabulate(transfer_part, misfit, _first_grid(box, ranges), CURVATURE, CELLS)
+    flat_point = box.mean(axis=1)[None]
+    flat_point[:, CONTRAST] = 0
+    flat_piece = np.vstack([transfer_part(flat_point), np.zeros((len(box), count**2))])
+    pieces = np.vstack([cells.pieces.reshape(-1, count**2), flat_piece])
+
+    weights, combinations = leading_combinations(voltages(pieces) / typical, 1e-3, RANK)
+    basis = (combinations @ pieces).reshape(-1, count, count)
+    cells = Cells(
+        np.vstack([cells.centres, flat_point]),
+        np.vstack([cells.widths, np.zeros(len(box))]),
+        weights.reshape(-1, len(flat_piece), len(basis)),
+    )
+    return ProfileTable(cells, basis, contacts, basis[:0], 0 * typical, np.zeros(count), mesh_error)
+
+
+def _first_grid(box: Floats, ranges: Named) -> list[Floats]:
+    """Cell edges close enough that no bend hides between them: four to a typical width in D."""
+    counts = np.ptp(box, axis=1)
+    counts[[CONTRAST, LOG_WIDTH]] /= 0.7, 0.8
+    counts[DEPTH] = np.clip(counts[DEPTH] / np.sqrt(ranges["width"].prod()) * 4, 8, 60)
+    return [np.linspace(a, b, int(np.ceil(n)) + 1) for (a, b), n in zip(box, counts, strict=True)]
+
+
+def with_errors(
+    table: ProfileTable,
+    instrument: Instrument,
+    process: Process,
+    profiles: Named,
+    impedances: Floats,
+    resistances: Floats,
+) -> ProfileTable:
+    """The table with its errors, as measured on solved cases with these R (C, L, L) ohm."""
+    frames, contacts = instrument.voltages(resistances), table.contacts
+    typical = np.median(instrument.deviation(frames, mesh=table.mesh_error), axis=0)
+    errors = resistances - table.resistances(process, profiles, impedances)
+    own_errors = diagonal_part(errors)
+    local = process.mean_conductivity(profiles, contacts.spans)
+    errors = remove_diagonal(errors, own_errors) / frame_size(frames)[..., None]
+    relative = instrument.voltages(errors) * np.median(frame_size(frames)) / typical
+    weights, combinations = leading_combinations(relative, 0.02, ERROR_MODES)
+    modes = np.tensordot(combinations, errors, 1)
+    rest = instrument.voltages(errors - np.tensordot(weights, modes, 1))
+    return replace(
+        table,
+        error_modes=modes * _rms(weights)[:, None, None],
+        error_rest=np.hypot(_rms(rest), LEAST_ERROR),
+        # The mesh errs most at the electrodes' edges, so four times as much in an own resistance.
+        own_error=np.hypot(_rms(own_errors * local), 4 * table.mesh_error * contacts.curves[:, 1]),
+    )
+
+
+def _rms(values: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.mean(values**2, axis=0)))
