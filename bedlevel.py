@@ -12,22 +12,20 @@ THREAD_SETTINGS = ("OPENBLAS", "OMP", "MKL")
 
 
 def _interrupted(*_: object) -> None:
-    """Nothing needs tidying: unfinished files have no name, and workers end with their parent.
+    """Exit at once on Ctrl-C. Unfinished files have no name, and workers end with their parent.
 
     A KeyboardInterrupt could be swallowed, or become a traceback, within an import or a library.
     """
     try:
         os.write(2, b"interrupted\n")
     finally:
-        os._exit(130)
+        os._exit(130)  # A shell reports death by SIGINT as 128 + 2.
 
 
 def main() -> int:
     """Run the command line, and return its exit code."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupted)
-    # After a kill, multiprocessing frees the workers' semaphores, and need not say so.
-    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     # One BLAS thread in each process makes results independent of --jobs. NumPy reads these
     # settings when it is first imported.
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_SETTINGS})

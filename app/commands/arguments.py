@@ -4,6 +4,7 @@ import argparse
 import codecs
 import math
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -21,12 +22,13 @@ Add = Callable[..., Any]
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        """Raise argparse's complaint. In place of a list of choices, suggest the nearest."""
+        pattern = r"argument -*(\S+): invalid choice: (.*) \(choose from (.*)\)"
+        if match := re.fullmatch(pattern, message):
+            name, value, choices = (part.replace("'", "") for part in match.groups())
+            remedy = suggestion(value, choices.split(", "))
+            raise InputError(f"{value} is not a known {name.lower()}. {remedy}")
         raise InputError(f"{message.rstrip('.')}. See {self.prog} --help.")
-
-    def _check_value(self, action: argparse.Action, value: Any) -> None:
-        if action.choices is not None and value not in action.choices:
-            remedy = suggestion(str(value), list(map(str, action.choices)))
-            raise InputError(f"{value} is not a known {action.dest}. {remedy}")
 
 
 def _bounded(kind: type, low: float, high: float = math.inf) -> Callable[[str], float]:
@@ -37,7 +39,7 @@ def _bounded(kind: type, low: float, high: float = math.inf) -> Callable[[str], 
             raise argparse.ArgumentTypeError(f"{text} is not {limit}")
         return value
 
-    number.__name__ = "whole number" if kind is int else "number"
+    number.__name__ = "whole number" if kind is int else "number"  # for argparse's message
     return number
 
 
@@ -171,30 +173,15 @@ def _sensor_commands(commands: Any) -> None:
     add("--learner", choices=SENSOR_CHOICES["learner"], help="default: the best mix; paper: anfis")
     add("--include", action="append", default=[], metavar="TAGS", help="tags to force in, as a,b")
     add("--rules", type=_limited("rules"), metavar="N", help="the most fuzzy rules")
-    add(
-        "--cp-rule",
-        choices=SENSOR_CHOICES["cp_rule"],
-        default="falling",
-        help="paper: when to stop",
-    )
-    add(
-        "--lab-delay",
-        type=_limited("lab_delay"),
-        default=1,
-        metavar="ROWS",
-        help=LAB_DELAY,
-    )
+    text = "paper: when to stop"
+    add("--cp-rule", choices=SENSOR_CHOICES["cp_rule"], default="falling", help=text)
+    add("--lab-delay", type=_limited("lab_delay"), default=1, metavar="ROWS", help=LAB_DELAY)
     add("--report", type=Path, metavar="FILE.html", help=REPORT)
 
     text = "an estimate for each time step; - is standard input"
     add = _command(actions, "predict", text, "model")
     _plant_options(add)
-    add(
-        "--lab-delay",
-        type=_limited("lab_delay"),
-        metavar="ROWS",
-        help="default: as in fit",
-    )
+    add("--lab-delay", type=_limited("lab_delay"), metavar="ROWS", help="default: as in fit")
 
 
 def _plant_options(add: Add) -> None:

@@ -30,7 +30,7 @@ def run_process() -> int:
     for stream in sys.stdout, sys.stderr:
         try:
             stream.flush()
-        except OSError:  # or the exit would flush it again, and complain
+        except OSError:  # Discard the rest, or Python would try again at exit, and complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     return code
 
@@ -44,7 +44,7 @@ def run(argv: list[str]) -> int:
     except InputError as error:
         return _fail(2, str(error))
     except BrokenPipeError:
-        return 141
+        return 141  # A shell reports death by SIGPIPE as 128 + 13.
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         return _fail(2, f"{place}{error.strerror or error}. Check the path and the disk.")
@@ -67,7 +67,7 @@ def _execute(args: Namespace) -> None:
         import_module("..report.html", __package__).announce_plots()
     with together(), Workers(args.jobs, scheduler=args.scheduler) as workers:
         summary = command.run(args, workers)
-    # Where the results themselves take standard output, the summary steps aside.
+    # If the results go to standard output, the summary goes to standard error.
     aside = str(args.output or "-") == "-" and not args.summary_only
     if args.json or summary:
         print((as_json if args.json else render)(summary), file=sys.stderr if aside else sys.stdout)

@@ -1,6 +1,7 @@
 """Files that are written whole or not at all.
 
-A file has no name while it is written, so that not even a kill leaves a part of it behind.
+Text goes to a temporary file with no name, so that a kill during the work leaves nothing behind.
+At the end it is copied to a scratch file beside its destination, which is then renamed.
 """
 
 import os
@@ -43,13 +44,13 @@ def _try_writing(path: Path, folder: Path) -> None:
     if not folder.is_dir():
         raise InputError(f"{path}: the folder {folder} does not exist. Create it first.")
     try:
-        _unnamed(folder).close()
+        TemporaryFile(dir=folder).close()
     except OSError:
         raise InputError(f"{path}: nothing can be written in {folder}. Name another.") from None
 
 
 def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))  # unlike Path.resolve, it bears a loop of links
+    return Path(os.path.realpath(path))  # Path.resolve would raise on a loop of links.
 
 
 def _is_device(path: Path) -> bool:
@@ -67,7 +68,7 @@ def writing(path: Path | None, at_once: bool = False) -> Iterator[TextIO]:
     """A UTF-8 text stream to `path`, or standard output. `at_once` exempts it from `together`."""
     if path is None or str(path) == "-":
         yield sys.stdout
-    elif _is_device(path):  # or a pipe: it must stay what it is
+    elif _is_device(path):  # A device or a pipe is written to, and never replaced.
         with blamed_on(path), path.open("w", encoding="utf-8", newline="") as device:
             yield device
     elif at_once or (waiting := _waiting.get()) is None:
@@ -92,16 +93,12 @@ def together() -> Iterator[None]:
     finally:
         _waiting.reset(token)
         for _, stream in files:
-            with suppress(OSError):  # a failed write fails again here
+            with suppress(OSError):  # Closing repeats a write that has already failed.
                 stream.close()
 
 
 def _unnamed(folder: Path) -> TextIO:
-    try:
-        descriptor = os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666)
-    except (AttributeError, OSError):  # only Linux has it, and not on every file system
-        return TemporaryFile("w+", encoding="utf-8", errors="replace", newline="", dir=folder)
-    return open(descriptor, "w", encoding="utf-8", errors="replace", newline="")
+    return TemporaryFile("w+", encoding="utf-8", errors="replace", newline="", dir=folder)
 
 
 def _put_in_place(files: list[tuple[Path, TextIO]]) -> None:
@@ -112,19 +109,12 @@ def _put_in_place(files: list[tuple[Path, TextIO]]) -> None:
             place = _real(path)
             scratch = place.with_name(f".bedlevel-{os.getpid()}-{len(moves)}.part")
             stack.callback(scratch.unlink, missing_ok=True)
-            with blamed_on(path):
-                _name(stream.fileno(), scratch)
-            if place.exists():
-                shutil.copymode(place, scratch)
+            # An ordinary open obeys the umask, where tempfile would make a private file.
+            with blamed_on(path), stream, scratch.open("wb") as copy:
+                if place.exists():
+                    shutil.copymode(place, scratch)
+                stream.seek(0)
+                shutil.copyfileobj(stream.buffer, copy)
             moves.append((scratch, place))
         for scratch, place in moves:
             scratch.replace(place)
-
-
-def _name(descriptor: int, path: Path) -> None:
-    try:  # given any src_dir_fd, os.link follows the link in /proc
-        os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
-    except (OSError, NotImplementedError):
-        with open(descriptor, "rb", closefd=False) as source, path.open("wb") as copy:
-            source.seek(0)
-            shutil.copyfileobj(source, copy)

@@ -2,20 +2,21 @@
 
 import logging
 import os
-from collections.abc import Callable
+import pickle
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
 
 from .errors import InputError, warn
 from .extras import require
-from .parcels import unpack
+from .processes import run_task
 from .version import source_digest
 
-WAIT = 10  # s, for the scheduler and for its first worker
+WAIT = 10  # s. A live scheduler or worker answers sooner, and a wrong address is soon reported.
 
 
 def _setting() -> tuple[str, bool]:
+    """In a worker: its version of the source, and whether its BLAS has a single thread."""
     threads = os.environ.get("OPENBLAS_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS")
     return source_digest(), threads == "1"
 
@@ -27,8 +28,10 @@ class Cluster:
         from distributed import Client
 
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        # Dask would warn of a large function, which is sent only once.
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
         self.address = address
+        self._digest: str | None = None  # of the function that the cluster holds
         try:
             self.client: Any = Client(address, timeout=WAIT, set_as_default=False)
         except (OSError, ValueError):
@@ -57,12 +60,12 @@ class Cluster:
             if not single:
                 warn(f"set OMP_NUM_THREADS=1 for {worker}, or its last digits may differ.")
 
-    def submit(self, fn: Callable[..., Any], *arguments: Any) -> "Task":
-        return Task(self.client.submit(fn, *arguments, pure=False), self.address)
-
-    def store(self, key: str, blob: bytes) -> Any:
-        """A shared value is a task too, so the scheduler can make it again if a worker dies."""
-        return self.client.submit(unpack, blob, key=key)
+    def submit(self, digest: str, function: bytes, items: bytes) -> "Task":
+        """Unpickling the function is a task too, so Dask can repeat it if a worker dies."""
+        if digest != self._digest:
+            self._function = self.client.submit(pickle.loads, function, pure=False)
+            self._digest = digest
+        return Task(self.client.submit(run_task, self._function, items, pure=False), self.address)
 
     def close(self) -> None:
         self.client.close()

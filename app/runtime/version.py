@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def source_digest() -> str:
-    """Of the program's source, with any line endings."""
+    """A hash of the program's source, which does not depend on its line endings."""
     root = Path(__file__).resolve().parents[2]
     files = sorted(
         p for part in ("fem", "learn", "select", "app") for p in (root / part).rglob("*.py")

@@ -67,6 +67,19 @@ def test_a_large_array_is_sent_once(cluster, monkeypatch):
     assert large.nbytes < sum(sent) < 1.1 * large.nbytes
 
 
+def slowly(item):
+    time.sleep(0.005)
+    return item, os.getpid()
+
+
+def test_batches_reach_both_workers_and_return_in_order(cluster):
+    items = [(len, str(k)) for k in range(600)]  # Dask would take a bare one for a task.
+    with Workers(scheduler=cluster[0]) as workers:
+        results = list(workers.map(slowly, items))
+    assert [item for item, _ in results] == items
+    assert {pid for _, pid in results} == {worker.pid for worker in cluster[1]}
+
+
 def test_train_while_a_worker_is_killed(cluster, probe, model, tmp_path):
     address, workers = cluster
     command = [sys.executable, ENTRY, "train", probe, "-o", tmp_path / "m.json"]

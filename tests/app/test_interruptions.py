@@ -24,7 +24,7 @@ PLANT = STORED / "sensor-v1-default-plant.csv"
 
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):
-    """A working folder with an older output, which also takes the workers' scratch files."""
+    """A working folder with an older output, where any temporary file would show too."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     Path("out").write_text("old")
@@ -115,6 +115,17 @@ def test_signal_waits_until_all_files_are_in_place(monkeypatch):
     assert seen == [{"out": b"new", "more": b"new"}]
 
 
+def test_a_new_file_obeys_the_umask_and_an_older_one_keeps_its_mode():
+    Path("out").chmod(0o604)
+    before = os.umask(0o027)
+    try:
+        for name in "out", "new":
+            succeed("example", "tee", "-o", name)
+    finally:
+        os.umask(before)
+    assert [Path(name).stat().st_mode & 0o777 for name in ("out", "new")] == [0o604, 0o640]
+
+
 @pytest.mark.parametrize("args", [["--help"], ["example", "tee"]])
 def test_standard_output_that_is_full_or_closed(args):
     with open("/dev/full", "w") as full:
@@ -177,7 +188,7 @@ def test_signal_to_all_while_the_workers_start(probe, number):
 def test_failure_while_a_worker_is_sending_does_not_hang():
     script = """
 import time
-from bedlevel.app.workers import Workers
+from bedlevel.app.runtime.workers import Workers
 with Workers(2) as workers:
     next(workers.map(bytes, [20_000_000] * 20))
     time.sleep(0.005)
