@@ -74,7 +74,7 @@ def test_wrapper_scores_rows_that_it_did_not_train_on():
     x = np.random.default_rng(0).normal(size=(600, 3))
     y, split = 100 * np.tanh(x[:, :2]), np.split(np.arange(600), 3)
     assert wrapper.holdout_error(x, y, np.arange(400), split[2], 3, 0) < 0.02
-    y[split[2], 0] += 2 * y[split[0], 0].std()  # an error of 2² in one of two scaled outputs
+    y[split[2], 0] += 2 * y[:300, 0].std()  # an error of 2² in one of two scaled outputs
     assert wrapper.holdout_error(x, y, np.arange(400), split[2], 3, 0) == pytest.approx(2, abs=0.1)
 
 

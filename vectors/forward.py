@@ -87,7 +87,7 @@ def patterns(resistance, injections, pairs, current):
     return {"against_ground": ground, "between_pairs": driven, "undriven": undriven}, {
         "voltages": current * wiring.transfer(resistance, ground),
         "pair_voltages": current * wiring.transfer(resistance, driven),
-        "own_patterns": wiring.own_patterns(ground, len(resistance)),
+        "own_patterns": [wiring.transfer(np.diag(ohm), ground) for ohm in np.eye(len(resistance))],
     }
 
 
@@ -97,7 +97,7 @@ def reduced_basis(nodes, tetrahedra, faces, owner, steepness, case, basis):
     the electrodes. Depth is measured down from the highest node."""
     body = mesh.Mesh(nodes, tetrahedra, faces, owner)
     grid, ports = reduced.discretise(body, steepness), basis[len(nodes) :]
-    means = grid.conductivity(case)
+    means = grid.materials(case)[0]
     projected = basis.T @ dense_system(body, means, case[4:]) @ basis
     model = reduced.reduce(grid, basis, np.eye(len(grid.slabs.edges) - 1))
     resistance = ports @ np.linalg.solve(projected, ports.T)

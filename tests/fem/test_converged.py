@@ -45,7 +45,7 @@ def test_estimate_holds_where_the_second_term_vanishes_by_chance():
     rod = Rod(1, 1.5, 0.04, 1.4, 0.05, np.array([0.3, 0.55, 0.8, 1.05, 1.3]))
     problem = Problem(rod, 7, patterns.channels([(0, 1), (2, 3), (2, 4)], range(5)))
     case = np.array([0.0021, 1.08, 1.3, 0.65, 0.45, 9.9, 0.005, 2.4, 2e-5])
-    spacing = converged.layer_spacing(problem, bounding_ranges(case[None]))
+    spacing = converged.layer_spacing(problem, bounding_ranges(case[None], problem.electrodes))
     finer = [discretise(rod.mesh(level, spacing), 7).resistance(case) for level in (4, 5, 6)]
     r, estimate = solve_converged(problem, case)
     error = problem.error(r, problem.extrapolate([4, 5, 6], np.array(finer))[0])

@@ -60,7 +60,7 @@ def assert_matches_direct_solves(ranges, count):
     surrogate = build_surrogate(PROBLEM, ranges)
     assert surrogate.basis_error < 2e-3
     rows = cases.draw(ranges, 3, count, np.random.default_rng(6))
-    assert cases.within(ranges, rows).all()
+    assert cases.within(ranges, rows, 3).all()
     fast = patterns.transfer(surrogate.resistances(rows), PROBLEM.channels)
     direct = np.array([solve_converged(PROBLEM, row)[0] for row in rows])
     # Half of the 1 % that is allowed against the truth.

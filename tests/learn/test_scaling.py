@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import zscore
 
-from bedlevel.learn.scaling import fit_pca, fit_scaler
+from bedlevel.learn.pca import fit_pca
+from bedlevel.learn.scaling import fit_scaler
 
 
 def samples(rank, columns):

@@ -76,7 +76,7 @@ def test_workers_and_a_checkpoint_change_nothing(search):
         spread = search(
             8, Scores(criterion, executor.map, record=lambda *entry: journal.append(entry))
         )
-    known = {subset: value for task in journal[:7] for subset, value in task.items()}
+    known = dict(journal[:18])
     saved, calls = set(known), []
     resumed = search(
         8, Scores(lambda subset: calls.append(subset) or criterion(subset), known=known)

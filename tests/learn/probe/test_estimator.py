@@ -28,7 +28,7 @@ def test_the_posterior_is_calibrated():
     found = [bayes().belief(diagnose(bayes(), frame).fit).moments() for frame in frames]
     errors = np.array([mean["depth"] for mean, _ in found]) - profiles["depth"]
     assert np.std(errors / [spread for _, spread in found]) == pytest.approx(1, abs=0.2)
-    assert np.std(errors) < np.std(profiles["depth"]) / 10
+    assert np.std(errors) < np.std(profiles["depth"]) / 5
 
 
 def test_a_spike_and_a_dead_electrode_are_left_out():

@@ -19,7 +19,7 @@ from bedlevel.learn.probe.table import tabulate_profiles, with_errors
 DEPTHS, AREA, SPREADING = np.linspace(0.2, 1.0, 7), 0.005, 3.0
 RANGES = np.array([[0.08, 0.15], [0.02, 0.05], [0.3, 0.9], [0.3, 0.6], [0.002, 0.1]])
 CHANNELS = patterns.channels([(k, (k + 2) % 7) for k in range(7)], range(7))
-INSTRUMENT = Instrument(7, CHANNELS, 0.002, Noise(0.002), patterns.transfer)
+INSTRUMENT = Instrument(7, CHANNELS, 0.002, Noise(0.01), patterns.transfer)
 
 
 def local(profiles, spans):
