@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from ..learn.arrays import Floats
 from .files.plant.plant import Plant
 from .files.tags import find_tag, match_tags
+from .papers import sensor_recipes
 from .probe.estimation import Estimator, value_names
 from .probe.files.model_file import read_model
 from .runtime.errors import InputError
 from .runtime.workers import Workers
-from .sensor import fitting
 from .sensor.model import STATUS, VALUES, SensorModel
 from .sensor.model_file import SENSOR_MODEL
 from .sensor.options import FitOptions
@@ -75,7 +75,7 @@ def fit_sensor(columns: Columns, target: str, **options: Any) -> SoftSensor:
     tags = list(columns)
     target = tags.pop(find_tag(target, tags))
     plant = with_true_results(_plant(columns, tags, target))
-    fit = fitting.fit_sensor(plant, FitOptions(**options), Workers())
+    fit = sensor_recipes.fit_sensor(plant, FitOptions(**options), Workers())
     return SoftSensor(fit.model, fit.summary)
 
 

@@ -12,7 +12,8 @@ from bedlevel.learn.anfis import Anfis, train_anfis
 from bedlevel.learn.arrays import Floats
 from bedlevel.learn.hampel import hampel
 from bedlevel.learn.scaling import fit_scaler
-from bedlevel.select.ranking import order
+from bedlevel.select.information import equal_frequency_histogram
+from bedlevel.select.ranking import hybrid
 
 from .plants import DATA
 from .report import figure, heading
@@ -65,6 +66,7 @@ def main() -> None:
         heading(f"The simulated column, {rows:,} filtered rows of the hybrid's first {INPUTS} tags")
         table = np.array([hampel(tag)[0] for tag in (*plant.values.T, plant.target)]).T
         cut = int(BUILD_SHARE * rows)
-        tags = np.fromiter(order("hybrid", table[:cut, :-1], table[:cut, -1]), int, INPUTS)
+        offers = hybrid(table[:cut, :-1], table[:cut, -1], equal_frequency_histogram)
+        tags = np.fromiter(offers, int, INPUTS)
         table[cut:, -1] = truth[cut:]
         compare(table[:, [*tags, -1]], cut, most)

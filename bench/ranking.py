@@ -13,8 +13,9 @@ from sklearn.feature_selection import mutual_info_regression
 
 from bedlevel.app.papers.sensor_experiment import BUILD_SHARE, column_plant
 from bedlevel.learn.arrays import Floats, Ints
-from bedlevel.select.information import histogram, mutual_information
-from bedlevel.select.ranking import order
+from bedlevel.select.information import equal_frequency_histogram as histogram
+from bedlevel.select.information import mutual_information
+from bedlevel.select.ranking import mrmr
 
 from .report import figure, heading
 from .timing import cpu_seconds
@@ -46,7 +47,7 @@ def compare_mrmr(x: Floats, y: Floats, truth: Floats) -> None:
     """MID is the peer's name for relevance less mean redundancy."""
     peer = MRMR(method="MID", max_features=CHOSEN, regression=True, random_state=0)
     table = pd.DataFrame(x).rename(columns=str)
-    seconds, ours = cpu_seconds(lambda: np.fromiter(order("mrmr", x, y), int, CHOSEN), 5)
+    seconds, ours = cpu_seconds(lambda: np.fromiter(mrmr(x, y, histogram), int, CHOSEN), 5)
     peer_seconds, _ = cpu_seconds(lambda: peer.fit(table, pd.Series(y)))
     figure("mRMR: bedlevel", 1000 * seconds, "ms")
     figure("mRMR: feature-engine", 1000 * peer_seconds, "ms")

@@ -18,11 +18,13 @@ import numpy as np
 from .arrays import Floats, Ints
 from .marquardt import damped_step
 
-MOST_MEMBERSHIPS = 4  # of one input, on a grid
-LEAST_WIDTH = 0.02
-FIRST_STEP = 0.1
-LEAST_STEP = 1e-7
-LEAST_RIDGE = 1e-12  # for each row: it keeps the normal equations of collinear inputs solvable
+RULES = 16  # This default allows a full grid on four inputs.
+MOST_MEMBERSHIPS = 4  # A finer grid on one input would leave few rows to each rule.
+LEAST_WIDTH = 0.02  # A narrower membership could close in on a single row.
+FIRST_STEP, LEAST_STEP = 0.1, 1e-7  # The step adapts, and training ends when it is negligible.
+RIDGES = (1, 1e-2, 1e-4, 1e-6)  # Jang's recursive least squares has such a ridge, as 1 / gamma.
+RIDGE_SLACK = 1.2  # A stronger ridge is safer, so it wins within this factor of the least error.
+LEAST_RIDGE = 1e-12  # So much for each row keeps the equations of collinear inputs solvable.
 
 
 @dataclass(frozen=True)
@@ -142,3 +144,11 @@ def train_anfis(x: Floats, y: Floats, rules: int, epochs: int, ridge: float) -> 
     rules = max(min(rules, len(y) // (3 * (x.shape[1] + 1))), 1)
     *_, model = islice(hybrid_training(*initial_rules(x, rules), x, y, ridge), epochs + 1)
     return model
+
+
+def validated_ridge(x: Floats, y: Floats, rules: int) -> float:
+    """The strongest of RIDGES with which the initial rules predict the last fifth of y well."""
+    cut = -len(y) // 5
+    starts = (train_anfis(x[:cut], y[:cut], rules, 0, ridge) for ridge in RIDGES)
+    errors = np.array([np.sum((start.predict(x[cut:]) - y[cut:]) ** 2) for start in starts])
+    return RIDGES[np.argmax(errors <= RIDGE_SLACK * errors.min())]

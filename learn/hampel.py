@@ -4,8 +4,8 @@ import numpy as np
 
 from .arrays import Bools, Floats, Ints
 
-MAD_TO_SIGMA = 1.4826  # for Gaussian noise
-BLOCK = 4096  # windows held at once, so that they stay in the cache
+MAD_TO_SIGMA = 1.4826  # For Gaussian noise, the standard deviation is this many times the MAD.
+BLOCK = 4096  # Only this many windows are held at once, so that they stay in the cache.
 
 
 def running_median(x: Floats, before: Ints, after: Ints) -> tuple[Floats, Floats]:
@@ -23,7 +23,7 @@ def running_median(x: Floats, before: Ints, after: Ints) -> tuple[Floats, Floats
         block, count = windows[rows].copy(), before[rows] + after[rows] + 1
         short = np.flatnonzero(count < len(offsets))
         absent = (offsets < -before[rows][short, None]) | (offsets > after[rows][short, None])
-        block[short] = np.where(absent, np.inf, block[short])  # which sorts to the end
+        block[short] = np.where(absent, np.inf, block[short])  # Infinity sorts to the end.
         median[rows] = _middle(block, count)
         mad[rows] = _middle(np.abs(block - median[rows, None]), count)
     return median, mad

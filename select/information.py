@@ -1,5 +1,6 @@
 """Entropy, mutual information and redundancy, in bits, from histograms. Samples are rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,24 +13,12 @@ def bin_count(rows: int) -> int:
     return max(round(float(np.cbrt(rows))), 2)
 
 
-def equal_width(x: Floats, bins: int) -> Ints:
-    """Bin numbers 0..bins - 1, shaped like x (N,) or (N, K), that cut each range evenly."""
-    span = np.ptp(x, axis=0)
-    position = (x - x.min(axis=0)) / np.where(span > 0, span, 1)
-    return np.asarray(np.minimum(position * bins, bins - 1).astype(np.intp))
-
-
 def ranks(x: Floats) -> Floats:
     """Each value's place in its column, between 0 and 1. Equal values share their mean place."""
     if x.ndim > 1:
         return np.array([ranks(column) for column in x.T]).reshape(x.shape[::-1]).T
     _, which, counts = np.unique(x, return_inverse=True, return_counts=True)
     return np.asarray((np.cumsum(counts) - counts / 2)[which] / len(x))
-
-
-def equal_frequency(x: Floats, bins: int) -> Ints:
-    """Bin numbers that depend on the order of the values alone. Equal values share a bin."""
-    return (ranks(x) * bins).astype(np.intp)
 
 
 def entropy(codes: Ints, corrected: bool = False) -> Floats:
@@ -47,7 +36,7 @@ def entropy(codes: Ints, corrected: bool = False) -> Floats:
 
 @dataclass(frozen=True)
 class Histogram:
-    """Bin numbers (N, K) with their entropies (K,)."""
+    """Bin numbers (N, K) with their entropies (K,), `corrected` as in `entropy` or not."""
 
     codes: Ints
     entropy: Floats
@@ -57,11 +46,23 @@ class Histogram:
         return Histogram(self.codes[:, [k]], self.entropy[[k]], self.corrected)
 
 
-def histogram(x: Floats, paper: bool = False, bins: int | None = None) -> Histogram:
-    """Of x (N,) or (N, K): the paper's equal widths, or equal frequencies with the correction."""
-    binning = equal_width if paper else equal_frequency
-    codes = np.asfortranarray(binning(x.reshape(len(x), -1), bins or bin_count(len(x))))
-    return Histogram(codes, entropy(codes, not paper), not paper)
+Binning = Callable[[Floats], Histogram]  # This is one of the next two functions.
+
+
+def equal_width_histogram(x: Floats, bins: int | None = None) -> Histogram:
+    """The paper's histogram of x (N,) or (N, K): its bins cut each column's range evenly."""
+    x, bins = x.reshape(len(x), -1), bins or bin_count(len(x))
+    span = np.ptp(x, axis=0)
+    position = (x - x.min(axis=0)) / np.where(span > 0, span, 1)
+    codes = np.asfortranarray(np.minimum(position * bins, bins - 1).astype(np.intp))
+    return Histogram(codes, entropy(codes), corrected=False)
+
+
+def equal_frequency_histogram(x: Floats, bins: int | None = None) -> Histogram:
+    """Our histogram. Its bins follow the ranks, so outliers and changes of units do not matter."""
+    places = ranks(x.reshape(len(x), -1)) * (bins or bin_count(len(x)))
+    codes = np.asfortranarray(places.astype(np.intp))
+    return Histogram(codes, entropy(codes, corrected=True), corrected=True)
 
 
 def mutual_information(x: Histogram, y: Histogram) -> Floats:
@@ -74,7 +75,7 @@ def mutual_information(x: Histogram, y: Histogram) -> Floats:
 
 
 def redundancy(x: Histogram, y: Histogram) -> Floats:
-    """R = I / (H(X) + H(Y)) (K,), from 0 to 1/2. It is 0 for two constants."""
+    """For reference only: R = I / (H(X) + H(Y)) (K,), from 0 to 1/2. It is 0 for two constants."""
     return np.asarray(mutual_information(x, y) / np.maximum(x.entropy + y.entropy, 1e-300))
 
 

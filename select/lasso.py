@@ -6,8 +6,8 @@ import numpy as np
 
 from .arrays import Floats
 
-TINY = 1e-10
-LEAST_NOVELTY = 1e-8  # 1 - R² on the active columns; a column with less would make X'X singular
+TINY = 1e-10  # A penalty or a slope below this is round-off.
+LEAST_NOVELTY = 1e-8  # A column with a smaller 1 - R² on the active ones would make X'X singular.
 
 
 def lasso_path(x: Floats, y: Floats) -> Iterator[tuple[float, Floats]]:

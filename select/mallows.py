@@ -14,7 +14,7 @@ def mallows_cp(sse: float, variance: float, rows: int, p: int) -> float:
 
 
 def linear_cp(x: Floats, y: Floats, subset: list[int]) -> float:
-    """The textbook Cp of some columns of x (N, K): least squares, with the intercept in p."""
+    """For reference only: the textbook Cp of some columns of x (N, K). p counts the intercept."""
 
     def sse(columns: Floats) -> float:
         design = np.column_stack([columns, np.ones(len(y))])
@@ -44,17 +44,17 @@ def climb(
     """Algorithm 1: add inputs in this order while Cp falls. Returns the best step, and all tried.
 
     `error` trains a learner on a subset, and gives its mean square error on `rows` validation
-    rows; `variance` is that error with all inputs. p counts the inputs. The paper also calls the
-    Cp `nearest` to p the best: that rule tries the whole order. All subsets hold the `forced`.
+    rows; `variance` is s², and p counts the inputs. The paper also calls the Cp `nearest` to p
+    the best: that rule tries the whole order. Every subset includes the `forced` inputs.
     """
     start, steps = list(forced), list[Step]()
     rest = (column for column in order if column not in start)
     subset = start or [next(rest)]
     while True:
         mean_square = error(subset)
-        cp = mallows_cp(rows * mean_square, variance, rows, len(subset))
+        cp = mallows_cp(rows * mean_square, variance, rows, len(subset))  # Line 9
         steps.append(Step(subset, mean_square, cp))
-        risen = len(steps) > 1 and cp >= steps[-2].cp
+        risen = len(steps) > 1 and cp >= steps[-2].cp  # Line 5
         if (risen and not nearest) or (column := next(rest, None)) is None:
             return min(steps, key=lambda s: abs(s.cp - len(s.subset)) if nearest else s.cp), steps
         subset = [*subset, column]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bedlevel.select import correlation, information, lasso, mallows, ranking, search
+from bedlevel.select.information import equal_frequency_histogram, equal_width_histogram
 from bedlevel.select.scores import Scores
 from bedlevel.select.sensor import chance
 
@@ -42,8 +43,8 @@ def mutual_information(x, y):
     """In bits, of each column of x with y. `paper_` values are for equal widths; the others for
     equal frequencies, with Miller and Madow's correction."""
     steps, results = {"bins": information.bin_count(len(y))}, {}
-    for prefix, paper in ("paper_", True), ("", False):
-        columns, target = information.histogram(x, paper), information.histogram(y, paper)
+    for prefix, histogram in ("paper_", equal_width_histogram), ("", equal_frequency_histogram):
+        columns, target = histogram(x), histogram(y)
         steps |= {
             f"{prefix}x_bins": columns.codes,
             f"{prefix}y_bins": target.codes[:, 0],
@@ -62,7 +63,7 @@ def mutual_information(x, y):
 def rankings(x, y):
     """The order in which each selector offers the columns, on the paper's histogram. One column
     repeats another, and one is constant. A LASSO knot is λ, then the coefficients."""
-    columns, target = information.histogram(x, True), information.histogram(y, True)
+    columns, target = equal_width_histogram(x), equal_width_histogram(y)
     each = [columns.column(k) for k in range(x.shape[1])]
     knots = lasso.lasso_path(correlation.unit_columns(x), correlation.unit_columns(y))
     return {
@@ -72,7 +73,7 @@ def rankings(x, y):
         "pair_information": [information.mutual_information(columns, one) for one in each],
         "pair_redundancy": [information.normalised_redundancy(columns, one) for one in each],
         "lasso_knots": [[penalty, *b] for penalty, b in knots],
-    }, {name: list(ranking.order(name, x, y, paper=True)) for name in ranking.SELECTORS}
+    }, {name: list(order(x, y, equal_width_histogram)) for name, order in ranking.SELECTORS.items()}
 
 
 @stage()

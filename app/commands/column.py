@@ -10,7 +10,7 @@ from ..papers.column import HOUR, NAMES, STEP, contaminate, simulate_column
 from ..runtime.workers import Progress, Workers
 
 START = datetime(2024, 1, 1)
-BLOCK = 1000  # rows turned into text at a time
+BLOCK = 1000  # Only this many rows are turned into text at a time, which bounds the memory.
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:

@@ -4,24 +4,21 @@ from argparse import Namespace
 from dataclasses import fields
 from typing import Any
 
+from ..papers.sensor_recipes import RECIPES, fit_sensor
 from ..report.html import write_page
 from ..report.sensor_page import sensor_page
 from ..report.settings import settings
 from ..runtime.errors import located, warn
 from ..runtime.workers import Workers
-from ..sensor.fitting import fit_sensor
 from ..sensor.model_file import SENSOR_MODEL
 from ..sensor.options import FitOptions
 from .plant_options import plant_to_learn_from
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
-    paper = args.recipe == "paper"
-    for option, idle in {
-        "--max-delay": paper and args.max_delay,
-        "--cp-rule": not paper and args.cp_rule != "falling",
-        "--rules": args.rules and args.learner in ("mlp", "linear"),
-    }.items():
+    given = {"--max-delay": args.max_delay, "--cp-rule": args.cp_rule != "falling"}
+    ignored, idle_rules = RECIPES[args.recipe].ignored_option, args.learner in ("mlp", "linear")
+    for option, idle in (ignored, given[ignored]), ("--rules", args.rules and idle_rules):
         if idle:
             warn(f"{option} has no effect with this recipe and learner.")
     plant = plant_to_learn_from(args)

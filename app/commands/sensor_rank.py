@@ -5,11 +5,12 @@ from typing import Any
 
 from ..files.output import writing
 from ..files.rows import record_rows
+from ..papers.sensor_recipes import RECIPES
 from ..runtime.errors import located
 from ..runtime.workers import Workers
 from ..sensor.eligible import open_tags
 from ..sensor.history import whole_history
-from ..sensor.ranking import COLUMNS, rank_tags
+from ..sensor.ranking import COLUMNS
 from .plant_options import plant_to_learn_from
 
 
@@ -18,7 +19,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     with located(", ".join(map(str, args.plant))):
         history = whole_history(plant)
         tags, _, aside = open_tags(history, [], args.exclude)
-    ranking = rank_tags(history, tags, args.recipe == "paper", args.max_delay)
+    ranking = RECIPES[args.recipe].rank(history, tags, args.max_delay)
     args.summary_only = args.json and not args.output
     if not args.summary_only:
         with writing(args.output) as stream:

@@ -19,7 +19,7 @@ from .equilibrium import bubble_point
 
 NAMES = [*(f"u{k}" for k in range(1, 61)), "ethanol"]
 HOUR = 3600.0  # s
-STEP = HOUR / 10  # between rows
+STEP = HOUR / 10  # The paper logs ten rows an hour.
 
 STAGES, FEED_STAGE = 14, 10
 TRAYS, VESSELS = slice(1, -1), slice(None, None, STAGES - 1)
@@ -34,10 +34,10 @@ VESSEL_HOLDUP, PRODUCT_FLOW, LEVEL_GAIN = 150e3, 70.0, 4.0  # mol, mol/s, 1
 # The ranges of F, z, the share of the feed drawn as distillate, and the reflux ratio.
 LOWEST, HIGHEST = (110.0, 0.30, 0.35, 2.0), (180.0, 0.42, 0.55, 4.0)
 RAMP_ROWS, HOLD_ROWS = (2, 20), (10, 80)
-SETTLING = 100 * HOUR  # before the first row
-TOLERANCE = 1e-5  # of the integrator, relative; and absolute, in units of 1000 mol
-DIFFERENCE = 1e-3  # mol, for the Jacobian
-OUTLIER_SIZES = (3.0, 8.0)  # standard deviations
+SETTLING = 100 * HOUR  # The column comes to rest for this long before the first row.
+TOLERANCE = 1e-5  # The integrator's error is then far below the instruments' noise.
+DIFFERENCE = 1e-3  # This step, in mol, gives the Jacobian by finite differences.
+OUTLIER_SIZES = (3.0, 8.0)  # In standard deviations, they lie clear of the noise.
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def profile(state: Floats, point: Floats) -> Profile:
     crest = np.maximum(moles * molar_volume / TRAY_AREA - WEIR_HEIGHT, 0)
     liquid = FRANCIS * WEIR_LENGTH * crest**1.5 / molar_volume
     products = PRODUCT_FLOW * np.exp(LEVEL_GAIN * (moles[..., VESSELS] / VESSEL_HOLDUP - 1))
-    liquid[..., 0], liquid[..., -1] = point[..., 2], products[..., 1]  # vessels have no weir
+    liquid[..., 0], liquid[..., -1] = point[..., 2], products[..., 1]  # Vessels have no weir.
     drops = np.zeros_like(x) + DRY_DROP * point[..., 3:] ** 2
     drops[..., 2:] += GRAVITY / TRAY_AREA * mass[..., TRAYS]
     pressure = ATMOSPHERE + drops.cumsum(axis=-1)
@@ -96,7 +96,7 @@ def rates(state: Floats, point: Floats) -> Floats:
 
     def balance(x: Floats, y: Floats, fed: float) -> Floats:
         down = now.liquid * x
-        down[..., :-1] -= boilup * y[..., 1:]  # the net flow through the floor of each stage
+        down[..., :-1] -= boilup * y[..., 1:]  # This is the net flow through each floor.
         gain = -down
         gain[..., 1:] += down[..., :-1]
         gain[..., 0] -= now.distillate * x[..., 0]
@@ -189,7 +189,7 @@ def contaminate(values: Floats, noise: float, outliers: float, seed: int) -> Flo
     noise     the standard deviation of a Gaussian error in every cell
     outliers  the share of each column's cells that are also thrown 3 to 8 units up or down
     """
-    rng = np.random.default_rng([seed, 1])  # not the stream that drew the moves
+    rng = np.random.default_rng([seed, 1])  # This is not the stream that drew the moves.
     errors = noise * rng.standard_normal(values.shape)
     count = round(outliers * len(values))
     for column in errors.T:

@@ -8,9 +8,9 @@ ETHANOL = (10.33675, 1648.22, -42.232)  # Antoine's A, B / K and C / K
 WATER = (10.11564, 1687.537, -42.98)
 B12, B21, ALPHA = -29.1667, 624.868, 0.2937  # NRTL: K, K and 1
 
-FIRST_GUESS = 355.0  # K
+FIRST_GUESS = 355.0  # K: most mixtures boil near this at 1 atm.
 SLOPE = 4870.0  # K: -d ln p / d(1/T), within a few per cent for any mixture near 1 atm
-ITERATIONS = 3  # fixed, so that an integrator sees a smooth function
+ITERATIONS = 3  # The count is fixed, so that an integrator sees a smooth function.
 
 
 def vapour_pressure(antoine: tuple[float, float, float], temperature: Floats) -> Floats:

@@ -9,15 +9,16 @@ from ...learn.arrays import Floats
 from ...select.ranking import SELECTORS
 from ..files.plant.plant import Plant
 from ..runtime.workers import Workers
-from ..sensor.fitting import SensorFit, fit_sensor
+from ..sensor.fitting import SensorFit
 from ..sensor.options import FitOptions
 from ..sensor.prediction import estimates
 from .column import NAMES, contaminate, simulate_column
+from .sensor_recipes import fit_sensor
 
-BUILD_SHARE = 0.7
+BUILD_SHARE = 0.7  # The other 30 % of a log are scored, and no fit sees them.
 REQUESTS = {name: FitOptions("paper", name) for name in SELECTORS} | {"default": FitOptions()}
 REPEAT = "repeat the last value"
-MODES = ("free_running", "one_step")
+MODES = ("free-running", "one step ahead")
 
 
 def column_plant(
@@ -73,6 +74,16 @@ class Comparison:
         mean = np.full(len(y) - end, y[:end].mean())
         return errors | {REPEAT: (self.mean_square(mean), self.mean_square(y[end - 1 : -1]))}
 
+    def cost(self, name: str) -> tuple[int, int]:
+        """The mutual informations and the trainings that Algorithm 1 needed with this selector.
+
+        Each subset that it tried took one training. The choice of that subset's last tag took one
+        new mutual information for each tag that was still unchosen.
+        """
+        summary = self.runs[name].fit.summary
+        tags, tried = len(self.plant.tags) - len(summary.get("set_aside", [])), summary["steps"]
+        return sum(tags - chosen for chosen in range(len(tried))), len(tried)
+
 
 def run_trial(rows: int, seed: int) -> Comparison:
     plant, truth = column_plant(rows, seed)
@@ -88,6 +99,6 @@ def table_6(trials: list[Comparison]) -> list[dict[str, Any]]:
         row: dict[str, Any] = {"method": name}
         for mode, values in zip(MODES, np.array([e[name] for e in errors]).T, strict=True):
             least, median, most = np.quantile(values, [0, 0.5, 1]).tolist()
-            row |= {mode: median, f"{mode}_least": least, f"{mode}_most": most}
+            row |= {mode: median, f"{mode}: least": least, f"{mode}: greatest": most}
         table.append(row)
     return table

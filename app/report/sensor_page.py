@@ -8,7 +8,7 @@ from ..runtime.summary import is_table
 from ..sensor.fitting import SensorFit
 from .parts import Page, Panel, Part, listing, records, relabelled
 
-MOST_POINTS = 1000
+MOST_POINTS = 1000  # A plot of more points could not be read.
 INPUTS = {
     "tag": "tag",
     "delay": "delay (rows)",

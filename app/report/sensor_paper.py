@@ -8,18 +8,17 @@ import numpy as np
 
 from ..files.plant.plant import Plant
 from ..papers.column import HOUR, STEP
+from ..papers.sensor import fit, rank
 from ..papers.sensor_experiment import REPEAT, REQUESTS, Comparison, run_trial, table_6
 from ..runtime.workers import Workers
-from ..sensor.fitting import fit_sensor
 from ..sensor.history import build_part, whole_history
-from ..sensor.ranking import rank_tags
 from .claims import Claim, judged
 from .parts import Page, Panel, Part, Records, records, relabelled
 
 ROWS, ROWS_AN_HOUR = 4000, round(HOUR / STEP)
 SEEDS, QUICK_SEEDS = 10, 3
 TEMPERATURES = {f"u{k}" for k in range(30, 44)}
-PUBLISHED = {
+PUBLISHED = {  # These are the mean square errors of the paper's Table 6.
     "hybrid": 2.07e-4,
     "correlation": 4.989e-3,
     "lasso": 2.485e-3,
@@ -43,7 +42,7 @@ def column_page(seed: int, quick: bool, workers: Workers) -> Page:
     seeds = range(seed, seed + (QUICK_SEEDS if quick else SEEDS))
     trials = list(workers.doing("simulating and fitting").map(partial(run_trial, ROWS), seeds))
     first, history = trials[0], build_part(whole_history(trials[0].plant))
-    ranking = rank_tags(history, list(range(len(first.plant.tags))), True, 0)
+    ranking = rank(history, list(range(len(first.plant.tags))), 0)
     by_information = relabelled(ranking[:10], {"tag": "tag", "mutual_information": "bits"})
     ranking.sort(key=lambda row: -abs(row["correlation"]))
     by_correlation = relabelled(ranking[:10], {"tag": "tag", "correlation": "Pearson's ρ"})
@@ -65,7 +64,7 @@ def column_page(seed: int, quick: bool, workers: Workers) -> Page:
             f"Median MSE against the noiseless ethanol, and its range over {len(trials)} logs. Each"
             " is fitted on its first 70 % and scored on the rest. Free-running, the last value is"
             " not known, and the mean stands in for it.",
-            [_spread(row) for row in errors],
+            [row | {"published": PUBLISHED.get(row["method"], np.nan)} for row in errors],
             name="table-6",
         ),
         Part("Figure 3. Error against the size of the subset", "", hybrid, [sizes], "figure-3"),
@@ -77,15 +76,7 @@ def column_page(seed: int, quick: bool, workers: Workers) -> Page:
 
 def _climb(plant: Plant, selector: str) -> Records:
     request = replace(REQUESTS[selector], cp_rule="nearest")
-    return relabelled(fit_sensor(plant, request, Workers()).summary["steps"], STEPS)
-
-
-def _spread(row: dict[str, Any]) -> dict[str, Any]:
-    shown = {"method": row["method"], "published": PUBLISHED.get(row["method"], np.nan)}
-    for mode, label in ("one_step", "one step ahead"), ("free_running", "free-running"):
-        ends = {"least": row[f"{mode}_least"], "greatest": row[f"{mode}_most"]}
-        shown |= {label: row[mode], **{f"{label}: {end}": value for end, value in ends.items()}}
-    return shown
+    return relabelled(fit(plant, request, Workers()).summary["steps"], STEPS)
 
 
 def _trend(trial: Comparison, heading: str, kind: str, hours: int, name: str) -> Part:
@@ -103,6 +94,19 @@ def _trend(trial: Comparison, heading: str, kind: str, hours: int, name: str) ->
     return Part(heading, "", records(columns), panels, name)
 
 
+def _cost_claim(trials: list[Comparison]) -> Claim:
+    """It holds if, on most logs, the hybrid needs less of both kinds of work than both rivals."""
+    costs = np.array([[t.cost(name) for name in ("hybrid", "mrmr", "mifs")] for t in trials])
+    wins = int((costs[:, :1] < costs[:, 1:]).all(axis=(1, 2)).sum())
+    means = "{:.0f}, {:.0f} and {:.0f} mutual informations, and {:.1f}, {:.1f} and {:.1f} trainings"
+    found = (
+        f"On average the three need {means.format(*costs.mean(axis=0).T.flat)}."
+        f" The hybrid is the cheapest on {wins} of {len(trials)} logs."
+    )
+    claim = "The hybrid costs less to compute than mRMR and MIFS."
+    return Claim("the cost", claim, [found, ""], wins > len(trials) / 2)
+
+
 def _claims(
     trials: list[Comparison],
     table: list[dict[str, Any]],
@@ -110,7 +114,7 @@ def _claims(
     correlated: Records,
     steps: Records,
 ) -> list[Claim]:
-    error = {row["method"]: row["one_step"] for row in table}
+    error = {row["method"]: row["one step ahead"] for row in table}
     each = [trial.errors() for trial in trials]
     wins = sum(all(e["hybrid"][1] < e[name][1] for name in ("correlation", "lasso")) for e in each)
     sizes, ours = (
@@ -160,6 +164,7 @@ def _claims(
             [f"The hybrid has {share['mrmr']:.2f} and {share['mifs']:.2f} of their MSE.", ""],
             all(0.5 < share[name] < 2 for name in ("mrmr", "mifs")),
         ),
+        _cost_claim(trials),
         Claim(
             "the accuracy",
             f"The sensor reaches an MSE of {PUBLISHED['hybrid']:.2g}.",

@@ -10,17 +10,17 @@ from ...learn.scaling import fit_scaler
 from ...learn.sensor.committee import network_error
 from ...learn.sensor.ridge import fit_curved, folds
 from ...learn.sensor.terms import Term, all_forms, first_terms, forms
-from ...select.ranking import order
+from ...select.information import equal_frequency_histogram
+from ...select.ranking import RIVALS
 from ...select.sensor.forward import GAIN, MOST_TAGS, runner_up, select_forward
 from ...select.sensor.proposals import Candidates
 from .history import History, most_delay, thinned
 from .options import Choice, FitOptions
 
-MOST_ROWS = 5000
-MOST_CANDIDATES = 15_000
-LEAST_TAGS = 12
-ROWS_PER_LAG = 15  # a log must be so much longer than a lag, for the lag to be told from a drift
-CLEAR_GAIN = 0.95  # the share of the error that a second opinion may leave
+MOST_ROWS, MOST_CANDIDATES = 5000, 15_000  # The table of candidates then takes at most 300 MB.
+LEAST_TAGS = 12  # The screen of many tags keeps a few more than the search can choose.
+ROWS_PER_LAG = 15  # A log must be this many times longer than a lag, to tell the lag from a drift.
+CLEAR_GAIN = 0.95  # A redundant second tag must cut the validation error to this share.
 
 
 def choose(history: History, tags: list[int], forced: list[int], request: FitOptions) -> Choice:
@@ -39,7 +39,7 @@ def choose(history: History, tags: list[int], forced: list[int], request: FitOpt
         return Candidates(series, bank, slow, np.array([delay + 3 * lag for delay, lag in pairs]))
 
     searched, room = len(tags), max(MOST_CANDIDATES // len(pairs), LEAST_TAGS)
-    if searched > room:  # a screen, one batch at a time, keeps the memory bounded
+    if searched > room:  # Screening one batch at a time keeps the memory bounded.
         batches = (tags[k : k + room] for k in range(0, searched, room))
         relevance = np.concatenate([candidates(batch).relevance(y) for batch in batches])
         tags = sorted({*forced, *(tags[k] for k in np.argsort(-relevance)[:room])})
@@ -47,7 +47,8 @@ def choose(history: History, tags: list[int], forced: list[int], request: FitOpt
         return Choice([], [], [])
 
     learner = partial(fit_curved, y=y, held_out=folds(len(y)))
-    rival = None if request.selector == "hybrid" else partial(order, request.selector, y=y)
+    selector = RIVALS.get(request.selector)
+    rival = (lambda x: selector(x, y, equal_frequency_histogram)) if selector else None
     offered = candidates(tags)
     numbers = select_forward(offered, learner, searched, list(map(tags.index, forced)), rival)
     if not rival and not forced:
@@ -65,7 +66,7 @@ def _with_second_opinion(
     """Put the second most informative tag second, if a network clearly gains by it.
 
     It is mostly redundant, but two readings of one thing can each be the finer in its own range.
-    The quick learner is too stiff to see that.
+    The ridge regression of the search is not flexible enough to see that.
     """
     second = runner_up(candidates, y, numbers[0], searched) if numbers else None
     tags = candidates.tags

@@ -9,6 +9,12 @@ from ..files.tags import find_tag
 from ..runtime.errors import InputError
 from .history import History, most_delay
 
+COPIES = {
+    "linear": "it is a copy of the target",
+    "monotonic": "it is the target on another scale",
+    "held": "it holds the target's last value",
+}
+
 
 def named(lists: list[str], plant: Plant) -> list[int]:
     """The tags in options such as a,b. A tag's own name may hold a comma."""
@@ -28,7 +34,7 @@ def open_tags(
     history: History, include: list[str], exclude: list[str]
 ) -> tuple[list[int], list[int], list[dict[str, str]]]:
     """The tags that may be inputs, those that must be, and all that were set aside, with why."""
-    plant = history.plant
+    plant, longest = history.plant, most_delay(history, None)
     forced, barred = named(include, plant), named(exclude, plant)
     aside = list(plant.report.get("set_aside", []))
     target = {"tag": plant.report["target"], "reason": "it is the target"}
@@ -36,16 +42,18 @@ def open_tags(
     for tag, name in enumerate(plant.tags):
         values = plant.values[: history.end, tag]
         if tag in barred:
-            reason: str | None = "--exclude names it"
+            reason = "--exclude names it"
         elif not np.fmax.reduce(values) > np.fmin.reduce(values):
             reason = "it does not vary in the rows to learn from"
         elif tag not in forced and _has_died(plant.values[:, tag]):
             reason = "it has no readings at the end of the log"
+        elif copy := copy_of_target(values, history.scores, history.rows, longest):
+            kind, late = copy
+            reason = COPIES[kind] + (f", {late} row{'s' * (late > 1)} late" if late else "")
         else:
-            reason = copy_of_target(values, history.scores, history.rows, most_delay(history, None))
-        if reason:
-            reasons[tag] = {"tag": name, "reason": reason}
-            aside += [reasons[tag]] * (tag not in barred)
+            continue
+        reasons[tag] = {"tag": name, "reason": reason}
+        aside += [reasons[tag]] * (tag not in barred)
     for tag in set(forced) & set(reasons):
         raise InputError(
             "{tag} cannot be an input: {reason}. Drop it from --include.".format(**reasons[tag])

@@ -9,16 +9,14 @@ import numpy as np
 from ...learn.sensor.bias import fit_band
 from ...learn.sensor.terms import first_terms
 from ..files.plant.plant import Plant
-from ..papers import sensor as paper
 from ..runtime.workers import Workers
-from . import choosing, learning
+from .choosing import choose
 from .eligible import open_tags
 from .history import History, build_part, whole_history
+from .learning import learn
 from .model import SensorModel
 from .options import Choice, FitOptions, Learned, without_idle_tags
 from .verdict import Test, run_test, verdict
-
-RECIPES = {"default": (choosing.choose, learning.learn), "paper": (paper.choose, paper.learn)}
 
 
 @dataclass(frozen=True)
@@ -28,16 +26,30 @@ class SensorFit:
     test: Test
 
 
-def fit_sensor(plant: Plant, request: FitOptions, workers: Workers) -> SensorFit:
+def fit(plant: Plant, request: FitOptions, workers: Workers) -> SensorFit:
+    """The default recipe."""
     whole = whole_history(plant)
-    build, (choose, learn) = build_part(whole), RECIPES[request.recipe]
+    build = build_part(whole)
     tags, forced, aside = open_tags(build, request.include, request.exclude)
     choice = choose(build, tags, forced, request)
     first = learn(build, choice, request, workers, None)
     test = run_test(whole, build, first.sensor, choice.tags, tags)
-
-    choice, members = without_idle_tags(choice, list(first.shares))
+    choice, members = without_idle_tags(choice, first.members or [])
     final = learn(whole, choice, request, workers, members)
+    return finished(whole, request, choice, final, test, tags, aside)
+
+
+def finished(
+    whole: History,
+    request: FitOptions,
+    choice: Choice,
+    final: Learned,
+    test: Test,
+    tags: list[int],
+    aside: list[dict[str, str]],
+) -> SensorFit:
+    """The refitted sensor with an interval from the test's errors, and the summary of the fit."""
+    plant = whole.plant
     plain, corrected = (test.errors(name) / whole.target.scale for name in ("sensor", "corrected"))
     persistence = final.sensor.bias.persistence if final.sensor.bias else 0.0
     others = plain if final.errors is None else final.errors
@@ -46,7 +58,7 @@ def fit_sensor(plant: Plant, request: FitOptions, workers: Workers) -> SensorFit
     model = SensorModel(plant.report["target"], names, request.recipe, plant.reading, sensor)
     summary = verdict(test, bool(names) and choice.informed, bool(tags)) | {
         "inputs": _inputs(choice, names),
-        "learner": _learners(final),
+        "learner": final.shares,
         **choice.summary,
         "rows": len(plant.target),
         "fitted_rows": len(whole.rows),
@@ -79,10 +91,3 @@ def _inputs(choice: Choice, names: list[str]) -> list[dict[str, Any]]:
         }
         for term in (choice.terms[k] for k in first_terms(choice.terms))
     ]
-
-
-def _learners(learned: Learned) -> dict[str, float]:
-    shares: dict[str, float] = {}
-    for member, share in learned.shares.items():
-        shares[member.learner] = shares.get(member.learner, 0) + share
-    return shares

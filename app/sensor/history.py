@@ -15,10 +15,10 @@ from ..files.plant.plant import Plant
 from ..runtime.errors import InputError
 from .options import Choice
 
-LEAST_RESULTS = 20
-TEST_SHARE = 0.2
-DEFAULT_DELAY = 60  # rows, but no more than a twelfth of the log
-BLOCK = 20_000  # rows whose terms are held at once
+LEAST_RESULTS = 20  # This leaves 16 results to learn from, and 4 to test on.
+TEST_SHARE = 0.2  # The newest results make the test, since a sensor must predict the future.
+DEFAULT_DELAY = 60  # At one row a minute, the search for delays then reaches back an hour.
+BLOCK = 20_000  # The terms of only this many rows are held at once, which bounds the memory.
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class History:
 
     @cached_property
     def rows(self) -> Ints:
-        """Those with a result. Rows in which no tag was read go too, unless that is common."""
+        """The rows with a result. Those with no reading are dropped, unless they are common."""
         rows = np.flatnonzero(~np.isnan(self.scores))
         greatest = np.fmax.reduce(self.plant.values[: self.end], axis=1, initial=np.nan)
         read = ~np.isnan(greatest[rows])
@@ -62,13 +62,13 @@ class History:
 
     @cached_property
     def tame(self) -> Floats:
-        """`scores`, with the lone extremes among `rows` drawn in."""
+        """`scores`, with the isolated outliers among `rows` clipped."""
         scores = self.scores.copy()
         scores[self.rows] = tamed(scores[self.rows])
         return scores
 
     def channel(self, tag: int, filtered: bool | None = None) -> tuple[Channel, Floats]:
-        """What is usual is judged where there are results, and not while the plant is off."""
+        """A tag's channel and clean scores. Its gate is fitted to the rows that have results."""
         readings, rows = self.plant.values[: self.end, tag].copy(), thinned(self.rows, BLOCK)
         seen = held(readings, np.nan)[rows]
         x, y = seen[~np.isnan(seen)], self.scores[rows][~np.isnan(seen)]
@@ -105,9 +105,9 @@ def whole_history(plant: Plant) -> History:
 
 def build_part(whole: History) -> History:
     """All but the rows that hold the last fifth of the results. Every choice is made on it."""
-    given = np.flatnonzero(~np.isnan(whole.plant.target))  # so that no value can move the cut
+    given = np.flatnonzero(~np.isnan(whole.plant.target))  # No value can then move the cut.
     end = given[round((1 - TEST_SHARE) * len(given))]
-    fewest = round(TEST_SHARE * LEAST_RESULTS)  # each side still needs some usable results
+    fewest = round(TEST_SHARE * LEAST_RESULTS)  # Each side still needs some usable results.
     return replace(
         whole, end=int(end.clip(whole.rows[LEAST_RESULTS - fewest], whole.rows[-fewest]))
     )

@@ -14,8 +14,8 @@ from ..runtime.workers import Workers
 from .history import LEAST_RESULTS, History, thinned
 from .options import Choice, FitOptions, Learned
 
-MOST_ROWS = 12_000
-PARALLEL_CELLS = 200_000  # a smaller fit is over before a second process has started
+MOST_ROWS = 12_000  # A longer log is thinned evenly, which bounds the time of a fit.
+PARALLEL_CELLS = 200_000  # A smaller fit is over before a second process has started.
 
 
 def learn(
@@ -29,7 +29,7 @@ def learn(
     rows = history.rows
     longest = max((choice.terms[k].delay for k in first_terms(choice.terms)), default=0)
     begun = max((np.isnan(history.plant.values[:, tag]).argmin() for tag in choice.tags), default=0)
-    settled = rows[(history.age[rows] >= longest) & (rows >= begun)]  # no input is a stand-in
+    settled = rows[(history.age[rows] >= longest) & (rows >= begun)]  # All inputs were read.
     if len(settled) >= max(len(rows) / 4, LEAST_RESULTS):
         rows = settled
     rows = thinned(rows, MOST_ROWS)
@@ -50,4 +50,7 @@ def learn(
     sensor = Sensor(
         channels, choice.terms, scaler, regressor, history.target, request.lab_delay, bias
     )
-    return Learned(sensor, shares, errors)
+    by_learner: dict[str, float] = {}
+    for member, share in shares.items():
+        by_learner[member.learner] = by_learner.get(member.learner, 0) + share
+    return Learned(sensor, by_learner, errors, list(shares))

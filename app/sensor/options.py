@@ -45,17 +45,18 @@ class Choice:
     filtered: list[bool]
     terms: list[Term]
     summary: dict[str, Any] = field(default_factory=dict)
-    forced: int = 0  # the first so many tags must be used
-    informed: bool = True  # some tag beats chance
+    forced: int = 0  # This many tags, at the head of the list, must be used.
+    informed: bool = True  # It is true if some tag passes the chance test.
 
 
 @dataclass(frozen=True)
 class Learned:
-    """A sensor that still lacks its band; its members' shares; any held-out errors, as scores."""
+    """A sensor that still lacks its band; each learner's share; any held-out errors, as scores."""
 
     sensor: Sensor
-    shares: dict[Member, float]
+    shares: dict[str, float]
     errors: Floats | None = None
+    members: list[Member] | None = None
 
 
 def without_idle_tags(choice: Choice, members: list[Member]) -> tuple[Choice, list[Member]]:

@@ -8,7 +8,7 @@ import numpy as np
 from ..files.plant.plant import Plant
 from ..runtime.errors import warn
 
-REPEATED = 2 / 3  # the least share of rows that repeat a held result
+REPEATED = 2 / 3  # A result that is held for three rows or more repeats in this share of them.
 
 
 def without_repeats(parts: Iterable[Plant]) -> Iterator[Plant]:

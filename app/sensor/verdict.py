@@ -17,14 +17,14 @@ from .model import SensorModel
 from .options import Choice
 from .prediction import estimates
 
-WARM_UP = 5000  # rows before the test, in which filters and the bias settle
-LINEAR_TAGS, LINEAR_ROWS = 200, 20_000
-CLEARLY = 0.9  # of a baseline's error
+WARM_UP = 5000  # The replay starts this many rows early, so that the filters and the bias settle.
+LINEAR_TAGS, LINEAR_ROWS = 200, 20_000  # These bound the time of the linear baseline.
+CLEARLY = 0.9  # A sensor beats a baseline only below this share of its error, as tests are noisy.
 
 
 @dataclass(frozen=True)
 class Test:
-    """The results (M,) at the test `rows`, and each way to foretell them, in the target's units."""
+    """The results (M,) at the test `rows`, and each way to predict them, in the target's units."""
 
     rows: Ints
     truth: Floats
@@ -46,7 +46,7 @@ def run_test(
     mean = target.centre + target.scale * float(np.nanmean(build.scores))
     lab = np.where(np.isnan(whole.scores), np.nan, plant.target)
 
-    model = SensorModel("", [], "", Reading(), sensor)  # the plant has lost its repeats already
+    model = SensorModel("", [], "", Reading(), sensor)  # Repeated results are already gone.
 
     def replay(results: Floats) -> Floats:
         part = Plant([], plant.values[start:, chosen], results[start:], plant.restarts[start:])
@@ -54,7 +54,7 @@ def run_test(
 
     guesses = {
         "sensor": replay(np.full(len(lab), np.nan)),
-        "corrected": replay(plant.target),  # with its typos, as in service
+        "corrected": replay(plant.target),  # Its typos stay in, as in service.
         "mean": np.full(len(rows), mean),
         "linear": _linear(build, list(dict.fromkeys(chosen + tags))[:LINEAR_TAGS], rows),
         "last_value": held(arrivals(lab, np.zeros(len(lab), bool), sensor.lab_delay), mean)[rows],

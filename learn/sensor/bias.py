@@ -9,13 +9,13 @@ from ..arrays import Bools, Floats, Ints
 from ..hampel import MAD_TO_SIGMA
 from .lags import ages, latest
 
-COVERAGE = 0.9
-GAINS = (0.03, 0.1, 0.3)  # never 0: an offset that training did not see must still be removed
-SHARES = np.linspace(0, 1, 6)
-LIMIT = 4.0  # standard deviations
-AGREEING = 3
-RECENT = 15  # one part in so many is new
-MOST_RESULTS = 4000
+COVERAGE = 0.9  # An interval should hold this share of the measurements.
+GAINS = (0.03, 0.1, 0.3)  # None is 0, so that an offset which training did not see is removed.
+SHARES = np.linspace(0, 1, 6)  # The passing offset may take anything from none to all of an error.
+LIMIT = 4.0  # Noise rarely passes four standard deviations, so an error is clipped there.
+AGREEING = 3  # One or two large errors may be typos, but three on one side are a real jump.
+RECENT = 15  # The newest fifteenth of the residuals shows the present drift.
+MOST_RESULTS = 4000  # Only the newest results tune the update, which bounds the time.
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class BiasStream:
 
     def __init__(self, bias: Bias) -> None:
         self.bias = bias
-        self.state = 0.0, 0.0, 0.0, 0  # lasting, passing, the least far v, and their count
+        self.state = 0.0, 0.0, 0.0, 0  # `feed` names these four.
 
     def feed(self, errors: Floats, restarts: Bools) -> tuple[Floats, Floats]:
         """The lasting and passing offsets (N,), from each e (N,) in the row where it arrives."""
@@ -50,7 +50,7 @@ class BiasStream:
         lasting, passing, least, count = self.state
         offsets = [(lasting, passing)]
         for e, restart in zip(errors[events].tolist(), restarts[events].tolist(), strict=True):
-            if restart:  # no result arrives in a run's first row
+            if restart:  # No result arrives in a run's first row.
                 lasting, passing, least, count = 0.0, 0.0, 0.0, 0
             else:
                 v = e - lasting
@@ -80,7 +80,7 @@ def staleness(arrived: Bools, restarts: Bools, before: float = np.inf) -> Floats
 
 
 def fit_bias(errors: Floats, rows: Ints, restarts: Bools, delay: int) -> Bias:
-    """The settings that best foretell held-out errors (M,) at `rows` of restarts (N,).
+    """The settings that best predict held-out errors (M,) at `rows` of restarts (N,).
 
     The lab may become less frequent, so they are judged on every result, and on every 2nd, 4th and
     16th.

@@ -14,23 +14,21 @@ from functools import partial
 import numpy as np
 
 from .. import mlp
-from ..anfis import train_anfis
+from ..anfis import RULES, train_anfis
 from ..arrays import Floats, Ints
 from ..marquardt import early_stopping
 from ..mlp import Network
-from .regressor import HIDDEN, LEARNERS, RULES, Regressor, Rules, ranges_of
+from .regressor import HIDDEN, LEARNERS, Regressor, Rules, ranges_of
 from .ridge import FOLDS, fit_linear, folds, linear, pooled, validation_error
 from .terms import BANK, Term, first_terms
 
-STRETCHES = 10
-WEIGHTS = 100  # of a network: one with few inputs can afford more neurons
-EPOCHS = 200
-PATIENCE = 20
-FUZZY_INPUTS = 5
-FUZZY_EPOCHS = 2
-FUZZY_RIDGE = 3.0  # times the linear model's mean square error
-SEATS = 8
-GRID = 2.0**-16  # of a standard score
+STRETCHES = 10  # Each of the five folds then holds out one early and one late stretch of time.
+WEIGHTS = 100  # A network has about this many, so one with few inputs gets more neurons.
+EPOCHS, PATIENCE = 200, 20  # The validation error is noisy, so early stopping waits long.
+FUZZY_INPUTS, FUZZY_EPOCHS = 5, 2  # The ANFIS only corrects a linear model, so it is kept small.
+FUZZY_RIDGE = 3.0  # Its ridge is this times the linear model's MSE, so noisier data get more.
+SEATS = 8  # Members are weighted in eighths, which is too coarse to overfit the validation rows.
+GRID = 2.0**-16  # Standard scores are rounded to this step, which is far below any noise.
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Member:
 class Fitted:
     """`errors` (N,) are those of each row under the fits that did not train on its fold.
 
-    They are a little too small, since they also chose the penalty, the epoch and the seats.
+    They are a little too small, since they also chose the penalty, the epoch and the members.
     """
 
     regressor: Regressor
@@ -115,10 +113,10 @@ def _sum(parts: list[tuple[float, Regressor]]) -> Regressor:
 def _fit_member(
     x: Floats, y: Floats, held_out: list[Ints], seed: int, rules: int | None, member: Member
 ) -> Fitted:
-    # Long training magnifies round-off a millionfold. On a grid, a change of units leaves none.
+    # Training magnifies the round-off of a change of units. Rounding to the GRID removes it.
     x, y = np.round(x / GRID) * GRID, np.round(y / GRID) * GRID
     straight, ranges = fit_linear(x[:, member.columns], y, held_out), ranges_of(x)
-    weights = np.zeros((FOLDS + 1, x.shape[1] + 1))  # of each fold, and then of all rows
+    weights = np.zeros((FOLDS + 1, x.shape[1] + 1))  # The last row is for the fit to all folds.
     weights[:, [*member.columns, -1]] = [*straight.fold_weights, straight.weights]
     *models, final = (Regressor(ranges, row) for row in weights)
     rests = y - linear(weights.T, x).T
@@ -129,7 +127,7 @@ def _fit_member(
         u, rest = (np.delete(part, left_out, axis=0) for part in (linear(mixing.T, x), rests[k]))
         return Rules(mixing, train_anfis(u, rest, rules or RULES, FUZZY_EPOCHS, ridge))
 
-    if member.learner == "mlp":  # the folds' networks are averaged, and none sees all rows
+    if member.learner == "mlp":  # The folds' networks are averaged, and none sees all rows.
         networks = _networks(x, rests, mixings[:FOLDS], held_out, [seed, len(member.columns)])
         models = [replace(m, network=n) for m, n in zip(models, networks, strict=True)]
         final = _sum([(1 / FOLDS, model) for model in models])

@@ -8,9 +8,10 @@ from ..arrays import Bools, Floats, Ints
 from ..hampel import MAD_TO_SIGMA, hampel, resolution
 from .lags import held
 
-WINDOW = 7  # of the Hampel filter, in rows
-THRESHOLD = 3.0
-SAMPLE = 20_000  # rows that decide whether a tag has spikes
+WINDOW = 7  # The median of seven rows withstands three spikes among them.
+THRESHOLD = 3.0  # The Hampel filter customarily replaces what is three standard deviations out.
+SAMPLE = 20_000  # Only the newest rows decide whether a tag has spikes, which bounds the time.
+CLEAR_GAIN = 0.7  # A filter delays real steps, so it must cut the squared error to this share.
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def fit_channel(
     z = held(channel.scores(readings), 0.0)
     floor = noise_floor(z[-SAMPLE:])
     if filtered is None:
-        filtered = has_spikes(z[-SAMPLE:], floor)
+        filtered = has_spikes(z, floor)
     channel = replace(channel, window=WINDOW if filtered else 1, floor=floor)
     z = channel.despike(z, age)[0]
     return replace(channel, low=float(z.min()), high=float(z.max())), z
@@ -73,10 +74,12 @@ def noise_floor(z: Floats) -> float:
 
 
 def has_spikes(z: Floats, floor: float) -> bool:
-    """Whether filtered values foretell the next one clearly better than raw ones do.
+    """Whether filtered values predict the next one clearly better than raw ones do.
 
     A causal filter cannot tell a spike from the start of a real step, and so delays steps.
     """
+    z = z[-SAMPLE:]
     filtered = hampel(z, WINDOW, THRESHOLD, floor, causal=True)[0]
     following = hampel(z, WINDOW, THRESHOLD, floor)[0][1:]
-    return bool(np.sum((filtered[:-1] - following) ** 2) < 0.7 * np.sum((z[:-1] - following) ** 2))
+    with_filter, without = (np.sum((series[:-1] - following) ** 2) for series in (filtered, z))
+    return bool(with_filter < CLEAR_GAIN * without)

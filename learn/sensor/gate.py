@@ -1,13 +1,13 @@
-"""Which readings and results are too far out to be real."""
+"""The gate, which rejects readings and lab results that are too far out to be real."""
 
 import numpy as np
 
 from ..arrays import Bools, Floats
 from ..hampel import running_median
 
-FAR, ABSURD = 30.5, 1e4  # times the usual distance; not whole, so that quantised values cannot tie
-RARE = 0.02
-FOLLOWS = 2.0  # usual distances, by which the target moves with readings that are real
+FAR, ABSURD = 30.5, 1e4  # These count usual distances. The half avoids ties with quantised values.
+RARE = 0.02  # Far readings in a greater share of the rows may be a second mode of operation.
+FOLLOWS = 2.0  # Far readings are real if the target moves by this many usual distances with them.
 
 
 def usual_distance(values: Floats) -> tuple[float, float]:

@@ -7,11 +7,11 @@ from ..hampel import MAD_TO_SIGMA, hampel
 from .conditioning import WINDOW, noise_floor
 from .ridge import fit_linear, linear
 
-FAR = 4.0  # standard deviations
+FAR = 4.0  # Gaussian noise passes four standard deviations in fewer than one row in 10,000.
 
 
 def tamed(y: Floats) -> Floats:
-    """y (N,), with each value that stands far from its neighbours drawn in to FAR usual steps.
+    """y (N,), with each value that stands far from its neighbours clipped to FAR times the noise.
 
     Before any tag is known, a typo and a peak look alike. This way neither is lost or decisive.
     """

@@ -1,22 +1,18 @@
 """What a soft sensor learns: a linear model, a network and fuzzy rules, added up."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from .. import mlp
-from ..anfis import Anfis, train_anfis
+from ..anfis import Anfis
 from ..arrays import Floats
 from ..mlp import Network
 from .ridge import fit_linear, linear
 
 LEARNERS = ("linear", "mlp", "anfis")
-REACH = 0.5  # of each input's range: how far beyond it the regressor extrapolates
-HIDDEN = 8
-EPOCHS = 100
-RULES = 16
-FUZZY_EPOCHS = 20
-FUZZY_RIDGES = (1, 1e-2, 1e-4, 1e-6)  # Jang starts his least squares from a covariance of 1 / ridge
+REACH = 0.5  # The regressor extrapolates by this share of each input's range, and is flat beyond.
+HIDDEN, EPOCHS = 8, 100  # A small network suits ten inputs, and early stopping usually ends sooner.
 
 
 @dataclass(frozen=True)
@@ -55,24 +51,21 @@ def ranges_of(x: Floats) -> Floats:
     return np.array([x.min(axis=0), x.max(axis=0)])
 
 
-def fit_alone(learner: str, x: Floats, y: Floats, seed: int, rules: int | None = None) -> Regressor:
-    """One of LEARNERS alone, as in the paper, for standard x (N, I) and y (N,) in time order."""
-    inputs = x.shape[1]
-    blank = Regressor(ranges_of(x), np.zeros(inputs + 1))
-    if learner == "linear":
-        return replace(blank, weights=fit_linear(x, y).weights)
+def bounded_linear(x: Floats, y: Floats) -> Regressor:
+    """Ridge regression alone, for standard x (N, I) and y (N,) in time order."""
+    return Regressor(ranges_of(x), fit_linear(x, y).weights)
+
+
+def bounded_network(x: Floats, y: Floats, seed: int) -> Regressor:
+    """One network alone. The last fifth of the rows stops its training."""
+    start = mlp.initial_network(x.shape[1], HIDDEN, 1, np.random.default_rng(seed))
     cut = -len(y) // 5
-    if learner == "anfis":
-
-        def error(ridge: float) -> float:
-            start = train_anfis(x[:cut], y[:cut], rules or RULES, 0, ridge)
-            return float(np.sum((start.predict(x[cut:]) - y[cut:]) ** 2))
-
-        # A weak ridge lets a rule with few rows run wild, so it must earn its place.
-        errors = np.array([error(ridge) for ridge in FUZZY_RIDGES])
-        ridge = FUZZY_RIDGES[np.argmax(errors <= 1.2 * errors.min())]
-        anfis = train_anfis(x, y, rules or RULES, FUZZY_EPOCHS, ridge)
-        return replace(blank, rules=Rules(np.eye(inputs, inputs + 1), anfis))
-    start = mlp.initial_network(inputs, HIDDEN, 1, np.random.default_rng(seed))
     training, validation = (x[:cut], y[:cut, None]), (x[cut:], y[cut:, None])
-    return replace(blank, network=mlp.train(start, training, validation, EPOCHS, np.float64)[0])
+    network, _ = mlp.train(start, training, validation, EPOCHS, np.float64)
+    return Regressor(ranges_of(x), np.zeros(x.shape[1] + 1), network)
+
+
+def bounded_anfis(x: Floats, anfis: Anfis) -> Regressor:
+    """An ANFIS alone, which was trained on x (N, I)."""
+    unmixed = np.eye(x.shape[1], x.shape[1] + 1)
+    return Regressor(ranges_of(x), np.zeros(x.shape[1] + 1), rules=Rules(unmixed, anfis))

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 
-FOLDS = 5
-PENALTIES = (1e-7, 1e-4, 3e-3, 0.03, 0.1, 0.3, 1.0)  # for each row, on standard scores
-# (on the inputs, on their curvature)
+FOLDS = 5  # Each fit of the cross-validation then sees four fifths of the rows.
+PENALTIES = (1e-7, 1e-4, 3e-3, 0.03, 0.1, 0.3, 1.0)  # On standard scores, a λ of 1 halves a weight.
+# Each pair penalises the inputs and their curvature. A penalty of 1e9 switches the curvature off.
 CURVED_PENALTIES = ((1e-6, 1e9), (0.01, 1e9), (0.1, 1e9), (0.01, 0.1), (1e-4, 3e-3), (1e-6, 1e-5))
 
 
@@ -78,7 +78,7 @@ def fit_linear(x: Floats, y: Floats, held_out: list[Ints] | None = None) -> Ridg
 
 
 def curvature(x: Floats) -> Floats:
-    """Bounded bends of each standard input (N, I), sharper ones of the first two, and products."""
+    """For u = tanh(x / 2) (N, I): u, u³, all products of two, and u⁴ and u⁵ of the first two."""
     u = np.tanh(np.ascontiguousarray(x.T) / 2)
     first, second = np.triu_indices(len(u))
     cubes = 3 * u * u * u

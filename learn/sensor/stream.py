@@ -13,7 +13,7 @@ from .regressor import Regressor
 from .terms import HELD, OUTSIDE, Term, TermStream, beyond
 
 NO_BAND = Band(0, 0, 0, 0)
-BOUND = 0.5  # of the target's range in training: no uncorrected estimate lies further beyond it
+BOUND = 0.5  # An uncorrected estimate may pass the target's training range by this share of it.
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,9 @@ class SensorStream:
         self.sensor, self.terms = sensor, TermStream(sensor.channels, sensor.terms)
         self.offsets = BiasStream(sensor.bias) if sensor.bias else None
         self.filter = TermStream([sensor.target], [Term(0, 0, 0)])
-        self.due, self.due_restarts = np.empty(0), np.empty(0, bool)  # the last `lab_delay` rows
+        self.due, self.due_restarts = np.empty(0), np.empty(0, bool)  # They span `lab_delay` rows.
         self.seen, self.stale, self.last = not sensor.channels, np.inf, 0.0
-        self.run = self.filtered_run = 0  # restarts so far, and up to the last result
+        self.run = self.filtered_run = 0  # They count restarts until now, and the last result.
 
     def feed(self, readings: Floats, lab: Floats, restarts: Bools) -> tuple[Floats, Ints]:
         """(estimate, low, high) (N, 3) and the status (N,), for readings (N, K) and results (N,).

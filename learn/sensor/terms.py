@@ -11,9 +11,10 @@ from .conditioning import Channel
 from .lags import ages, delayed, held, smoothed
 
 OK, HELD, OUTSIDE = range(3)
-MARGIN = 0.25  # of a range in training: a value further beyond it is outside
-BANK = ((0, 0), (1, 0), (2, 1), (4, 3), (10, 8))  # (delay, lag): most responses are near their span
-LAGS = (0, 1, 3, 8, 20, 50, 125, 300, 750)
+MARGIN = 0.25  # A value is OUTSIDE if it passes its training range by this share of that range.
+# A weighted sum of these five filters, each (delay, lag), approximates most short responses.
+BANK = ((0, 0), (1, 0), (2, 1), (4, 3), (10, 8))
+LAGS = (0, 1, 3, 8, 20, 50, 125, 300, 750)  # These grow geometrically, as close lags act alike.
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class TermStream:
     def __init__(self, channels: list[Channel], terms: list[Term]) -> None:
         self.channels, self.terms = channels, terms
         self.kept = max([1, *(t.delay for t in terms), *(c.window for c in channels)])
-        self.past: dict[object, NDArray[Any]] = {}  # the last rows of each series
+        self.past: dict[object, NDArray[Any]] = {}  # It keeps the last rows of each series.
         self.main_delays = [terms[k].delay for k in first_terms(terms)]
 
     def _continued(self, key: object, new: NDArray[Any]) -> NDArray[Any]:
@@ -81,7 +82,7 @@ class TermStream:
     def feed(self, readings: Floats, restarts: Bools) -> tuple[Floats, Ints]:
         """Terms (N, T) for readings (N, K), and each row's status.
 
-        It is the worst of each tag's reading in this row, and at the delay of its first term.
+        The status is the worst over all tags, both now and at the delay of each tag's first term.
         """
         age = ages(self._continued("restarts", restarts))
         rows = np.arange(len(age) - len(restarts), len(age))
@@ -97,7 +98,7 @@ class TermStream:
             earlier = self._continued((k, "flags"), flags)[delayed(age, self.main_delays[k], rows)]
             status = np.maximum.reduce([status, flags, earlier])
             for lag in {term.lag for term in self.terms if term.channel == k}:
-                start = self._last((k, lag))  # the recursion goes on from here
+                start = self._last((k, lag))  # The recursion goes on from this value.
                 both = smoothed(np.append(start, clean), lag, age[rows[0] - len(start) :])
                 series[k, lag] = self._continued((k, lag), both[len(start) :])
         values = [series[t.channel, t.lag][delayed(age, t.delay, rows)] for t in self.terms]

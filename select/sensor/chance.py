@@ -7,8 +7,8 @@ from scipy.special import chdtrc
 from ..arrays import Floats
 from ..correlation import unit_columns
 
-MEMORY = 8  # rows of the autoregression that whitens a series
-ROUNDS = 3
+MEMORY = 8  # An autoregression of this order whitens a series. A short series gets a lower one.
+ROUNDS = 3  # The Cochrane-Orcutt iteration converges quickly, so few rounds are needed.
 
 
 def effective_rows(columns: Floats, target: Floats) -> float:
@@ -77,7 +77,7 @@ def chance(columns: Floats, target: Floats, tags: int, delays: int) -> float:
     since any two trends agree. Each p-value is multiplied by the number of tries (Bonferroni). In
     levels, delays closer than the series' memory count as one try.
 
-    The result is too small if both series move only in rare steps: one coincidence then convinces.
+    The result is too small if both series move only in rare steps: one coincidence then passes.
     """
     x, y, freedom = _detrended(columns), _detrended(target), columns.shape[1]
     rows = effective_rows(x, y)

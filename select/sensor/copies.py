@@ -1,4 +1,6 @@
-"""Tags that are the target again: they would score perfectly, and be missing when needed."""
+"""Tags that copy the target. They would score perfectly, but be missing when they are needed."""
+
+from typing import Literal
 
 import numpy as np
 
@@ -6,14 +8,16 @@ from ..arrays import Floats, Ints
 from ..correlation import correlation
 from ..information import ranks
 
-SAME = 1e-4  # the greatest 1 - ρ² of a copy that was not rounded
-ROUNDED = 5e-3  # and of one that was
-RESCALED = 1e-6  # and of the ranks, on any rising or falling scale
-EXCEPTIONS = 0.03  # the share of rows that may differ: corrected results, and glitches
-LEAST_ROWS, MOST_ROWS = 11, 1000
+SAME = 1e-4  # An unrounded copy has a smaller 1 - ρ² with the target than a real instrument has.
+ROUNDED = 5e-3  # Rounding may raise a copy's 1 - ρ² to this.
+RESCALED = 1e-6  # A monotonic change of scale keeps the ranks, so their 1 - ρ² is nearly 0.
+EXCEPTIONS = 0.03  # This share of the rows may differ, for corrected results and glitches.
+LEAST_ROWS, MOST_ROWS = 11, 1000  # Fewer rows could agree by chance, and more only cost time.
+
+Copy = tuple[Literal["linear", "monotonic", "held"], int]  # The number is the delay, in rows.
 
 
-def copy_of_target(tag: Floats, target: Floats, rows: Ints, most_delay: int) -> str | None:
+def copy_of_target(tag: Floats, target: Floats, rows: Ints, most_delay: int) -> Copy | None:
     """How the tag (N,) copies the target (N,), known at `rows`; or None if it does not.
 
     A copy may be in other units, rounded, late or held. A tag that leads the target is a cause, and
@@ -24,19 +28,20 @@ def copy_of_target(tag: Floats, target: Floats, rows: Ints, most_delay: int) -> 
     picked = slice(None, None, -(-len(rows) // MOST_ROWS))
     rows, y, previous = rows[picked], target[rows[picked]], previous[picked]
     delays, padded = np.arange(2 * most_delay + 1), np.pad(tag, most_delay, constant_values=np.nan)
-    shifted = padded[rows + delays[:, None]]  # from most_delay rows early to as many late
+    shifted = padded[
+        rows + delays[:, None]
+    ]  # The shifts run from most_delay rows early to as many late.
     early, late = np.split(_unexplained(shifted, y), [most_delay])
     if early.min(initial=1) + 1e-12 < late.min() / 2:
         return None
     delay, known = int(late.round(12).argmin()), ~np.isnan(tag[rows])
     for shift in dict.fromkeys([delay, 0]):
         if _matches(shifted[most_delay + shift], y):
-            lateness = f", {shift} row{'s' * (shift > 1)} late" if shift else ""
-            return f"it is a copy of the target{lateness}"
+            return "linear", shift
     if _unexplained(ranks(tag[rows][known]), ranks(y[known])) < RESCALED:
-        return "it is the target on another scale"
+        return "monotonic", 0
     if _matches(tag[rows], previous) or _matches(tag[changes], target[changes]):
-        return "it holds the target's last value"
+        return "held", 0
     return None
 
 
@@ -64,7 +69,7 @@ def _matches(x: Floats, y: Floats) -> bool:
     if len(x) < LEAST_ROWS:
         return False
     u, v = ranks(x), ranks(y)
-    astray = np.abs(u - (v if correlation(u, v) > 0 else 1 - v))  # which no glitch can distort
+    astray = np.abs(u - (v if correlation(u, v) > 0 else 1 - v))  # No glitch distorts ranks.
     kept = np.argsort(astray, kind="stable")[: int((1 - EXCEPTIONS) * len(x))]
     x, y = x[kept], y[kept]
     if (unexplained := 1 - correlation(x, y) ** 2) > ROUNDED:

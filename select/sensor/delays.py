@@ -3,14 +3,12 @@
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..information import Histogram, bin_count, entropy, histogram, mutual_information
+from ..information import Histogram, entropy, mutual_information
 
-SHIFTS = 9
+SHIFTS = 9  # An unrelated tag beats nine shifts of itself one time in ten.
 
 
-def best_delay(
-    tag: Floats, sources: Ints, target: Histogram, paper: bool
-) -> tuple[int, float, float]:
+def best_delay(tag: Histogram, sources: Ints, target: Histogram) -> tuple[int, float, float]:
     """The delay, its information in bits, and the most that a circular shift of the tag reaches.
 
     sources (M, D) are the rows of the tag (N,) that lie 0..D - 1 rows before each of the target's.
@@ -18,9 +16,10 @@ def best_delay(
     """
 
     def information(codes: Ints) -> Floats:
-        return mutual_information(Histogram(codes, entropy(codes, not paper), not paper), target)
+        columns = Histogram(codes, entropy(codes, tag.corrected), tag.corrected)
+        return mutual_information(columns, target)
 
-    codes = histogram(tag, paper, bin_count(len(sources))).codes[:, 0][sources.T].T
+    codes = tag.codes[:, 0][sources.T].T
     by_delay = information(codes)
     delay = int(by_delay.argmax())
     shifts = np.arange(1, SHIFTS + 1) * len(codes) // (SHIFTS + 1)

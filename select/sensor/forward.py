@@ -1,4 +1,4 @@
-"""The default selector: information proposes an input, and chance and a learner must confirm it."""
+"""The default selector: each proposed input must pass the chance test and help a learner."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -10,16 +10,16 @@ from ..arrays import Bools, Floats
 from .chance import chance
 from .proposals import Candidates
 
-MOST_TAGS = 10
-FIRST_RISK, LATER_RISK = 0.015, 0.004  # that one kind of proposal lets in an unrelated tag
-GAIN = 0.02  # a fall in the validation error that counts
-TOLERANCE = 0.1  # tags that beat chance stay if they cost no more of it than this
-PATIENCE = 3
-SEARCH_GAIN = 0.1  # and one that counts for a lone delay, which is the best of many
-EXTRA_TERMS = 8
+MOST_TAGS = 10  # The paper's tables end here too.
+FIRST_RISK, LATER_RISK = 0.015, 0.004  # The chance test is made often, so its levels are strict.
+GAIN = 0.02  # A smaller relative fall in the validation error is taken for noise.
+SEARCH_GAIN = 0.1  # The best of many delays is partly lucky, so it must gain this much instead.
+TOLERANCE = 0.1  # Tags that pass the chance test stay unless they raise the error by this share.
+PATIENCE = 3  # The error is noisy, so the search ends only after this many steps with no gain.
+EXTRA_TERMS = 8  # At most this many further delays are added, which bounds the model's size.
 
-# For standard inputs (N, I), of which the listed ones may act nonlinearly: the validation error,
-# and the residuals (N,).
+# A learner takes standard inputs (N, I) and a list of those that may act nonlinearly. It returns
+# its validation error and its residuals (N,).
 Learner = Callable[[Floats, list[int]], tuple[float, Floats]]
 
 
@@ -33,13 +33,13 @@ class ScoredInputs:
 
 
 def bends(x: Floats) -> Floats:
-    """(N, 4 I): smooth bounded functions of each standard input."""
+    """Nonlinear basis functions (N, 4 I): the first four powers of tanh(x / 2), for x (N, I)."""
     u = np.tanh(x / 2)
     return np.hstack([u, u * u, u * u * u, (u * u) ** 2])
 
 
 class Search:
-    """Forward selection. `searched` counts the tags that had a chance, screened-out ones too."""
+    """Forward selection. `searched` counts all tags tried, with those that were screened out."""
 
     def __init__(self, candidates: Candidates, learner: Learner, searched: int) -> None:
         self.candidates, self.learner, self.searched = candidates, learner, searched
@@ -126,14 +126,14 @@ class Search:
         self.now = [step for step in path if step.error <= least * (1 + TOLERANCE)][-1]
 
     def settle_delays(self) -> None:
-        """Give each tag its bank, led by its best form, unless other terms are clearly better."""
+        """Give each tag its filter bank, best term first, unless other terms are clearly better."""
         candidates, tags = self.candidates, self.candidates.tags
         for tag in dict.fromkeys(tags[self.now.chosen]):
             chosen, bank = self.now.chosen, candidates.banks[tag].tolist()
             own, others = ([k for k in chosen if (tags[k] == tag) == s] for s in (True, False))
             given, place = (self.span(others), self.judge(others).residual), chosen.index(own[0])
             best, main = (candidates.best_of(some, *given) for some in (tags == tag, own + bank))
-            options = [  # the tag's terms, and the gain that they must show
+            options = [  # Each pair is a list of terms for the tag, and the gain it must show.
                 ([main, *own, *bank], 0),
                 ([*own, *bank], GAIN),
                 ([best, *own, *bank], SEARCH_GAIN),
@@ -147,7 +147,7 @@ class Search:
             self.now, _ = min(trials, key=lambda pair: pair[0].error * (1 + pair[1]))
 
     def add_terms(self) -> None:
-        """Further delays of the chosen tags."""
+        """Add further delays of the chosen tags, while each lowers the validation error."""
         self.candidates.forget()
         self.candidates.choose(self.span(self.now.chosen))
         for _ in range(EXTRA_TERMS):

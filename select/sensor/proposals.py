@@ -1,4 +1,4 @@
-"""Which of many candidate inputs are worth a learner's time, given what it still gets wrong."""
+"""Cheap scores that shortlist candidate inputs by what they explain of a learner's residual."""
 
 from functools import cached_property
 
@@ -7,12 +7,17 @@ from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats, Ints
 from ..correlation import unit_columns
-from ..information import Histogram, histogram, mutual_information
+from ..information import (
+    Histogram,
+    equal_frequency_histogram,
+    equal_width_histogram,
+    mutual_information,
+)
 
-SHORTLIST = 2
-LEAST_NOVELTY = 1e-4  # of a candidate's variance; single precision cannot resolve less
-FEW_CANDIDATES, FEW_ROWS = 800, 2000  # for the searches that cost more than one product
-BINS = 6
+SHORTLIST = 2  # Each proposal costs a fit, so only the best two tags are put forward.
+LEAST_NOVELTY = 1e-4  # Single precision cannot resolve a smaller unexplained share of a variance.
+FEW_CANDIDATES, FEW_ROWS = 800, 2000  # The costly searches for curves and pairs see only so many.
+BINS = 6  # A joint histogram then has 36 cells, which FEW_ROWS rows fill well.
 
 
 def _orthonormal(x: Floats) -> Floats:
@@ -37,7 +42,7 @@ class Candidates:
     def __init__(self, series: NDArray[np.float32], bank: int, slow: int, priority: Floats) -> None:
         """From series (K, G, N): G forms of each tag, of which the first few are its `bank`.
 
-        The last few are so `slow` that they would fit any drift, and only `best_of` offers them.
+        The last few are so `slow` that they would fit any drift, so only `best_of` offers them.
         The forms of least `priority` (G,) enter the costly searches.
         """
         count, self.forms, _ = series.shape
@@ -52,8 +57,8 @@ class Candidates:
         self.forget()
 
     def forget(self) -> None:
-        self.basis = np.zeros((0, self.series.shape[1]))  # orthonormal, of the chosen
-        self.novelty = np.ones(len(self.series))  # 1 - R² of each candidate on the chosen
+        self.basis = np.zeros((0, self.series.shape[1]))  # Its orthonormal rows span the chosen.
+        self.novelty = np.ones(len(self.series))  # This is each candidate's 1 - R² on the chosen.
         self.novelty.reshape(-1, self.forms)[:, self.forms - self.slow :] = 0
 
     def columns(self, numbers: list[int]) -> Floats:
@@ -71,7 +76,7 @@ class Candidates:
         self.novelty -= np.sum((self.series @ directions.T.astype(np.float32)) ** 2, axis=1)
 
     def linear(self, residual: Floats, allowed: Bools) -> list[list[int]]:
-        """The best by their information on the residual, given the chosen, were all Gaussian.
+        """The best by their Gaussian mutual information with the residual, given the chosen.
 
         That is -log2(1 - ρ²) / 2, for the partial correlation ρ. Only the part of a candidate that
         the chosen do not explain counts, which is the penalty on redundancy.
@@ -111,11 +116,12 @@ class Candidates:
 
     def curved(self, residual: Floats, allowed: Bools) -> list[list[int]]:
         """The best by their mutual information with the residual, from histograms."""
-        score = mutual_information(self._histogram, histogram(residual[self.rows], bins=BINS))
+        target = equal_frequency_histogram(residual[self.rows], BINS)
+        score = mutual_information(self._histogram, target)
         return self._best_of_tags(self.few, score, allowed)
 
     def pairs(self, residual: Floats, allowed: Bools, chosen: list[int]) -> list[list[int]]:
-        """The best pair by its product, and the best by its difference: neither need matter alone.
+        """The best pair by its product, and the best by its difference. A tag alone may not help.
 
         Two candidates with correlations c and d to the residual, and ρ to each other, explain
         (c² + d² - 2 ρ c d) / (1 - ρ²) of it.
@@ -137,7 +143,7 @@ class Candidates:
     @cached_property
     def _histogram(self) -> Histogram:
         x = self.series[self.few, self.rows].T * np.sqrt(self.series.shape[1])
-        return histogram(np.tanh(x / 1.5), paper=True, bins=BINS)
+        return equal_width_histogram(np.tanh(x / 1.5), BINS)  # tanh evens out the counts.
 
     def _best_of_tags(self, numbers: Ints, score: Floats, allowed: Bools) -> list[list[int]]:
         """The best candidate of each of the best few tags."""

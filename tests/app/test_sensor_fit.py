@@ -90,6 +90,7 @@ def test_a_copy_of_the_target_is_refused_with_the_reason(tmp_path):
     model, found = fit(tmp_path, table)
     assert set(delays(found)) == {"a", "b"}
     assert [entry["tag"] for entry in found["set_aside"]] == ["ppm", "analyser"]
+    assert found["set_aside"][1]["reason"] == "it is a copy of the target, 2 rows late"
     command = "sensor", "fit", tmp_path / "build.csv", "--target", "y", "-o", model
     assert "ppm cannot be an input: it is a copy" in refusal(*command, "--include", "ppm")
     assert "y cannot be an input: it is the target" in refusal(*command, "--include", "Y")

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
+from bedlevel.app.papers import sensor as paper
+from bedlevel.app.sensor.options import FitOptions
 from bedlevel.learn.anfis import (
     FIRST_STEP,
     Anfis,
@@ -17,7 +19,6 @@ from bedlevel.learn.anfis import (
     initial_rules,
     train_anfis,
 )
-from bedlevel.learn.sensor.regressor import fit_alone
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(200, 3))
@@ -106,7 +107,7 @@ def test_repeated_and_constant_inputs_are_learned(rules):
 def test_mackey_glass_with_sixteen_rules_at_the_default_settings(shared):
     data = np.loadtxt(shared / "data/mackey_glass/data.csv", delimiter=",", skiprows=1)
     train, test = np.split((data - data[:500].mean(axis=0)) / data[:500].std(axis=0), 2)
-    model = fit_alone("anfis", train[:, :4], train[:, 4], seed=0)
+    model = paper.train(train[:, :4], train[:, 4], FitOptions())
     assert len(model.rules.anfis.centres) == 16
     error = np.sqrt(np.mean((model.predict(test[:, :4]) - test[:, 4]) ** 2))
     assert error / test[:, 4].std() <= 0.008

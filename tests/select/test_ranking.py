@@ -3,22 +3,33 @@
 import numpy as np
 import pytest
 
-from bedlevel.select.information import histogram, mutual_information
-from bedlevel.select.ranking import SELECTORS, order
+from bedlevel.select.information import (
+    equal_frequency_histogram,
+    equal_width_histogram,
+    mutual_information,
+)
+from bedlevel.select.ranking import SELECTORS
 
 NOISE, WEAK, STRONG, ECHO = np.random.default_rng(0).normal(size=(4, 2000))
 Y = 1.5 * STRONG + WEAK
+each_histogram = pytest.mark.parametrize(
+    "histogram", [equal_width_histogram, equal_frequency_histogram]
+)
 
 
-@pytest.mark.parametrize("paper", [False, True])
+def order(selector, x, y, histogram=equal_frequency_histogram):
+    return SELECTORS[selector](x, y, histogram)
+
+
+@each_histogram
 @pytest.mark.parametrize("selector", SELECTORS)
-def test_no_copy_of_a_chosen_tag_and_no_constant_is_offered(selector, paper):
+def test_no_copy_of_a_chosen_tag_and_no_constant_is_offered(selector, histogram):
     copies = [STRONG, STRONG, 32 - 1.8 * STRONG, STRONG.round(3), np.exp(STRONG / 3)]
     x = np.column_stack([NOISE, np.ones(2000), WEAK, *copies])
-    first, *rest = order(selector, x, Y, paper)
+    first, *rest = order(selector, x, Y, histogram)
     assert first >= 3
     assert rest == [2, 0]
-    assert list(order(selector, x[:, :6], Y, paper)) == [3, 2, 0]  # of exact copies, the first
+    assert list(order(selector, x[:, :6], Y, histogram)) == [3, 2, 0]  # of exact copies, the first
 
 
 @pytest.mark.parametrize("selector", SELECTORS)
@@ -29,8 +40,9 @@ def test_only_correlation_prefers_a_noisy_echo_to_a_second_cause(selector):
     assert second == (1 if selector == "correlation" else 2)
 
 
+@each_histogram
 @pytest.mark.parametrize("selector", ["hybrid", "mrmr", "mifs"])
-def test_each_choice_maximises_its_criterion(selector):
+def test_each_choice_maximises_its_criterion(selector, histogram):
     rng = np.random.default_rng(1)
     table = rng.normal(size=(800, 3)) @ rng.normal(size=(3, 13)) + rng.normal(size=(800, 13)) / 3
     table[:, :12:2] = (table[:, :12:2] / 2).round()  # so that the entropies differ
@@ -49,7 +61,7 @@ def test_each_choice_maximises_its_criterion(selector):
     chosen = []
     while rest := [f for f in range(12) if f not in chosen]:
         chosen.append(max(rest, key=lambda f: criterion(f, chosen)))
-    assert list(order(selector, table[:, :-1], table[:, -1])) == chosen
+    assert list(order(selector, table[:, :-1], table[:, -1], histogram)) == chosen
 
 
 def test_lasso_follows_its_path_past_many_forms_of_a_chosen_tag():

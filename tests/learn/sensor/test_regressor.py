@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from bedlevel.learn.sensor.regressor import LEARNERS, fit_alone
+from bedlevel.app.papers.sensor import train
+from bedlevel.app.sensor.options import FitOptions
+from bedlevel.learn.sensor.regressor import LEARNERS, bounded_linear
 
 X, FRESH = np.random.default_rng(0).uniform(-1.7, 1.7, (2, 400, 2))
 
@@ -15,7 +17,7 @@ def truth(x, bend):
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_a_learner_predicts_fresh_rows_and_is_flat_far_outside(learner):
     bend = learner != "linear"
-    model = fit_alone(learner, X, truth(X, bend), seed=0)
+    model = train(X, truth(X, bend), FitOptions(learner=learner))
     assert np.mean((model.predict(FRESH) - truth(FRESH, bend)) ** 2) < 0.004  # the bend: 0.4
     near, far = (model.predict(distance * np.sign(FRESH)) for distance in (6, 1e200))
     np.testing.assert_array_equal(near, far)
@@ -24,7 +26,7 @@ def test_a_learner_predicts_fresh_rows_and_is_flat_far_outside(learner):
 
 def test_a_line_is_followed_for_half_its_range_beyond_the_data():
     x = np.linspace(-1, 1, 50)[:, None]
-    found = fit_alone("linear", x, x[:, 0], 0).predict(np.array([[1.5], [-9]]))
+    found = bounded_linear(x, x[:, 0]).predict(np.array([[1.5], [-9]]))
     np.testing.assert_allclose(found, [1.5, -2], atol=1e-4)
 
 
@@ -32,5 +34,5 @@ def test_rules_stay_tame_in_the_empty_corners_between_correlated_inputs():
     rng = np.random.default_rng(0)
     state = rng.normal(size=1000)
     *x, y = state + rng.normal(size=(4, 1000)) / 10
-    model = fit_alone("anfis", np.column_stack(x), y, 0)
+    model = train(np.column_stack(x), y, FitOptions())
     assert np.abs(model.predict(rng.uniform(-3, 3, (500, 3)))).max() < 2 * np.abs(y).max()

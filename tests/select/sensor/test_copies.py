@@ -26,14 +26,14 @@ def case(request):
 
 
 COPIES = {
-    "other units": (lambda y: 1e6 - 1.8 * y, "copy of the target"),
-    "rounded": (lambda y: y.round(1), "copy of the target"),
-    "with gaps": (lambda y: np.where(NOISE > 0, y, np.nan), "copy of the target"),
-    "another scale": (np.exp, "another scale"),
-    "late": (lambda y: late(y, 3), ", 3 rows late"),
-    "very late": (lambda y: late(50 + 2 * y, 55), ", 55 rows late"),
-    "late and rounded": (lambda y: late(y, 30).round(1), "rows late"),
-    "held": (lambda y: y[EVERY // 200 * 200], "holds"),
+    "other units": (lambda y: 1e6 - 1.8 * y, ("linear", 0)),
+    "rounded": (lambda y: y.round(1), ("linear", 0)),
+    "with gaps": (lambda y: np.where(NOISE > 0, y, np.nan), ("linear", 0)),
+    "another scale": (np.exp, ("monotonic", 0)),
+    "late": (lambda y: late(y, 3), ("linear", 3)),
+    "very late": (lambda y: late(50 + 2 * y, 55), ("linear", 55)),
+    "late and rounded": (lambda y: late(y, 30).round(1), ("linear", 30)),
+    "held": (lambda y: y[EVERY // 200 * 200], ("held", 0)),
 }
 OTHERS = {
     "noisy cause": lambda y: y + 0.04 * NOISE,
@@ -49,7 +49,7 @@ OTHERS = {
 @pytest.mark.parametrize("name", COPIES)
 def test_a_copy_is_refused_with_its_reason(case, name):
     (y, verdict), (tag, reason) = case, COPIES[name]
-    assert reason in (verdict(tag(y)) or "")
+    assert verdict(tag(y)) == reason
 
 
 @pytest.mark.parametrize("name", OTHERS)
@@ -60,5 +60,5 @@ def test_other_tags_are_kept(case, name):
 
 def test_a_lab_value_that_arrives_late_and_is_held_is_a_copy():
     target, tag = np.where(EVERY % 20, np.nan, STEPS), late(STEPS[EVERY // 20 * 20], 7)
-    assert "7 rows late" in copy_of_target(tag, target, EVERY[::20], 60)
-    assert "holds" in copy_of_target(tag, target, EVERY[::20], 0)
+    assert copy_of_target(tag, target, EVERY[::20], 60) == ("linear", 7)
+    assert copy_of_target(tag, target, EVERY[::20], 0) == ("held", 0)

@@ -1,0 +1,27 @@
+"""The soft sensor's recipes, by the name that `--recipe` gives."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ..files.plant.plant import Plant
+from ..runtime.workers import Workers
+from ..sensor import fitting, ranking
+from ..sensor.history import History
+from ..sensor.options import FitOptions
+from . import sensor as paper
+
+
+class SensorRecipe(NamedTuple):
+    fit: Callable[[Plant, FitOptions, Workers], fitting.SensorFit]
+    rank: Callable[[History, list[int], int | None], list[dict[str, Any]]]
+    ignored_option: str
+
+
+RECIPES = {
+    "default": SensorRecipe(fitting.fit, ranking.rank, "--cp-rule"),
+    "paper": SensorRecipe(paper.fit, paper.rank, "--max-delay"),
+}
+
+
+def fit_sensor(plant: Plant, options: FitOptions, workers: Workers) -> fitting.SensorFit:
+    return RECIPES[options.recipe].fit(plant, options, workers)
