@@ -41,7 +41,7 @@ def test_the_variance_in_cp_is_that_of_the_noise(law, tags):
     step = api.fit_sensor(table, "y", recipe="paper").summary["steps"][0]
     rows = 200  # The last quarter of the first 800 rows validates.
     variance = rows * step["validation_mse"] / (step["cp"] + rows - 2 * step["size"])
-    assert variance == pytest.approx(0.2**2, rel=0.5)
+    assert variance == pytest.approx(0.2**2, rel=0.3)  # That is three standard errors.
 
 
 def test_rank_sorts_by_information_on_equal_widths_without_delays(tmp_path):
