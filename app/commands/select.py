@@ -9,6 +9,7 @@ from typing import Any
 
 from ..files.output import check_outputs, writing
 from ..files.rows import record_rows
+from ..papers.probe_recipes import RECIPES
 from ..probe.description import Probe
 from ..probe.files.checkpoint import Checkpoint
 from ..probe.files.probe_file import probe_text, read_probe
@@ -20,7 +21,6 @@ from ..report.settings import settings
 from ..runtime.errors import InputError, warn
 from ..runtime.version import source_digest
 from ..runtime.workers import Workers
-from .probe_recipes import RECIPES
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...fem.profile import DEPTH
 from ..papers.sensor_experiment import column_plant
+from ..papers.sensor_recipes import RECIPES, fit_sensor
 from ..probe.estimation import DEPTHS, Estimator
 from ..probe.example import example_probe
 from ..probe.networks import Plan
@@ -15,7 +16,6 @@ from ..probe.simulation import draw_cases, solve_cases
 from ..probe.study import default_study
 from ..probe.training import train
 from ..runtime.workers import Workers
-from ..sensor.fitting import RECIPES, fit_sensor
 from ..sensor.options import FitOptions
 
 CASES = 2000

@@ -4,6 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from ..files.source import Source
+from ..papers.probe_recipes import RECIPES
 from ..probe.files.frames import read_labelled
 from ..probe.files.model_file import write_model
 from ..probe.files.probe_file import read_probe
@@ -12,7 +13,6 @@ from ..report.probe_pages import training_page
 from ..report.settings import settings
 from ..runtime.errors import located
 from ..runtime.workers import Workers
-from .probe_recipes import RECIPES
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:

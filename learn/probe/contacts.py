@@ -55,7 +55,8 @@ def fit_contacts(spans: Floats, areas: Floats, lengths: Floats, uniform: Floats)
     g(x) - x / area never falls, since a larger z evens out the current. That is enforced, so that
     round-off cannot spoil the inverse, and beyond the lengths it is taken as constant.
     """
-    to_all_others = 1 / np.diag(np.linalg.pinv(uniform[0], 1e-10, hermitian=True))
+    centre = np.eye(len(areas)) - 1 / len(areas)  # Grounding one electrode makes R invertible.
+    to_all_others = 1 / np.diag(centre[:, :-1] @ np.linalg.inv(uniform[0, :-1, :-1]) @ centre[:-1])
     rest = to_all_others + diagonal_part(uniform - uniform[0]) - lengths[:, None] / areas
     rest = np.pad(np.maximum.accumulate(rest), [(1, 1), (0, 0)], "edge")
     lengths = np.concatenate([[-FAR], lengths, [FAR]])

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..papers import probe as paper
 from ..probe import training
 from ..probe.description import Probe
 from ..probe.model import Trained
@@ -11,6 +10,7 @@ from ..probe.networks import Labelled
 from ..probe.selection import Study, StudyOptions
 from ..probe.study import default_study
 from ..runtime.workers import Workers
+from . import probe as paper
 
 
 @dataclass(frozen=True)
