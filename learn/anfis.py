@@ -139,10 +139,14 @@ def hybrid_training(
         model, error, length = moved, trial, length * 1.5
 
 
+def afforded(x: Floats, rules: int) -> int:
+    """Up to `rules` rules, but few enough that each consequent has three rows of x to itself."""
+    return int(max(min(rules, len(x) // (3 * (x.shape[1] + 1))), 1))
+
+
 def train_anfis(x: Floats, y: Floats, rules: int, epochs: int, ridge: float) -> Anfis:
-    """Up to `rules` rules, but few enough that each consequent has three rows to itself."""
-    rules = max(min(rules, len(y) // (3 * (x.shape[1] + 1))), 1)
-    *_, model = islice(hybrid_training(*initial_rules(x, rules), x, y, ridge), epochs + 1)
+    start, ties = initial_rules(x, afforded(x, rules))
+    *_, model = islice(hybrid_training(start, ties, x, y, ridge), epochs + 1)
     return model
 
 

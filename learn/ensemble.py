@@ -1,6 +1,6 @@
 """An ensemble of networks of different sizes, of which the best are averaged."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
@@ -27,17 +27,18 @@ class Ensemble:
 
 
 def train_ensemble(
+    learn: Callable[..., tuple[Network, float]],
     training: Samples,
     validation: Samples,
     sizes: Sequence[int],
     keep: int,
-    epochs: int,
     seed: int,
     executor: Executor,
 ) -> Ensemble:
     """Train a network of each hidden size, and keep those with the least validation error.
 
-    The targets are scaled here, so that each counts alike. Member k is seeded by (seed, k).
+    `learn` is `mlp.train` with its settings. The targets are scaled here, so that each counts alike.
+    Member k is seeded by (seed, k).
     """
     scaler = fit_scaler(training[1])
     training, validation = ((x, scaler.apply(y)) for x, y in (training, validation))
@@ -46,6 +47,6 @@ def train_ensemble(
         mlp.initial_network(inputs, size, outputs, np.random.default_rng([seed, index]))
         for index, size in enumerate(sizes)
     ]
-    task = partial(mlp.train, training=training, validation=validation, epochs=epochs)
-    ranked = sorted(executor.map(task, starts), key=lambda result: result[1])
+    trained = executor.map(partial(learn, training=training, validation=validation), starts)
+    ranked = sorted(trained, key=lambda result: result[1])
     return Ensemble([network for network, _ in ranked[:keep]], scaler)

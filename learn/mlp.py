@@ -4,8 +4,9 @@ It has I inputs, H hidden neurons and O outputs. Samples are rows. Each bias is 
 its layer's matrix, and the weight vector w holds the rows of `hidden`, then those of `output`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -132,10 +133,16 @@ def initial_network(inputs: int, hidden: int, outputs: int, rng: np.random.Gener
 Samples = tuple[Floats, Floats]  # standard inputs (N, I) and targets (N, O)
 
 
-def descend(start: Network, training: Samples, precision: DTypeLike) -> Iterator[Floats]:
-    """The weights after each epoch of Levenberg–Marquardt, the first ones included."""
+Cost = Callable[[Floats], float]
+Equations = Callable[[Floats], tuple[Floats, Floats]]
+
+
+def least_squares(
+    start: Network, training: Samples, precision: DTypeLike
+) -> tuple[Cost, Equations, Floats, float]:
+    """The arguments of `levenberg_marquardt` for training this network."""
     stride = max(training[1].size // (RESIDUALS_PER_WEIGHT * len(start.weights)), 1)
-    a = np.empty(0)  # of the weights last tried, which are the next to need J'J if accepted
+    a = np.empty(0)  # These activations of the last trial serve J'J too, if it is accepted.
 
     def cost(w: Floats) -> float:
         nonlocal a
@@ -143,13 +150,11 @@ def descend(start: Network, training: Samples, precision: DTypeLike) -> Iterator
         a = network.activations(training[0])
         return float(np.sum((network.respond(a) - training[1]) ** 2))
 
-    yield start.weights
-    yield from levenberg_marquardt(
-        cost,
-        lambda w: normal_equations(start.with_weights(w), *training, precision, stride, a),
-        start.weights,
-        damping=0.25 * len(training[0]),
-    )
+    def equations(w: Floats) -> tuple[Floats, Floats]:
+        return normal_equations(start.with_weights(w), *training, precision, stride, a)
+
+    # J'J grows with the samples. A first λ of its own order makes the first steps cautious.
+    return cost, equations, start.weights, 0.25 * len(training[0])
 
 
 def train(
@@ -160,10 +165,10 @@ def train(
     precision: DTypeLike = np.float32,
 ) -> tuple[Network, float]:
     """Levenberg–Marquardt with early stopping. Returns the network and its validation error."""
-    best, error = early_stopping(
-        descend(start, training, precision),
-        lambda w: mean_square_error(start.with_weights(w), *validation),
-        PATIENCE,
-        epochs + 1,
-    )
-    return start.with_weights(best), error
+
+    def error(w: Floats) -> float:
+        return mean_square_error(start.with_weights(w), *validation)
+
+    steps = levenberg_marquardt(*least_squares(start, training, precision))
+    best, least = early_stopping(chain([start.weights], steps), error, PATIENCE, epochs + 1)
+    return start.with_weights(best), least

@@ -26,6 +26,7 @@ def fit_pca(x: Floats, components: int) -> Projection:
     """
     centred = x - x.mean(axis=0)
     variances, vectors = np.linalg.eigh(centred.T @ centred / len(x))
+    # A variance that is lost beside the largest, or beside the size of x itself, is round-off.
     round_off = max(1e-12 * variances[-1], 1e-26 * np.mean(x**2))
     varying = np.flatnonzero(variances > round_off)[::-1][:components]
     vectors = vectors[:, varying]

@@ -13,11 +13,11 @@ from ...fem.arrays import Floats, Ints
 from ...fem.cases import draw, split
 from ...fem.patterns import transfer
 from ...fem.profile import DEPTH
+from ...learn import mlp
 from ...learn.ensemble import train_ensemble
-from ...learn.pca import fit_pca
-from ...learn.probe.features import Features
-from ...learn.scaling import fit_scaler
+from ...learn.probe.features import principal_features
 from ...learn.wrapper import holdout_error
+from ...select.search import sbfs, sbs
 from ..probe import networks
 from ..probe.description import Probe
 from ..probe.designs import Design, as_listed
@@ -33,7 +33,7 @@ CASES = 10_000  # §5.1
 CUTS = 0.4, 0.7  # §5.2: 4,000 cases train, 3,000 stop the training and 3,000 test.
 SIZES, KEEP = range(6, 21), 7  # §5.2: the best 7 of 15 networks. Their hidden sizes are ours.
 EPOCHS = 60  # Ours: early stopping nearly always ends the training sooner.
-SEARCH = "sbs"  # §5.4 starts with Algorithm 1. It and Algorithm 2 are in select/search.py.
+SEARCHES = sbs, sbfs  # §4.4: Algorithms 1 and 2. As in §5.4, the first is the default.
 
 
 def train(
@@ -61,8 +61,9 @@ def train_on_data(probe: Probe, data: Labelled, seed: int, workers: Workers) -> 
 def reduced_basis(probe: Probe, workers: Workers) -> Solver:
     """§2.1: the complete electrode model, (1) to (6), by finite elements.
 
-    The paper's solve is fem/direct.py, with the profile (11) of fem/profile.py. Ours: that solve is
-    extrapolated from three meshes (fem/converged.py), and sped up by reduced bases (fem/fast/).
+    The paper's solve is `direct.solve` in fem/direct.py, and its profile (11) is `conductivity` in
+    fem/profile.py. Ours: the same solve is extrapolated from three meshes (fem/converged.py), and
+    sped up by reduced bases (fem/fast/).
     """
     return build_solver(probe.problem, probe.ranges, workers)
 
@@ -90,11 +91,12 @@ def divide(data: Labelled) -> list[Labelled]:
 
 def train_profile(training: Labelled, validation: Labelled, seed: int, workers: Workers) -> Head:
     """§5.2: an ensemble that maps principal components of the voltages to σ0, σ1, D and T."""
-    pca = fit_pca(training.frames, PRINCIPAL_COMPONENTS)  # §3.2
-    inputs, known = Features(pca, False, fit_scaler(pca.apply(training.frames))), training.known
+    inputs = principal_features(training.frames, PRINCIPAL_COMPONENTS)  # §3.2: PCA
+    known = training.known
     samples = [(inputs.apply(p.frames), p.profiles[:, known]) for p in (training, validation)]
     # §3.1, §3.2: tanh networks, (7) to (9), by Levenberg–Marquardt on (10) with early stopping.
-    ensemble = train_ensemble(samples[0], samples[1], SIZES, KEEP, EPOCHS, seed, workers)
+    learn = partial(mlp.train, epochs=EPOCHS)
+    ensemble = train_ensemble(learn, samples[0], samples[1], SIZES, KEEP, seed, workers)
     return Head(inputs, ensemble, known)
 
 
@@ -102,13 +104,15 @@ def train_networks(
     probe: Probe, training: Labelled, validation: Labelled, seed: int, workers: Workers
 ) -> Networks:
     profile = train_profile(training, validation, seed, workers.doing("training the networks"))
-    # §5.3: a second ensemble estimates the contact impedances.
+    # §5.3: a second ensemble estimates the contact impedances. Ours: three networks, on ln z.
     seen = training, validation
     contact = networks.train_contact_head(probe, profile.features, seen, seed, workers)
     # Ours: a screen rejects unfamiliar frames, and the validation errors give the intervals.
     screen = networks.input_screen(probe, training.frames, validation.frames)
     intervals = networks.depth_intervals(profile, validation)
-    return Networks([profile], contact, None, 0.0, screen, intervals)
+    return Networks(
+        [profile], contact, presence=None, threshold=0.0, screen=screen, intervals=intervals
+    )
 
 
 def study(
@@ -131,13 +135,16 @@ def study(
     fresh = partial(wrapper, probe, data, [(learnt, test) for learnt, _ in splits], seed)
     trial = partial(tried, probe, cases[:, DEPTH], partial(depth_error, cases, resistances, seed))
     # §4.1: a subset keeps those injections and voltages that use only its own electrodes.
-    return Study(partial(as_listed, probe), guide, fresh, trial, True, solver.error)
+    return Study(partial(as_listed, probe), guide, fresh, trial, solver.error, retrained=True)
 
 
 def wrapper(
     probe: Probe, data: Labelled, splits: list[tuple[Ints, Ints]], seed: int, design: Design
 ) -> float:
-    """§4.3: E(S), the error (10) on unseen rows of a network that gets the subset's voltages."""
+    """§4.3: E(S), the error (10) on unseen rows of a network that gets the subset's voltages.
+
+    Ours: for speed it is one small network, where the paper wraps the learner itself.
+    """
     frames = data.frames[:, np.isin(probe.channels, design.subset).all(axis=1)]
     errors = [
         holdout_error(frames, data.profiles, learnt, scored, PRINCIPAL_COMPONENTS, seed)

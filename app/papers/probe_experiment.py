@@ -77,10 +77,10 @@ def run_experiments(seed: int, quick: bool, workers: Workers) -> Runs:
     studies = {"SBS": wrapper, "SBFS": wrapper, "default": ours}
     published, own = _scores(wrapper, workers), _scores(ours, workers)
     curves = {
-        "SBS": _curve(sbs(electrodes, published[0]), *published),
-        "SBFS": _curve(sbfs(electrodes, published[0]), *published),
-        "default": _curve((sbs if quick else sbfs)(electrodes, own[0]), *own),
+        search.__name__.upper(): _curve(search(electrodes, published[0]), *published)
+        for search in paper.SEARCHES
     }
+    curves["default"] = _curve((sbs if quick else sbfs)(electrodes, own[0]), *own)
     blind = []
     for _ in range(QUICK_BLIND_RUNS if quick else BLIND_RUNS):
         order = rng.permutation(electrodes).tolist()

@@ -23,5 +23,5 @@ class ProbeRecipe:
 
 RECIPES = {
     "default": ProbeRecipe(training.train, training.train_on_data, default_study, "sbfs"),
-    "paper": ProbeRecipe(paper.train, paper.train_on_data, paper.study, paper.SEARCH),
+    "paper": ProbeRecipe(paper.train, paper.train_on_data, paper.study, paper.SEARCHES[0].__name__),
 }

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...learn.anfis import RULES, train_anfis, validated_ridge
+from ...learn.anfis import RULES, afforded, hybrid_training, initial_rules, validated_ridge
 from ...learn.arrays import Floats, Ints
 from ...learn.hampel import hampel
 from ...learn.scaling import fit_scaler
@@ -50,7 +50,10 @@ def fit(plant: Plant, options: FitOptions, _: Workers) -> SensorFit:
 
 
 def rank(history: History, tags: list[int], max_delay: int | None) -> list[dict[str, Any]]:
-    """Tables 2 and 3: the tags by their mutual information alone, with no delay unless asked."""
+    """Table 2: the tags by their mutual information alone, with Table 3's correlation beside it.
+
+    Ours: readings pass the gate, lone extremes of the target are drawn in, and delays are optional.
+    """
     return rank_tags(history, tags, max_delay or 0, equal_width_histogram, lambda bits, _: bits)
 
 
@@ -105,7 +108,7 @@ def select_variables(
     nearest, start = options.cp_rule == "nearest", map(tags.index, forced)
     best, steps = climb(ranked, error, variance, len(y) - cut, nearest, start)  # Lines 5, 9 and 10
     # Ours: the chance test. It changes no choice, but the verdict says if the tags fail it.
-    informed = min(chance(x[:, [k]], y, len(tags), 1) for k in best.subset) < RISK
+    informed = min(chance(x[:, [k]], y, len(tags), delays=1) for k in best.subset) < RISK
 
     table_4 = [
         {
@@ -130,7 +133,9 @@ def train(x: Floats, y: Floats, options: FitOptions) -> Regressor:
         return bounded_network(x, y, options.seed)
     rules = options.rules or RULES
     ridge = validated_ridge(x, y, rules)  # Ours: a penalty on the consequents.
-    anfis = train_anfis(x, y, rules, EPOCHS, ridge)  # Least squares and back-propagation, in turn.
+    start, ties = initial_rules(x, afforded(x, rules))  # Gaussian memberships
+    # Each epoch fits the consequents by least squares, and the memberships by back-propagation.
+    *_, anfis = islice(hybrid_training(start, ties, x, y, ridge), EPOCHS + 1)
     return bounded_anfis(x, anfis)  # Ours: inputs far beyond those of training are clipped.
 
 

@@ -42,4 +42,6 @@ def network_model(probe: Probe, recipe: str, networks: Networks, solver: Solver 
     case = flattened(central(probe.ranges, len(probe.numbers))[None])
     uniform = solver.resistances(case)[0] if solver else solve_converged(probe.problem, case[0])[0]
     gains = np.ones(len(probe.numbers))
-    return Model(probe, recipe, gains, case[0, SIGMA0] * uniform, networks, None, 0.5)
+    return Model(
+        probe, recipe, gains, case[0, SIGMA0] * uniform, networks, table=None, threshold=0.5
+    )

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ...fem.arrays import Floats, Ints
 from ...fem.profile import DEPTH
+from ...learn import mlp
 from ...learn.ensemble import Ensemble, train_ensemble
 from ...learn.probe.features import Features
 from ...learn.probe.screen import Intervals, Screen, fit_intervals, fit_screen
@@ -14,9 +16,7 @@ from ..runtime.workers import Workers
 from .description import Probe
 
 PRINCIPAL_COMPONENTS = 32  # The probe paper takes this many, in §5.2.
-PROFILE_DIRECTIONS = (
-    10  # Beyond this many, the directions in which a profile moves a frame are noise.
-)
+PROFILE_DIRECTIONS = 10  # A profile moves a frame above its noise in no more directions than this.
 CONTACT_CASES, CONTACT_EPOCHS = 4000, 15  # ln z is nearly linear in the frame, so few suffice.
 
 
@@ -94,9 +94,8 @@ def train_head(
     """`samples` are the frames and targets that train, and then those that validate."""
     training, validation = ((features.apply(frames), targets) for frames, targets in samples)
     workers.doing("training the networks")
-    ensemble = train_ensemble(
-        training, validation, plan.sizes, plan.keep, plan.epochs, seed, workers
-    )
+    learn = partial(mlp.train, epochs=plan.epochs)
+    ensemble = train_ensemble(learn, training, validation, plan.sizes, plan.keep, seed, workers)
     return Head(features, ensemble, columns)
 
 
@@ -110,6 +109,7 @@ def train_contact_head(
     some = [part.rows(slice(CONTACT_CASES)) for part in parts]
     samples = [(part.frames, np.log(part.impedances[:, shown])) for part in some]
     columns = [probe.case_names.index(probe.impedance_names[k]) for k in np.flatnonzero(shown)]
+    # Each output needs about one neuron, and the profile a few more. Beyond 30, training is slow.
     plan = Plan([min(len(columns), 30) + spare for spare in (4, 7, 10)], 3, CONTACT_EPOCHS)
     return train_head(features, samples, columns, plan, seed, workers)
 

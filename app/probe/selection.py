@@ -50,8 +50,8 @@ class Study:
     guide: Judge
     fresh: Judge
     trial: Judge
-    retrained: bool
     discretisation_error: float
+    retrained: bool
 
 
 def tried(

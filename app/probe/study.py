@@ -64,7 +64,7 @@ def default_study(
         error = partial(_posterior_error, survey, table, *solved, seed)
     trial = partial(tried, survey, cases[:, DEPTH], error)
     return Study(
-        partial(redesigned, probe), guide, fresh, trial, options.network_only, solver.error
+        partial(redesigned, probe), guide, fresh, trial, solver.error, options.network_only
     )
 
 

@@ -31,17 +31,12 @@ from .simulation import Solver, draw_cases, error_summary
 from .tabulation import CHECKS, build_table, table_solver
 
 CASES = 8000  # More would gain the networks under 2 %.
-CUTS = (
-    0.77,
-    0.92,
-)  # The training cases end at the first share, and the validation cases at the second.
+CUTS = 0.77, 0.92  # The training and the validation cases end at these shares.
 MEASURED_CUTS = 0.7, 0.85  # Measured rows are fewer, so a larger share must validate and test.
 REPEATS = 3  # Noise is cheaper than a solve, so the networks see each case with this many draws.
 PLAN = Plan((16, 18, 20, 22, 24, 26), 4, 60)
-FEW_ROWS, SMALL_PLAN = (
-    2000,
-    Plan((3, 4, 5, 6, 7, 8, 10, 12), 5, 60),
-)  # Few rows need small networks.
+# Few rows support only small networks.
+FEW_ROWS, SMALL_PLAN = 2000, Plan((3, 4, 5, 6, 7, 8, 10, 12), 5, 60)
 FALSE_ALARMS = 0.002  # An estimator may take this share of real interfaces for a uniform tank.
 THRESHOLDS = 0.35, 0.95  # The probability that `no_interface` needs is set between these.
 FAINT = 0.15  # It is set on this share of the cases, the ones with the faintest interfaces.

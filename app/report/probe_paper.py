@@ -1,6 +1,7 @@
 """The probe paper's Figures 3 to 10, and its claims."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -31,10 +32,14 @@ CAVEAT = (
 
 def probe_page(seed: int, quick: bool, workers: Workers) -> Page:
     runs = run_experiments(seed, quick, workers)
-    caveat = CAVEAT + " This quick run trains on a quarter of the cases." * quick
+    caveat = (
+        CAVEAT
+        + " In this quick run, Figures 5 to 7 and 9 come from a quarter of the cases." * quick
+    )
     verdict, claims = judged(_claims(runs), caveat)
     depths = np.linspace(0, runs.probe.tank_depth, 81)
-    sigma = conductivity(np.array([0.03, 0.06, 2.5, 1.0]), 7, depths)
+    figure_4: dict[str, Any] = {"sigma0": 0.03, "sigma1": 0.06, "depth": 2.5, "width": 1.0}
+    sigma = conductivity(packed(figure_4), 7, depths)
     parts = [
         claims,
         layout(runs.probe, "Figures 3 and 10. The probe and its numbering", "figures-3-and-10"),
@@ -130,6 +135,7 @@ def _claims(runs: Runs) -> list[Claim]:
     contact = both(lambda v: np.log([v[z] for z in probe.impedance_names]).ravel())
     blind = [curve.optimism for curve in runs.blind]
     gain = {name: curve.fresh[count - 1] / curve.fresh[count] for name, curve in curves.items()}
+    luck = [curve.fresh[count - 1] / curve.fresh[count] for curve in runs.blind]
     floating = curves["SBFS"].fresh[SIX] / curves["SBS"].fresh[SIX]
     return [
         Claim(
@@ -162,8 +168,12 @@ def _claims(runs: Runs) -> list[Claim]:
         Claim(
             "the gain from one electrode fewer",
             "Removing one electrode lowers the error on fresh data.",
-            [f"It becomes {gain[n]:.3f} times as large." for n in ("SBS", "default")],
-            gain["SBS"] < 1,
+            [
+                f"It becomes {gain['SBS']:.3f} times as large. Removing a random one makes it"
+                f" {min(luck):.3f} to {max(luck):.3f} times as large.",
+                f"It becomes {gain['default']:.3f} times as large.",
+            ],
+            gain["SBS"] < min(1, *luck),
         ),
         Claim(
             "the search's optimism",

@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from .. import mlp
 from ..anfis import RULES, train_anfis
 from ..arrays import Floats, Ints
-from ..marquardt import early_stopping
+from ..marquardt import early_stopping, levenberg_marquardt
 from ..mlp import Network
 from .regressor import HIDDEN, LEARNERS, Regressor, Rules, ranges_of
 from .ridge import FOLDS, fit_linear, folds, linear, pooled, validation_error
@@ -151,7 +152,8 @@ def _networks(
         start = mlp.initial_network(u.shape[1], hidden, 1, np.random.default_rng([*seed, fold]))
         training = np.delete(u, rows, axis=0), np.delete(rest, rows, axis=0)
         # In single precision, J'J would magnify a value that rounds the other way on the GRID.
-        runs.append(_endless(mlp.descend(start, training, np.float64)))
+        steps = levenberg_marquardt(*mlp.least_squares(start, training, np.float64))
+        runs.append(_endless(chain([start.weights], steps)))
         checks.append((u[rows], rest[rows]))
 
     def error(weights: Floats) -> float:

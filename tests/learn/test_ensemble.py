@@ -1,11 +1,12 @@
 """Choosing and averaging networks."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
 from bedlevel.learn.ensemble import Ensemble, train_ensemble
-from bedlevel.learn.mlp import Network
+from bedlevel.learn.mlp import Network, train
 from bedlevel.learn.scaling import Scaler
 
 
@@ -17,7 +18,9 @@ def samples(seed):
 
 def train(sizes, keep, seed=0, workers=1):
     with ThreadPoolExecutor(workers) as executor:
-        return train_ensemble(samples(1), samples(2), sizes, keep, 40, seed, executor)
+        return train_ensemble(
+            partial(train, epochs=40), samples(1), samples(2), sizes, keep, seed, executor
+        )
 
 
 def test_prediction_is_the_mean_in_the_units_of_the_targets():
