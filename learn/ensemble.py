@@ -37,8 +37,8 @@ def train_ensemble(
 ) -> Ensemble:
     """Train a network of each hidden size, and keep those with the least validation error.
 
-    `learn` is `mlp.train` with its settings. The targets are scaled here, so that each counts alike.
-    Member k is seeded by (seed, k).
+    `learn` is `mlp.train` with its settings. The targets are scaled here, so that each counts
+    alike. Member k is seeded by (seed, k).
     """
     scaler = fit_scaler(training[1])
     training, validation = ((x, scaler.apply(y)) for x, y in (training, validation))

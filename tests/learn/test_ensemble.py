@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from bedlevel.learn import mlp
 from bedlevel.learn.ensemble import Ensemble, train_ensemble
-from bedlevel.learn.mlp import Network, train
+from bedlevel.learn.mlp import Network
 from bedlevel.learn.scaling import Scaler
 
 
@@ -19,7 +20,7 @@ def samples(seed):
 def train(sizes, keep, seed=0, workers=1):
     with ThreadPoolExecutor(workers) as executor:
         return train_ensemble(
-            partial(train, epochs=40), samples(1), samples(2), sizes, keep, seed, executor
+            partial(mlp.train, epochs=40), samples(1), samples(2), sizes, keep, seed, executor
         )
 
 
