@@ -35,7 +35,7 @@ class Graph:
         self.nodes, self.constants, self.outputs, features = [], [], [], {}
         self.voltages = len(layout.gains)
         for stages, network, _ in layout.heads:
-            key = stages.projection.matrix.tobytes()
+            key = stages.projection.tobytes()
             if key not in features:
                 features[key] = self.features(stages)
             hidden = self.node("Tanh", self.layer(network.hidden, features[key]))
@@ -58,7 +58,7 @@ class Graph:
         return self.constants[-1].name
 
     def layer(self, layer: Layer, x: str) -> str:
-        return self.node("Gemm", x, layer.matrix[:, :-1].T, layer.matrix[:, -1])
+        return self.node("Gemm", x, layer[:, :-1].T, layer[:, -1])
 
     def scale(self, scaler: Scaler, x: str) -> str:
         centred = self.node("Sub", x, scaler.centre) if scaler.centre.any() else x

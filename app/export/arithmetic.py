@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...learn.arrays import Floats, Ints
+from ...learn.mlp import Network
 from ...learn.scaling import Scaler
 from ..runtime.errors import InputError
 
@@ -16,27 +17,7 @@ MOST_SHIFT = 60
 TANH_STEPS, TANH_END = 32, 7  # the table errs by at most 1e-4
 TOLERANCES = {"float": 0.001, "table": 0.002, "fixed": 0.01}  # m, or of a target's spread
 
-
-@dataclass(frozen=True)
-class Layer:
-    """y = matrix (R, C + 1) times (x, 1)."""
-
-    matrix: Floats
-
-    @property
-    def multiplications(self) -> int:
-        return self.matrix[:, :-1].size
-
-
-@dataclass(frozen=True)
-class LayerPair:
-    hidden: Layer
-    output: Layer
-
-    @property
-    def multiplications(self) -> int:
-        """With one for each tanh."""
-        return self.hidden.multiplications + len(self.hidden.matrix) + self.output.multiplications
+Layer = Floats  # This is a matrix (R, C + 1), which gives y = layer times (x, 1).
 
 
 @dataclass(frozen=True)
@@ -79,7 +60,7 @@ class Arithmetic:
 
     def weights(self, layer: Layer) -> tuple[Floats, Ints]:
         """Fixed point's whole numbers (R, C + 1), and the bits (R,) that are fraction."""
-        return split(layer.matrix, 23 if self.sensor else 15)
+        return split(layer, 23 if self.sensor else 15)
 
     def apply(self, layer: Layer, x: Floats) -> Floats:
         x = np.column_stack([x, np.ones(len(x))])
@@ -87,7 +68,7 @@ class Arithmetic:
             whole, shifts = self.weights(layer)
             return self.real(x @ whole.T / 2.0**shifts)
         kind = f"f{self.real_bytes}"
-        return self.real(x.astype(kind) @ layer.matrix.T.astype(kind))
+        return self.real(x.astype(kind) @ layer.T.astype(kind))
 
     def scale(self, scaler: Scaler, x: Floats) -> Floats:
         return self.real((x - self.real(scaler.centre)) / scaler.scale)
@@ -98,8 +79,13 @@ class Arithmetic:
         table = self.tanh_table
         return self.real(np.sign(x) * np.interp(np.abs(x) * TANH_STEPS, range(len(table)), table))
 
-    def predict(self, network: LayerPair, x: Floats) -> Floats:
+    def predict(self, network: Network, x: Floats) -> Floats:
         return self.apply(network.output, self.tanh(self.apply(network.hidden, x)))
+
+
+def multiplications(network: Network) -> int:
+    """Those of the two layers, with one for each tanh."""
+    return network.hidden[:, :-1].size + len(network.hidden) + network.output[:, :-1].size
 
 
 def split(matrix: Floats, bits: int) -> tuple[Floats, Ints]:

@@ -8,13 +8,13 @@ import numpy as np
 from ...fem.profile import SIGMA0, SIGMA1
 from ...learn.arrays import Floats
 from ...learn.ensemble import Ensemble
-from ...learn.mlp import side_by_side
+from ...learn.mlp import Network, side_by_side
 from ...learn.probe.features import Features
 from ...learn.scaling import Scaler
 from ..probe.estimation import value_names
 from ..probe.model import Model
 from ..probe.networks import Head
-from .arithmetic import FIXED_LIMIT, Arithmetic, Layer, LayerPair
+from .arithmetic import FIXED_LIMIT, Arithmetic, Layer, multiplications
 from .layout import CModel, Column
 from .source import Array
 
@@ -45,17 +45,17 @@ class Stages:
         return arithmetic.scale(self.output, f)
 
 
-def merged(ensemble: Ensemble, units: Floats) -> LayerPair:
+def merged(ensemble: Ensemble, units: Floats) -> Network:
     """The mean of the members as one wide network, whose outputs are in these `units` (O,)."""
     members, targets = ensemble.members, ensemble.targets
     wide = side_by_side([(1 / len(members), member) for member in members])
     output = wide.output * targets.scale[:, None]
     output[:, -1] += targets.centre
-    return LayerPair(Layer(wide.hidden), Layer(output / units[:, None]))
+    return Network(wide.hidden, output / units[:, None])
 
 
 def _unbiased(matrix: Floats) -> Layer:
-    return Layer(np.column_stack([matrix, np.zeros(len(matrix))]))
+    return np.column_stack([matrix, np.zeros(len(matrix))])
 
 
 def _power_of_two(least: float) -> float:
@@ -147,8 +147,8 @@ class ProbeLayout:
             "tank_depth": self.model.probe.tank_depth,
         }
         sizes = {
-            "FEATURES": max(len(stages.projection.matrix) for stages, _, _ in self.heads),
-            "HIDDEN": max(len(network.hidden.matrix) for _, network, _ in self.heads),
+            "FEATURES": max(len(stages.projection) for stages, _, _ in self.heads),
+            "HIDDEN": max(len(network.hidden) for _, network, _ in self.heads),
         }
         reals = 2 * voltages + 3 * len(self.names) + sum(sizes.values())
         lacks = LACKS[not self.model.table :]
@@ -169,9 +169,9 @@ class ProbeLayout:
         """Neighbouring heads with equal features share them."""
         voltages, directions = len(self.gains), self.model.networks.screen.directions
         count = 3 * voltages + 2 * directions.size
-        for _, group in groupby(self.heads, lambda head: head[0].projection.matrix.tobytes()):
+        for _, group in groupby(self.heads, lambda head: head[0].projection.tobytes()):
             stages, networks, _ = zip(*group, strict=True)
-            features = len(stages[0].projection.matrix)
+            features = len(stages[0].projection)
             count += voltages + features * (voltages + 1 + 2 * stages[0].polar)
-            count += sum(network.multiplications for network in networks)
+            count += sum(map(multiplications, networks))
         return count

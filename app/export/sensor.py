@@ -15,7 +15,7 @@ from ...learn.sensor.stream import BOUND
 from ...learn.sensor.terms import MARGIN, first_terms
 from ..files.plant.words import SENTINELS
 from ..sensor.model import VALUES, SensorModel
-from .arithmetic import Arithmetic, Layer, LayerPair
+from .arithmetic import Arithmetic, multiplications
 from .layout import CModel, Column
 from .source import Array, Factor
 
@@ -31,11 +31,6 @@ def _widened(low: float, high: float, share: float, slack: float = 0) -> dict[st
     return {"low": float(low - room), "high": float(high + room)}
 
 
-def _network(regressor: Regressor) -> LayerPair | None:
-    network = regressor.network
-    return LayerPair(Layer(network.hidden), Layer(network.output)) if network else None
-
-
 @dataclass(frozen=True)
 class Emulated(Regressor):
     """A regressor that works as `regress` does in this `arithmetic`."""
@@ -45,15 +40,15 @@ class Emulated(Regressor):
     def predict(self, x: Floats) -> Floats:
         arithmetic, room = self.arithmetic, REACH * (self.ranges[1] - self.ranges[0])
         u = arithmetic.real(x.clip(self.ranges[0] - room, self.ranges[1] + room))
-        y = arithmetic.apply(Layer(self.weights[None]), u)[:, 0]
-        if network := _network(self):
-            y += arithmetic.predict(network, u)[:, 0]
+        y = arithmetic.apply(self.weights[None], u)[:, 0]
+        if self.network:
+            y += arithmetic.predict(self.network, u)[:, 0]
         if self.rules:
-            anfis, mixed = self.rules.anfis, arithmetic.apply(Layer(self.rules.mixing), u)
+            anfis, mixed = self.rules.anfis, arithmetic.apply(self.rules.mixing, u)
             offsets = arithmetic.scale(Scaler(anfis.centres, anfis.widths), mixed[:, None])
             distances = (offsets**2).sum(axis=2)
             strengths = arithmetic.real(np.exp((distances.min(1, keepdims=True) - distances) / 2))
-            parts = arithmetic.real(strengths * arithmetic.apply(Layer(anfis.consequents), mixed))
+            parts = arithmetic.real(strengths * arithmetic.apply(anfis.consequents, mixed))
             y += parts.sum(axis=1) / strengths.sum(axis=1)
         return y
 
@@ -104,10 +99,10 @@ class SensorLayout:
 
     def _regressor(self) -> dict[str, Any]:
         regressor, target = self.sensor.regressor, self.sensor.target
-        network, rules = _network(regressor), regressor.rules
+        network, rules = regressor.network, regressor.rules
         return {
             "reach": Array("Range", [_widened(a, b, REACH) for a, b in regressor.ranges.T]),
-            "linear": Layer(regressor.weights[None]),
+            "linear": regressor.weights[None],
             "network": Array("Network", [network] if network else []),
             "rules": Array("Rules", [_rules(rules)] if rules else []),
             "bounds": _widened(target.low, target.high, BOUND),
@@ -178,8 +173,8 @@ class SensorLayout:
         """Two in each filter, three for each term, and ten for the bias and the interval."""
         regressor = self.sensor.regressor
         count = 2 * len(self.channels) + 3 * len(self.sensor.terms) + 10
-        if network := _network(regressor):
-            count += network.multiplications
+        if regressor.network:
+            count += multiplications(regressor.network)
         if rules := regressor.rules:
             count += rules.mixing[:, :-1].size + 3 * rules.anfis.centres.size
             count += 2 * len(rules.anfis.centres)
@@ -188,7 +183,7 @@ class SensorLayout:
 
 def _rules(rules: Rules) -> dict[str, Any]:
     return {
-        "mixing": Layer(rules.mixing),
-        "consequents": Layer(rules.anfis.consequents),
+        "mixing": rules.mixing,
+        "consequents": rules.anfis.consequents,
         "memberships": Scaler(rules.anfis.centres, rules.anfis.widths),
     }

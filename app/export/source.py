@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ...learn.mlp import Network
 from ...learn.scaling import Scaler
-from .arithmetic import FACTOR_BITS, Arithmetic, Layer, LayerPair, split
+from .arithmetic import FACTOR_BITS, Arithmetic, Layer, split
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Constants:
                 return str(int(value)), 4
         return self._value(self._lowered(value), name)
 
-    def _lowered(self, value: Factor | Scaler | Layer | LayerPair) -> Any:
+    def _lowered(self, value: Factor | Scaler | Layer | Network) -> Any:
         """The value as the fields of its type in c/arithmetic.h or c/layers.h."""
         fixed = self._arithmetic.fixed
         match value:
@@ -84,9 +85,9 @@ class Constants:
             case Scaler():
                 pairs = zip(value.centre.ravel(), value.scale.ravel(), strict=True)
                 return Array("Scaling", [{"centre": c, "by": Factor(1 / s)} for c, s in pairs])
-            case LayerPair():
+            case Network():
                 return {"hidden": value.hidden, "output": value.output}
-        weights, bits = value.matrix, []
+        weights, bits = value, []
         if fixed:
             whole, shifts = self._arithmetic.weights(value)
             weights, bits = whole.astype(int), shifts.tolist()
