@@ -20,10 +20,8 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
         stream.write(text_row(["time", *NAMES]))
         for first in range(0, args.n, BLOCK):
             block = values[first : first + BLOCK]
-            times = [
-                [str(START + timedelta(seconds=STEP * (first + k)))] for k in range(len(block))
-            ]
-            stream.write(number_rows(block, before=times))
+            times = (START + timedelta(seconds=STEP * (first + k)) for k in range(len(block)))
+            stream.write(number_rows(block, before=[[str(time)] for time in times]))
     return {
         "rows": args.n,
         "hours": args.n * STEP / HOUR,

@@ -29,6 +29,5 @@ def plant_to_learn_from(args: Namespace) -> Plant:
     plants, lab = sources(args)
     if sum(source.live for source in [*plants, lab] if source) > 1:
         raise InputError("only one file can be standard input. Name the others.")
-    return with_true_results(
-        read_plant(plants, args.target, reading(args, Reading(args.step)), lab)
-    )
+    plant = read_plant(plants, args.target, reading(args, Reading(args.step)), lab)
+    return with_true_results(plant)

@@ -22,9 +22,8 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
         if idle:
             warn(f"{option} has no effect with this recipe and learner.")
     plant = plant_to_learn_from(args)
-    request = FitOptions(
-        **{option.name: getattr(args, option.name) for option in fields(FitOptions)}
-    )
+    options = {option.name: getattr(args, option.name) for option in fields(FitOptions)}
+    request = FitOptions(**options)
     with located(", ".join(map(str, args.plant))):
         fit = fit_sensor(plant, request, workers)
     SENSOR_MODEL.write(args.output, fit.model)

@@ -138,11 +138,9 @@ class Table(ABC):
             if not self._is_filler(row):
                 self._started = True
                 sound = len(row) >= needed and not "".join(row[width:]).strip()
-                fault = (
-                    "" if sound else f"line {number} has {len(row)} cells under {width} headings"
-                )
+                fault = f"line {number} has {len(row)} cells under {width} headings"
                 numbers.append(number)
-                faults.append(fault)
+                faults.append("" if sound else fault)
                 rows.append(row if len(row) == width else (row + [""] * width)[:width])
         if not rows:
             return None

@@ -52,10 +52,9 @@ def open_lines(source: Source) -> Iterator[Iterable[str]]:
             with closing(sheet_lines(source.path)) as sheet:
                 yield sheet
             return
+        raw = sys.stdin.buffer if source.live else source.path.open("rb")
         # A garbled byte on a live line spoils one cell, and must not end the stream.
-        raw, errors = (
-            (sys.stdin.buffer, "replace") if source.live else (source.path.open("rb"), None)
-        )
+        errors = "replace" if source.live else "strict"
         try:
             with io.TextIOWrapper(raw, source.encoding, errors, newline="") as lines:
                 yield iter(partial(lines.readline, LONGEST_LINE), "")

@@ -15,18 +15,17 @@ from ..sensor.prediction import estimates
 from .column import NAMES, contaminate, simulate_column
 from .sensor_recipes import fit_sensor
 
+NOISE, OUTLIERS = 0.1, 0.05  # These are the defaults of the `column` command.
 BUILD_SHARE = 0.7  # The other 30 % of a log are scored, and no fit sees them.
 REQUESTS = {name: FitOptions("paper", name) for name in SELECTORS} | {"default": FitOptions()}
 REPEAT = "repeat the last value"
 MODES = ("free-running", "one step ahead")
 
 
-def column_plant(
-    rows: int, seed: int, noise: float = 0.1, outliers: float = 0.05
-) -> tuple[Plant, Floats]:
+def column_plant(rows: int, seed: int) -> tuple[Plant, Floats]:
     """The log that `column` writes, and the true ethanol (rows,)."""
     truth = simulate_column(rows, seed)
-    values, restarts = contaminate(truth, noise, outliers, seed), np.arange(rows) == 0
+    values, restarts = contaminate(truth, NOISE, OUTLIERS, seed), np.arange(rows) == 0
     plant = Plant(NAMES[:-1], values[:, :-1], values[:, -1], restarts, report={"target": NAMES[-1]})
     return plant, truth[:, -1]
 
@@ -87,9 +86,8 @@ class Comparison:
 
 def run_trial(rows: int, seed: int) -> Comparison:
     plant, truth = column_plant(rows, seed)
-    return Comparison(
-        plant, truth, {name: fit_and_replay(plant, ask) for name, ask in REQUESTS.items()}
-    )
+    runs = {name: fit_and_replay(plant, request) for name, request in REQUESTS.items()}
+    return Comparison(plant, truth, runs)
 
 
 def table_6(trials: list[Comparison]) -> list[dict[str, Any]]:

@@ -62,15 +62,8 @@ def _draw(axes: Any, rows: Records, panel: Panel) -> None:
         elif panel.style == "profile":
             axes.plot(y, x, ("-", "--", ":")[k % 3], color=colour, label=name.split(":")[0])
         else:
-            axes.plot(
-                x,
-                y,
-                "o-" if panel.style == "curve" else "-",
-                ms=3,
-                lw=1.2,
-                color=colour,
-                label=name,
-            )
+            line = "o-" if panel.style == "curve" else "-"
+            axes.plot(x, y, line, ms=3, lw=1.2, color=colour, label=name)
     if panel.style == "against":
         axes.plot(*[[np.nanmin(x), np.nanmax(x)]] * 2, color="#444", lw=0.8)
     if panel.style == "curve" and (x == x.round()).all():

@@ -83,16 +83,13 @@ def _parameters(runs: Runs) -> Part:
             panels.append(
                 Panel(f"true {quantity}", [name], f"estimated {quantity}", "against", NAMES[kind])
             )
-    return Part(
-        "Figure 6. Estimated against true parameters", "", records(columns), panels, "figure-6"
-    )
+    heading = "Figure 6. Estimated against true parameters"
+    return Part(heading, "", records(columns), panels, "figure-6")
 
 
 def _contacts(runs: Runs) -> Part:
-    true, sources = (
-        "true log10 z (z in ohm m²)",
-        {NAMES[k]: runs.estimates[k] for k in ("paper", "default")},
-    )
+    true = "true log10 z (z in ohm m²)"
+    sources = {NAMES[k]: runs.estimates[k] for k in ("paper", "default")}
     columns = {
         name: np.log10([values[z][:MOST_POINTS] for z in runs.probe.impedance_names]).ravel()
         for name, values in {true: runs.truth, **sources}.items()

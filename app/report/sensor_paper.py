@@ -48,9 +48,8 @@ def column_page(seed: int, quick: bool, workers: Workers) -> Page:
     by_correlation = relabelled(ranking[:10], {"tag": "tag", "correlation": "Pearson's ρ"})
     hybrid, linear = (_climb(first.plant, selector) for selector in ("hybrid", "correlation"))
     errors = table_6(trials)
-    verdict, claims = judged(
-        _claims(trials, errors, by_information, by_correlation, hybrid), CAVEAT
-    )
+    findings = _claims(trials, errors, by_information, by_correlation, hybrid)
+    verdict, claims = judged(findings, CAVEAT)
     climbed = "Ten nested subsets on the first log; the errors are one step ahead."
     sizes = Panel("size", ["training MSE", "validation MSE"], "MSE", "curve", log=True)
     parts = [
@@ -117,12 +116,10 @@ def _claims(
     error = {row["method"]: row["one step ahead"] for row in table}
     each = [trial.errors() for trial in trials]
     wins = sum(all(e["hybrid"][1] < e[name][1] for name in ("correlation", "lasso")) for e in each)
-    sizes, ours = (
-        [len(t.runs[name].fit.model.tags) for t in trials] for name in ("hybrid", "default")
-    )
-    hot, linear = (
-        sum(row["tag"] in TEMPERATURES for row in rows) for rows in (informative, correlated)
-    )
+    sizes = [len(trial.runs["hybrid"].fit.model.tags) for trial in trials]
+    ours = [len(trial.runs["default"].fit.model.tags) for trial in trials]
+    hot = sum(row["tag"] in TEMPERATURES for row in informative)
+    linear = sum(row["tag"] in TEMPERATURES for row in correlated)
     best = min(steps, key=lambda step: step["validation MSE"])["size"]
     leader = trials[0].runs["default"].fit.model.tags[0]
     share = {name: error["hybrid"] / value for name, value in error.items()}

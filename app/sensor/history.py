@@ -108,9 +108,8 @@ def build_part(whole: History) -> History:
     given = np.flatnonzero(~np.isnan(whole.plant.target))  # No value can then move the cut.
     end = given[round((1 - TEST_SHARE) * len(given))]
     fewest = round(TEST_SHARE * LEAST_RESULTS)  # Each side still needs some usable results.
-    return replace(
-        whole, end=int(end.clip(whole.rows[LEAST_RESULTS - fewest], whole.rows[-fewest]))
-    )
+    earliest, latest = whole.rows[LEAST_RESULTS - fewest], whole.rows[-fewest]
+    return replace(whole, end=int(end.clip(earliest, latest)))
 
 
 def most_delay(history: History, wanted: int | None) -> int:

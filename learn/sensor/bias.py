@@ -85,9 +85,8 @@ def fit_bias(errors: Floats, rows: Ints, restarts: Bools, delay: int) -> Bias:
     The lab may become less frequent, so they are judged on every result, and on every 2nd, 4th and
     16th.
     """
-    limit = LIMIT * max(
-        MAD_TO_SIGMA * np.median(np.abs(errors)), np.quantile(np.abs(errors), 0.9) / 2
-    )
+    sizes = np.abs(errors)
+    limit = LIMIT * max(MAD_TO_SIGMA * np.median(sizes), np.quantile(sizes, 0.9) / 2)
     first = rows[-MOST_RESULTS:][0]
     errors, rows, restarts = errors[-MOST_RESULTS:], rows[-MOST_RESULTS:] - first, restarts[first:]
     persistences = 0.5 ** (1 / (np.median(np.diff(rows)) * 2.0 ** np.arange(-1, 9)))
@@ -134,9 +133,8 @@ def fit_band(
         for errors in (plain, corrected, others)
     )
     widening = max(other / far, 1)
-    return Band(
-        min(near, far) * widening, far * widening, float(np.median(np.diff(rows))) - 1, persistence
-    )
+    spacing = float(np.median(np.diff(rows))) - 1
+    return Band(min(near, far) * widening, far * widening, spacing, persistence)
 
 
 def recent_offset(residuals: Floats) -> float:

@@ -81,10 +81,8 @@ def chance(columns: Floats, target: Floats, tags: int, delays: int) -> float:
     """
     x, y, freedom = _detrended(columns), _detrended(target), columns.shape[1]
     rows = effective_rows(x, y)
-    statistics = (
-        level_statistic(x, y, rows),
-        innovation_statistic(*map(_centred, (columns, target))),
-    )
-    level, innovation = chdtrc(freedom, np.maximum(statistics, 0))
+    level = chdtrc(freedom, np.maximum(level_statistic(x, y, rows), 0))
+    statistic = innovation_statistic(_centred(columns), _centred(target))
+    innovation = chdtrc(freedom, np.maximum(statistic, 0))
     least = min(level * (1 + delays * rows / len(target)), innovation * delays)
     return float(min(2 * tags * least, 1))

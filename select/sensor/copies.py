@@ -28,9 +28,8 @@ def copy_of_target(tag: Floats, target: Floats, rows: Ints, most_delay: int) -> 
     picked = slice(None, None, -(-len(rows) // MOST_ROWS))
     rows, y, previous = rows[picked], target[rows[picked]], previous[picked]
     delays, padded = np.arange(2 * most_delay + 1), np.pad(tag, most_delay, constant_values=np.nan)
-    shifted = padded[
-        rows + delays[:, None]
-    ]  # The shifts run from most_delay rows early to as many late.
+    # The shifts run from most_delay rows early to as many late.
+    shifted = padded[rows + delays[:, None]]
     early, late = np.split(_unexplained(shifted, y), [most_delay])
     if early.min(initial=1) + 1e-12 < late.min() / 2:
         return None

@@ -51,9 +51,8 @@ class Search:
 
     def judge(self, numbers: list[int]) -> ScoredInputs:
         numbers = list(dict.fromkeys(numbers))
-        return ScoredInputs(
-            numbers, *self.learner(self.candidates.columns(numbers), self.firsts(numbers))
-        )
+        error, residual = self.learner(self.candidates.columns(numbers), self.firsts(numbers))
+        return ScoredInputs(numbers, error, residual)
 
     def span(self, numbers: list[int]) -> Floats:
         x = self.candidates.columns(numbers)
@@ -182,15 +181,12 @@ def select_forward(
     search, none = Search(candidates, learner, searched), candidates.columns([])
     target = search.now.residual
     for tag in forced:
-        best = candidates.best_of(
-            candidates.tags == tag, search.span(search.now.chosen), search.now.residual
-        )
+        given = search.span(search.now.chosen)
+        best = candidates.best_of(candidates.tags == tag, given, search.now.residual)
         search.accept(search.judge([*search.now.chosen, best, *candidates.banks[tag].tolist()]))
     if rival:
-        forms = [
-            candidates.best_of(candidates.tags == tag, none, target)
-            for tag in range(len(candidates.banks))
-        ]
+        tags = range(len(candidates.banks))
+        forms = [candidates.best_of(candidates.tags == tag, none, target) for tag in tags]
         offers = ([forms[tag]] for tag in rival(candidates.columns(forms)) if tag not in forced)
         options = search.with_and_without_bank(offers)
         search.grow(lambda: list(islice(options, 2)))

@@ -141,10 +141,8 @@ class Log:
         width = len(self.table.tags)
         if self.owners is not None:
             empty = np.isnan(self.values[:, 0])
-            known, missing = (
-                np.bincount(self.owners[some], None, width) for some in (~empty, empty)
-            )
-            return known, missing
+            known = np.bincount(self.owners[~empty], minlength=width)
+            return known, np.bincount(self.owners[empty], minlength=width)
         parts = np.array_split(self.values, 1 + self.values.size // 100_000)
         missing = np.sum([np.isnan(part).sum(axis=0) for part in parts], axis=0)
         return len(self.values) - missing, missing

@@ -38,9 +38,8 @@ def stream_plant(
             report = {"target": name, "missing_cells": feed.missing}
             feed.missing = 0
             settled = replace(reading, date_order=feed.order)
-            yield Plant(
-                list(tags), values[:, :-1], values[:, -1], steps.restarts, texts, settled, report
-            )
+            readings, results = values[:, :-1], values[:, -1]
+            yield Plant(list(tags), readings, results, steps.restarts, texts, settled, report)
 
 
 class _Feed:
@@ -146,9 +145,8 @@ class _Feed:
         if len(steps.times):
             if self._lab:
                 self._lab.join(steps, self._step, table[:-1, -1])
-            texts = (
-                self._clock.texts(steps.times + zones[:, 0], zones[:, 1]) if self._clock else None
-            )
+            local, offsets = steps.times + zones[:, 0], zones[:, 1]
+            texts = self._clock.texts(local, offsets) if self._clock else None
             yield steps, table[:-1], texts
 
 

@@ -47,9 +47,10 @@ class Rows:
 class PlantTable(Table):
     """With `inputs`, only those and the target are read from a table with a column for each tag.
 
-    tags     the names of the columns that are read; in the long form, of the tags met so far
-    skipped  the columns that number the rows or have no heading, and why
-    footers  rows such as totals that were skipped
+    tags        the names of the columns that are read; in the long form, of the tags met so far
+    known_tags  the same, with the columns that are not read as well
+    skipped     the columns that number the rows or have no heading, and why
+    footers     rows such as totals that were skipped
     """
 
     def __init__(
@@ -80,16 +81,12 @@ class PlantTable(Table):
             self.quality_column = self._headed(QUALITY_HEADINGS)
         else:
             self.columns = self._tag_columns(rest, sample, claimed)
-        self._all_tags = [self.header[k] for k in self.columns]
+        offered = [self.header[k] for k in self.columns]
         if inputs is not None and self.tag_column is None:
             self.columns = [k for k in self.columns if k in claimed]
         self.tags = [self.header[k] for k in self.columns] if self.tag_column is None else []
+        self.known_tags = offered if self.tag_column is None else self.tags
         self._numbering: dict[str, int] = {}
-
-    @property
-    def known_tags(self) -> list[str]:
-        """Those that are not read as well."""
-        return self._all_tags if self.tag_column is None else self.tags
 
     def _find_header(self, lines: Iterator[str]) -> tuple[int, list[str], str]:
         return find_header(lines, self._inputs, self._target, self.live)

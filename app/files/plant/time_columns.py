@@ -47,10 +47,8 @@ def find_clock(header: Sequence[str], sample: Sample, mark: str | None) -> Clock
     fields = {header[k].casefold(): k for k in sample if _mostly(is_number, sample[k][:9])}
     _refuse_own_times(header, sample, sorted(dates))
     if dates:
-        clock, bare = (
-            Clock("date", dates[:1]),
-            not any(parse_stamp(c)[3] > 0 for c in sample[dates[0]]),
-        )
+        clock = Clock("date", dates[:1])
+        bare = not any(parse_stamp(cell)[3] > 0 for cell in sample[dates[0]])
     elif fields.keys() >= {"year", "month", "day"}:
         clock, bare = Clock("date", [fields["year"], fields["month"], fields["day"]]), True
     else:

@@ -48,9 +48,8 @@ def read_plant(
     if goal is not None:
         wide = [log for log in timing if log.owners is None]
         _put(known, history.series(goal, wide), times, rows)
-        Lab(*history.series(goal, [log for log in logs if log not in wide])).join(
-            steps, step, known
-        )
+        others = [log for log in logs if log not in wide]
+        Lab(*history.series(goal, others)).join(steps, step, known)
         target, given = history.tags[goal], history.known[goal]
     if lab_log:
         results = lab_log.series(lab_tag)

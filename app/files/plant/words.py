@@ -74,11 +74,9 @@ class Words:
         worded = unit and unit[0] not in "%°"
         if unit and ((plain and worded) or self._units.setdefault(tag, unit) != unit):
             return math.nan
-        return (
-            parse_number(number, mark or ("," if "," in number else "."))
-            if limit or unit
-            else math.nan
-        )
+        if not (limit or unit):
+            return math.nan
+        return parse_number(number, mark or ("," if "," in number else "."))
 
     def discard(self, values: Floats, tags: Ints, bad: Bools, reasons: Sequence[str]) -> None:
         for (tag, word), count in Counter(zip(tags[bad].tolist(), reasons, strict=True)).items():
