@@ -9,12 +9,12 @@ from ...learn.mlp import Network
 from ...learn.scaling import Scaler
 from ..runtime.errors import InputError
 
-FRACTION_BITS = 20
-FIXED_LIMIT = 500.0  # four such values add up to less than 2³¹
-FLOAT_LIMIT = 1e15  # its square is still a float
-FACTOR_BITS = 30
-MOST_SHIFT = 60
-TANH_STEPS, TANH_END = 32, 7  # the table errs by at most 1e-4
+FRACTION_BITS = 20  # A 32-bit value then resolves 1e-6, and has room up to 2,048.
+FIXED_LIMIT = 500.0  # The sum of four such values still fits in 32 bits.
+FLOAT_LIMIT = 1e15  # Its square still fits in single precision.
+FACTOR_BITS = 30  # A factor times the difference of two values then fits in 64 bits.
+MOST_SHIFT = 60  # C cannot shift a 64-bit integer by 64 or more.
+TANH_STEPS, TANH_END = 32, 7  # The interpolated table of tanh then errs by at most 1e-4.
 TOLERANCES = {"float": 0.001, "table": 0.002, "fixed": 0.01}  # m, or of a target's spread
 
 Layer = Floats  # This is a matrix (R, C + 1), which gives y = layer times (x, 1).

@@ -19,7 +19,7 @@ from .arithmetic import Arithmetic, multiplications
 from .layout import CModel, Column
 from .source import Array, Factor
 
-FASTEST_DECAY = 50.0  # for a persistence of 0
+FASTEST_DECAY = 50.0  # A persistence of 0 has no logarithm, so exp(-50) stands in for it.
 LACKS = [
     "the clock: the caller keeps the time step, and says when there was a shutdown",
     "the report on repeated times, gaps and unreadable cells",

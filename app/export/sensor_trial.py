@@ -11,7 +11,7 @@ from .arithmetic import TOLERANCES
 from .layout import Rehearsal
 from .sensor import Emulated, SensorLayout
 
-ROWS = 300  # beyond the longest delay
+ROWS = 300  # This many rows beyond the delays leave room for holes, a jump and a shutdown.
 # Of the target's spread: room for the series of exp and the rounding in the filters, which are not
 # emulated.
 ALLOWANCE = {"float": 1e-6, "table": 1e-6, "fixed": 1e-5}

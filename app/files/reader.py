@@ -17,8 +17,8 @@ from .source import LONGEST_LINE, Source
 
 Texts = NDArray[np.object_]
 
-TITLE_LINES = 100  # the header is looked for in this many lines
-BLOCK_CELLS = 200_000
+TITLE_LINES = 100  # A title is rarely this long, so the search for the header ends here.
+BLOCK_CELLS = 200_000  # Such a block is long enough for NumPy's speed, and takes little memory.
 OVERFLOW = 1e15  # instruments write such values, as 9.9e37, for no reading
 
 

@@ -11,7 +11,7 @@ from ..runtime.extras import lacking
 from ..runtime.summary import as_text
 from .parts import Page, Part, Records, listing
 
-MOST_ROWS = 30  # of a figure's table, shown when it cannot be drawn
+MOST_ROWS = 30  # A plot that cannot be drawn is shown as a table, if that fits on a screen.
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 58rem;
        margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }

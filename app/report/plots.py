@@ -25,7 +25,7 @@ STYLE: Any = {
     "legend.frameon": False,
     "font.size": 9,
 }
-ACROSS = 4  # square panels in a row
+ACROSS = 4  # More panels in a row would be too narrow to read.
 
 
 def picture(rows: Records, panels: Sequence[Panel]) -> bytes:

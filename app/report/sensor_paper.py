@@ -16,8 +16,8 @@ from .claims import Claim, judged
 from .parts import Page, Panel, Part, Records, records, relabelled
 
 ROWS, ROWS_AN_HOUR = 4000, round(HOUR / STEP)
-SEEDS, QUICK_SEEDS = 10, 3
-TEMPERATURES = {f"u{k}" for k in range(30, 44)}
+SEEDS, QUICK_SEEDS = 10, 3  # Errors vary widely between logs, so the median of several is judged.
+TEMPERATURES = {f"u{k}" for k in range(30, 44)}  # The column has one for each of its 14 stages.
 PUBLISHED = {  # These are the mean square errors of the paper's Table 6.
     "hybrid": 2.07e-4,
     "correlation": 4.989e-3,

@@ -15,7 +15,7 @@ from .stamps import HOUR, choose_order, read_in_order
 from .table import PlantTable
 from .words import bad_qualities
 
-MOST_UNREAD = 0.1  # the share of lines that may be skipped
+MOST_UNREAD = 0.1  # If a greater share of the lines cannot be read, the format is in doubt.
 
 
 class Log:

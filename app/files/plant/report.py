@@ -12,7 +12,7 @@ from .joining import JoinedLogs
 from .log import Log
 from .stamps import SECOND
 
-MOST_LISTED = 10
+MOST_LISTED = 10  # Longer lists would swamp the summary.
 
 
 def set_aside(history: JoinedLogs, inputs: list[int], values: Floats) -> dict[str, str]:

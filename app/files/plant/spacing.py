@@ -12,7 +12,7 @@ from .stamps import DAY, HOUR, SECOND
 
 GAP_STEPS = 10  # a regular log may miss this many rows, less one, without a shutdown
 
-_ROUND = [1, 2, 5, 10, 15, 20, 30]
+_ROUND = [1, 2, 5, 10, 15, 20, 30]  # Logs usually step by so many seconds or minutes.
 _ROUND_STEPS = SECOND * np.array(
     [
         *np.outer([0.001, 0.01, 0.1], [1, 2, 5]).flat,

@@ -18,7 +18,7 @@ from .spacing import GAP_STEPS, refuse_coarser, turns
 from .stamps import HOUR, SECOND, choose_order, read_in_order
 from .table import PlantTable
 
-OPENING = 6  # times that show whether a stream is too coarse, or runs backwards
+OPENING = 6  # This many times are enough to show that a stream is too coarse, or runs backwards.
 
 
 def stream_plant(

@@ -18,7 +18,7 @@ from .report import cell_report, set_aside, time_report
 from .spacing import choose_gap, choose_step, refuse_coarser
 from .stamps import DAY, SECOND
 
-MOST_CONFLICTS = 1 / 3  # the share of a tag's readings that repeated times may hide
+MOST_CONFLICTS = 1 / 3  # If repeated times hide more of a tag's readings, they were cut short.
 
 
 def read_plant(

@@ -11,8 +11,8 @@ from ....learn.arrays import Bools, Floats, Ints
 from ..numbers import parse_number
 from ..reader import Texts
 
-SENTINELS = (-9999.0, -99999.0)
-MOST_WORDS = 20  # that are named for one tag
+SENTINELS = (-9999.0, -99999.0)  # Historians customarily write these for no reading.
+MOST_WORDS = 20  # Only this many are named for one tag, so that free text cannot fill the memory.
 
 _ON, _OFF = "on true yes open running run", "off false no closed stopped stop"
 _SWITCHES = dict.fromkeys(_ON.split(), 1.0) | dict.fromkeys(_OFF.split(), 0.0)
