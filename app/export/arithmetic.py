@@ -60,7 +60,7 @@ class Arithmetic:
 
     def weights(self, layer: Layer) -> tuple[Floats, Ints]:
         """Fixed point's whole numbers (R, C + 1), and the bits (R,) that are fraction."""
-        return split(layer, 23 if self.sensor else 15)
+        return split(layer, 23 if self.sensor else 15)  # With the sign, they are 24 or 16 bits.
 
     def apply(self, layer: Layer, x: Floats) -> Floats:
         x = np.column_stack([x, np.ones(len(x))])

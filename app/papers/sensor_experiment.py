@@ -15,17 +15,17 @@ from ..sensor.prediction import estimates
 from .column import NAMES, contaminate, simulate_column
 from .sensor_recipes import fit_sensor
 
-NOISE, OUTLIERS = 0.1, 0.05  # These are the defaults of the `column` command.
+NOISE = 0.1  # This is the default of the `column` command.
 BUILD_SHARE = 0.7  # The other 30 % of a log are scored, and no fit sees them.
 REQUESTS = {name: FitOptions("paper", name) for name in SELECTORS} | {"default": FitOptions()}
 REPEAT = "repeat the last value"
 MODES = ("free-running", "one step ahead")
 
 
-def column_plant(rows: int, seed: int) -> tuple[Plant, Floats]:
+def column_plant(rows: int, seed: int, outliers: float = 0.05) -> tuple[Plant, Floats]:
     """The log that `column` writes, and the true ethanol (rows,)."""
     truth = simulate_column(rows, seed)
-    values, restarts = contaminate(truth, NOISE, OUTLIERS, seed), np.arange(rows) == 0
+    values, restarts = contaminate(truth, NOISE, outliers, seed), np.arange(rows) == 0
     plant = Plant(NAMES[:-1], values[:, :-1], values[:, -1], restarts, report={"target": NAMES[-1]})
     return plant, truth[:, -1]
 

@@ -15,7 +15,7 @@ from ..sensor.history import build_part, whole_history
 from .claims import Claim, judged
 from .parts import Page, Panel, Part, Records, records, relabelled
 
-ROWS, ROWS_AN_HOUR = 4000, round(HOUR / STEP)
+ROWS, ROWS_AN_HOUR = 4000, round(HOUR / STEP)  # 400 hours hold about 70 moves of the column.
 SEEDS, QUICK_SEEDS = 10, 3  # Errors vary widely between logs, so the median of several is judged.
 TEMPERATURES = {f"u{k}" for k in range(30, 44)}  # The column has one for each of its 14 stages.
 PUBLISHED = {  # These are the mean square errors of the paper's Table 6.

@@ -112,12 +112,12 @@ def _counting_clock(
 
 def _kind_and_unit(heading: str, numbers: Floats) -> tuple[str, float]:
     name, unit = _name_and_unit(heading)
-    for scale in (1, 1e3, 1e6, 1e9):
+    for scale in (1, 1e3, 1e6, 1e9):  # In Unix seconds, the range below is 1989 to 2096.
         if 6e8 <= numbers[0] / scale < 4e9 and "elapsed" not in name:
             return "unix", SECOND / scale
     like_days = "dat" in name or len(numbers) == 1 or np.median(np.abs(np.diff(numbers))) < 1
     if unit is None and 30_000 < numbers[0] < 70_000 and like_days:
-        return "serial", DAY
+        return "serial", DAY  # In a spreadsheet's days, that range is 1982 to 2091.
     return "elapsed", SECOND * (unit or 1)
 
 
