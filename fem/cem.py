@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from .arrays import Floats, Ints
-from .elements import contact_matrix, element_stiffness
+from .elements import bulk_stiffness, contact_matrix
 from .fast.condense import Factors, Front, condense, extend, plan
 from .mesh import Mesh
 
@@ -63,9 +63,9 @@ def assemble(mesh: Mesh) -> ResistorNetwork:
     """Sum the element matrices' off-diagonal entries onto the edges that they share."""
     count = len(mesh.nodes) + mesh.electrodes
     parts = [
-        _couplings(element_stiffness(mesh.nodes[elements]), elements, count, start)
+        _couplings(bulk_stiffness(mesh, part), mesh.elements[part], count, start)
         for start in range(0, len(mesh.elements), CHUNK)
-        for elements in [mesh.elements[start : start + CHUNK]]
+        for part in [slice(start, start + CHUNK)]
     ]
     key, face, value = _couplings(
         contact_matrix(mesh.nodes[mesh.faces]), mesh.face_unknowns, count, 0

@@ -17,14 +17,14 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from .arrays import Floats, Ints
-from .elements import contact_matrix, element_stiffness
+from .elements import bulk_stiffness, contact_matrix
 from .mesh import Mesh
 
 
 def system_matrix(mesh: Mesh, conductivity: Floats, impedance: Floats) -> sparse.csc_array:
     """The block matrix (N + L, N + L) S, for σ (E,) S/m and z (L,) ohm m²."""
     size = len(mesh.nodes) + mesh.electrodes
-    stiffness = conductivity[:, None, None] * element_stiffness(mesh.nodes[mesh.elements])  # K
+    stiffness = conductivity[:, None, None] * bulk_stiffness(mesh)  # K
     contact = contact_matrix(mesh.nodes[mesh.faces]) / impedance[mesh.owner, None, None]  # M, B, D
     matrix = _summed(stiffness, mesh.elements, size) + _summed(contact, mesh.face_unknowns, size)
     return mesh.copies * matrix

@@ -8,7 +8,11 @@ The potential u in the liquid and U on the electrodes minimise P / 2 - I . U, wi
 import numpy as np
 
 from .arrays import Floats
-from .mesh import areas
+from .mesh import Mesh, areas
+
+# A link of metal conducts this many times as well as the element that it lies on. The voltages are
+# then within about 1e-5 of a perfect conductor's, and a stronger link would only add round-off.
+METAL = 1e4
 
 
 def element_stiffness(corners: Floats) -> Floats:
@@ -25,6 +29,21 @@ def element_stiffness(corners: Floats) -> Floats:
     normals = np.stack([-(bc + ca + ab), bc, ca, ab], axis=1)
     determinant = np.abs(np.einsum("ek,ek->e", a, bc))
     stiffness: Floats = normals @ normals.transpose(0, 2, 1) / (6 * determinant[:, None, None])
+    return stiffness
+
+
+def bulk_stiffness(mesh: Mesh, part: slice = slice(None)) -> Floats:
+    """`element_stiffness` (E, 4, 4) m of a part of the mesh's elements, with the links of metal.
+
+    Each pair of metal corners adds METAL trace(K) (u_i - u_j)² to u'Ku. This penalty holds the
+    metal at one potential and lets no current leave. Like K, it is then multiplied by σ.
+    """
+    elements = mesh.elements[part]
+    stiffness = element_stiffness(mesh.nodes[elements])
+    if mesh.metal is not None:
+        pairs = mesh.metal[elements][:, :, None] & mesh.metal[elements][:, None, :]
+        links = np.eye(4) * pairs.sum(axis=2, keepdims=True) - pairs
+        stiffness += METAL * np.einsum("eii->e", stiffness)[:, None, None] * links
     return stiffness
 
 

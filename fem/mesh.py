@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .arrays import Floats, Ints
+from .arrays import Bools, Floats, Ints
 
 TRIANGLES = np.array(list(combinations(range(4), 3)))  # the four faces of a tetrahedron
 
@@ -21,6 +21,7 @@ class Mesh:
     faces     (F, 3)  the boundary triangles that electrodes cover; all others insulate
     owner     (F,)    the electrode of each face, from 0 to L - 1
     copies    how many mirror images of the mesh make up the body: 2 if it is half of it
+    metal     (N,)    if given, the nodes that bare metal holds at one floating potential
     """
 
     nodes: Floats
@@ -28,6 +29,7 @@ class Mesh:
     faces: Ints
     owner: Ints
     copies: int = 1
+    metal: Bools | None = None
 
     @property
     def electrodes(self) -> int:
@@ -69,7 +71,9 @@ def group_rows(rows: Ints) -> tuple[Ints, Ints]:
     return label, np.bincount(label)[label]
 
 
-def from_marked_nodes(nodes: Floats, elements: Ints, mark: Ints, copies: int = 1) -> Mesh:
+def from_marked_nodes(
+    nodes: Floats, elements: Ints, mark: Ints, copies: int = 1, metal: Bools | None = None
+) -> Mesh:
     """The mesh whose electrode l covers the faces with all three nodes marked l (else -1).
 
     Nodes that no element uses are dropped.
@@ -78,7 +82,8 @@ def from_marked_nodes(nodes: Floats, elements: Ints, mark: Ints, copies: int = 1
     elements, mark = renumbered.reshape(-1, 4), mark[used]
     faces = elements[(mark[elements] >= 0).sum(axis=1) >= 3][:, TRIANGLES].reshape(-1, 3)
     faces = faces[(mark[faces] == mark[faces[:, :1]]).all(axis=1) & (mark[faces[:, 0]] >= 0)]
-    return Mesh(nodes[used], elements, faces, mark[faces[:, 0]], copies)
+    metal = None if metal is None else metal[used]
+    return Mesh(nodes[used], elements, faces, mark[faces[:, 0]], copies, metal)
 
 
 def check(mesh: Mesh) -> None:

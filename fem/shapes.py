@@ -2,6 +2,7 @@
 
 All lengths are in metres, and depths run down from the surface. Each shape makes the mesh of any
 level, for a `spacing` of horizontal layers. Electrodes are numbered in the order they are listed.
+The wall and the floor of a `conducting` tank are bare metal. That changes no node of the mesh.
 """
 
 from dataclasses import dataclass, replace
@@ -57,6 +58,7 @@ class Tee:
     crossbar_length: float
     offsets: Floats
     depths: Floats
+    conducting: bool = False
     orders = ORDERS
 
     def mesh(self, level: int, spacing: Spacing) -> Mesh:
@@ -94,12 +96,14 @@ class Tee:
             wide, high = (half, length / 2) if on_stem[index] else (length / 2, half)
             inside = (np.abs(x - offset) < wide * SLACK) & (np.abs(d - depth) < high * SLACK)
             mark[inside & (arc < side * SLACK)] = index
+        metal = (np.abs(x) * SLACK > chord) | (arc == arcs[-1]) | (d * SLACK > self.depth)
         # Each line shrinks to the tank's chord, at its ends alone for as long as they have room.
         end = np.minimum(r * np.cos(arc / r), chord)
         knee = np.minimum(arm, end * max(arm / chord, 0.8))
         beyond = np.sign(x) * np.maximum(np.abs(x) - arm, 0)
         x = (x - beyond) * knee / arm + beyond * (end - knee) / (chord - arm)
-        mesh = from_marked_nodes(np.column_stack([x, r * np.sin(arc / r), -d]), elements, mark, 2)
+        nodes = np.column_stack([x, r * np.sin(arc / r), -d])
+        mesh = from_marked_nodes(nodes, elements, mark, 2, metal if self.conducting else None)
         # A band that is flush with the crossbar's end does not cover the end itself.
         band = (np.abs(mesh.nodes[mesh.faces, 0]) < arm / SLACK).any(axis=1)
         return replace(mesh, faces=mesh.faces[band], owner=mesh.owner[band])
@@ -115,6 +119,7 @@ class Rod:
     length: float
     electrode_length: float
     depths: Floats
+    conducting: bool = False
     orders = ORDERS
 
     def mesh(self, level: int, spacing: Spacing) -> Mesh:
@@ -138,7 +143,8 @@ class Rod:
             on_skin = np.abs(r - skin) < skin * (SLACK - 1)
             mark[on_skin & (np.abs(d - depth) < length / 2 * SLACK)] = index
         nodes = np.column_stack([r * np.cos(angle), r * np.sin(angle), -d])
-        return from_marked_nodes(nodes, elements, mark, WEDGES)
+        metal = (r == radii[-1]) | (d * SLACK > self.depth)
+        return from_marked_nodes(nodes, elements, mark, WEDGES, metal if self.conducting else None)
 
 
 @dataclass(frozen=True)

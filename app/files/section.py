@@ -42,6 +42,11 @@ class Section:
     def number(self, key: str, sign: str = "positive", default: float | None = None) -> float:
         return self._checked(key, self.get(key, default), sign)
 
+    def flag(self, key: str, default: bool) -> bool:
+        if type(value := self.get(key, default)) is not bool:
+            raise self.refuse(key, f"holds {value!r}. Give true or false.")
+        return value
+
     def numbers(self, key: str, sign: str = "positive") -> list[float]:
         """A list; a lone number is a list of one."""
         values = self.get(key)

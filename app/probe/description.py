@@ -103,7 +103,7 @@ def _mean_conductivity(steepness: float, profiles: Named, spans: Floats) -> Floa
 def describe(document: dict[str, Any], load_mesh: Callable[[str], Mesh] | None = None) -> Probe:
     """Check a probe file's content. `load_mesh` reads the file that a `mesh` shape names."""
     document = lower_keys(document, ["tank", "probe", "process", "measurement"])
-    tank = Section(document, "tank", ["radius", "depth"])
+    tank = Section(document, "tank", ["radius", "depth", "conducting"])
     every_key = [key for keys in geometry.KEYS.values() for key in keys]
     kind = Section(document, "probe", ["shape", "electrodes", *every_key]).get("shape")
     if (kind := str(kind).lower().strip()) not in geometry.KEYS:
@@ -115,13 +115,18 @@ def describe(document: dict[str, Any], load_mesh: Callable[[str], Mesh] | None =
     ranges = np.array(
         [process.range(k, "zero or more" if k == "depth" else "positive") for k in RANGES]
     )
-    if ranges[DEPTH, 1] > tank.number("depth"):
-        raise process.refuse("depth", "reaches below the tank's floor. Keep it within tank.depth.")
+    if tank.flag("conducting", False) and kind not in ("tee", "rod"):
+        raise tank.refuse(
+            "conducting",
+            f"is true, but a {kind} probe needs an insulating tank. Use a tee or a rod.",
+        )
     if not load_mesh and kind == "mesh":
         shape, known = None, range(1, MAX_ELECTRODES + 1)
     else:
         shape = _shape(kind, tank, probe, load_mesh)
         known = range(1, len(shape.depths) + 1)
+    if ranges[DEPTH, 1] > tank.number("depth"):
+        raise process.refuse("depth", "reaches below the tank's floor. Keep it within tank.depth.")
     listed = probe.numbers("electrodes") if "electrodes" in probe.values else known
     numbers = sorted({probe.electrode("electrodes", number, known) for number in listed})
     if len(numbers) < len(listed):
@@ -136,8 +141,6 @@ def describe(document: dict[str, Any], load_mesh: Callable[[str], Mesh] | None =
         if "pairs" in measurement.values
         else None
     )
-    if type(driven := measurement.get("driven", True)) is not bool:
-        raise measurement.refuse("driven", f"holds {driven!r}. Give true or false.")
     noise = Noise(
         measurement.number("noise", "zero or more"),
         measurement.number("noise_floor", "zero or more", 0.0),
@@ -156,7 +159,7 @@ def describe(document: dict[str, Any], load_mesh: Callable[[str], Mesh] | None =
         noise,
         injections,
         pairs,
-        driven,
+        measurement.flag("driven", True),
     )
     if not len(result.channels):
         raise measurement.refuse(

@@ -49,7 +49,8 @@ def tee(tank: Section, probe: Section) -> Tee:
     _check_row(probe, "stem", stem, length, (0, bar - width / 2 - 1e-3 * length), "stem")
     _check_row(probe, "crossbar", crossbar, length, (-span / 2, span / 2), "crossbar", len(stem))
     offsets, depths = [0.0] * len(stem) + crossbar, stem + [bar] * len(crossbar)
-    return Tee(radius, depth, width, length, bar, span, np.array(offsets), np.array(depths))
+    metal = _conducting(tank, bar + width / 2 if crossbar else 0, length)
+    return Tee(radius, depth, width, length, bar, span, np.array(offsets), np.array(depths), metal)
 
 
 def rod(tank: Section, probe: Section) -> Rod:
@@ -62,7 +63,8 @@ def rod(tank: Section, probe: Section) -> Rod:
     if tip > depth:
         raise probe.refuse("length", f"puts the tip outside the tank, {depth:g} m deep.")
     _check_row(probe, "rings", rings, length, (0, tip), "rod")
-    return Rod(radius, depth, diameter, tip, length, np.array(rings))
+    metal = _conducting(tank, max(rings) + length / 2, length)
+    return Rod(radius, depth, diameter, tip, length, np.array(rings), metal)
 
 
 def wall(tank: Section, probe: Section) -> Wall:
@@ -82,6 +84,16 @@ def wall(tank: Section, probe: Section) -> Wall:
 
 
 BUILDERS: dict[str, Callable[[Section, Section], AnyShape]] = {"tee": tee, "rod": rod, "wall": wall}
+
+
+def _conducting(tank: Section, lowest: float, length: float) -> bool:
+    """Whether the tank is metal. Then the electrodes, which end at `lowest` m, must clear it."""
+    conducting = tank.flag("conducting", False)
+    if conducting and lowest > tank.number("depth") - 1e-3 * length:
+        raise tank.refuse(
+            "conducting", "is true, and an electrode touches the metal floor. Raise the probe."
+        )
+    return conducting
 
 
 def _check_row(
