@@ -7,7 +7,17 @@ A case is a row of P + L numbers: a profile, and then the contact impedance z of
 import numpy as np
 
 from .arrays import Bools, Floats
-from .profile import DEPTH, PARAMETERS, SIGMA0, SIGMA1, WIDTH
+from .profile import (
+    DEPTH,
+    PARAMETERS,
+    SIGMA0,
+    SIGMA1,
+    UPPER_HEIGHT,
+    UPPER_RATIO,
+    UPPER_WIDTH,
+    WIDTH,
+    parameter_names,
+)
 
 IMPEDANCE = -1  # This row of `ranges` is that of z.
 ENDS = 0.4  # A beta distribution of this shape puts 40 % of its draws within 0.1 of either end.
@@ -20,7 +30,11 @@ def split(cases: Floats, electrodes: int) -> tuple[Floats, Floats]:
 
 def named_ranges(ranges: Floats) -> dict[str, Floats]:
     """Each range (2,), under the name that it has in a probe file."""
-    return dict(zip([*PARAMETERS, "contact_impedance"], ranges, strict=True))
+    return dict(zip([*parameter_names(len(ranges) - 1), "contact_impedance"], ranges, strict=True))
+
+
+def has_upper(ranges: Floats) -> bool:
+    return len(ranges) - 1 > len(PARAMETERS)
 
 
 def _by_column(ranges: Floats, electrodes: int) -> Floats:
@@ -28,11 +42,24 @@ def _by_column(ranges: Floats, electrodes: int) -> Floats:
     return np.vstack([ranges[:IMPEDANCE], np.tile(ranges[IMPEDANCE], (electrodes, 1))])
 
 
-def draw(ranges: Floats, electrodes: int, count: int, rng: np.random.Generator) -> Floats:
-    """Cases (count, P + L): the profile's parameters uniform, and each z log-uniform."""
+def draw(
+    ranges: Floats,
+    electrodes: int,
+    count: int,
+    rng: np.random.Generator,
+    ratio: Floats | None = None,
+) -> Floats:
+    """Cases (count, P + L): the profile's parameters uniform, and each z log-uniform.
+
+    Given the range (2,) of their `ratio`, σ1 / σ0 is uniform instead of σ1.
+    """
     bounds = np.vstack([ranges[:IMPEDANCE], np.log(ranges[IMPEDANCE])])
+    if ratio is not None:
+        bounds[SIGMA1] = ratio
     low, high = _by_column(bounds, electrodes).T
     profiles, logarithms = split(rng.uniform(low, high, (count, len(low))), electrodes)
+    if ratio is not None:
+        profiles[:, SIGMA1] *= profiles[:, SIGMA0]
     return np.hstack([profiles, np.exp(logarithms).clip(*ranges[IMPEDANCE])])
 
 
@@ -47,6 +74,11 @@ def hard(ranges: Floats, electrodes: int, count: int, seed: int = 0) -> Floats:
     falling = ranges[SIGMA0].prod() > ranges[SIGMA1].prod()
     share[::2, [SIGMA0, SIGMA1, WIDTH]] = falling, not falling, 0
     share[::8, [SIGMA0, SIGMA1]] = not falling, falling
+    if has_upper(ranges):
+        share[::2, UPPER_WIDTH] = 0
+        share[:, UPPER_HEIGHT] = np.random.default_rng([seed, 1]).random(
+            count
+        )  # as D, at any depth
     cases: Floats = bounds[:, 0] * (bounds[:, 1] / bounds[:, 0]) ** share
     cases[:, DEPTH] = np.linspace(ranges[DEPTH, 0], ranges[DEPTH, 1], count)
     return cases
@@ -68,13 +100,23 @@ def within(ranges: Floats, cases: Floats, electrodes: int) -> Bools:
     return np.asarray(((low <= cases) & (cases <= high)).all(axis=1))
 
 
-def flattened(cases: Floats) -> Floats:
+def flattened(cases: Floats, electrodes: int) -> Floats:
     """The cases with no interface: in turn, the upper and the lower liquid fills the tank."""
     flat = cases.copy()
     flat[::2, SIGMA1], flat[1::2, SIGMA0] = cases[::2, SIGMA0], cases[1::2, SIGMA1]
+    split(flat, electrodes)[0][:, UPPER_RATIO:] = 1
     return flat
 
 
 def contrast(ranges: Floats) -> float:
     """The greatest |ln(σ1 / σ0)|."""
     return float(np.abs(np.log(ranges[SIGMA1] / ranges[SIGMA0, ::-1])).max())
+
+
+def interfaces(ranges: Floats) -> list[tuple[Floats, float, float]]:
+    """For each interface: its range (2,) of depths, m, its least width, m, and its `contrast`."""
+    found = [(ranges[DEPTH], ranges[WIDTH, 0], contrast(ranges))]
+    if has_upper(ranges):
+        depths = ranges[DEPTH] - ranges[UPPER_HEIGHT, ::-1]
+        found.append((depths, ranges[UPPER_WIDTH, 0], np.abs(np.log(ranges[UPPER_RATIO])).max()))
+    return found

@@ -6,12 +6,12 @@ from typing import Protocol
 import numpy as np
 
 from .arrays import Floats, Ints
-from .cases import bounding_ranges, contrast, flattened, hard
+from .cases import bounding_ranges, flattened, hard, interfaces
 from .fast.reduced import Discretisation, discretise
 from .mesh import Mesh
 from .meshing.grading import Spacing
 from .patterns import FLOOR, relative_error, transfer
-from .profile import DEPTH, WIDTH
+from .profile import DEPTH
 
 MAX_ELEMENTS = 2_000_000  # A larger mesh would take gigabytes to factorise.
 COMFORTABLE_ELEMENTS = 1_000_000  # A larger third level is made only if two are not accurate.
@@ -56,7 +56,7 @@ class Problem:
     def hard_cases(self, ranges: Floats, count: int, seed: int) -> Floats:
         cases = hard(ranges, self.electrodes, count, seed)
         if self.uniform:
-            cases[1::10] = flattened(cases[1::10])
+            cases[1::10] = flattened(cases[1::10], self.electrodes)
         return cases
 
     def extrapolate(self, levels: list[int], resistances: Floats) -> tuple[Floats, float]:
@@ -86,17 +86,19 @@ def layer_spacing(problem: Problem, ranges: Floats) -> Spacing:
     σ changes by up to a factor e within T / a, for as many such steps as the contrast has factors
     e. Even a jump needs no layer thinner than a small part of its distance from the electrodes.
     """
-    shape, depth, steps = problem.shape, ranges[DEPTH], contrast(ranges)
-    scale = ranges[WIDTH, 0] / problem.steepness
-    low, high = depth[0] - scale * steps, depth[1] + scale * steps
-    smooth = scale * (1.2 + 4.5 / (steps + 1e-9))
-    centres, length, thickest = shape.depths, shape.electrode_length, shape.depth / 4
+    shape = problem.shape
 
     def spacing(d: Floats) -> Floats:
-        away = np.abs(d[..., None] - centres).min(axis=-1)
-        thinnest = np.maximum(smooth, (length + away) / 20)
-        outside = np.maximum(np.maximum(low - d, d - high), 0)
-        return np.asarray(np.minimum(thinnest + 0.7 * outside, thickest))
+        away = np.abs(d[..., None] - shape.depths).min(axis=-1)
+        thickness = np.full(d.shape, shape.depth / 4)
+        for depth, width, steps in interfaces(ranges):
+            scale = width / problem.steepness
+            low, high = depth[0] - scale * steps, depth[1] + scale * steps
+            smooth = scale * (1.2 + 4.5 / (steps + 1e-9))
+            thinnest = np.maximum(smooth, (shape.electrode_length + away) / 20)
+            outside = np.maximum(np.maximum(low - d, d - high), 0)
+            thickness = np.minimum(thinnest + 0.7 * outside, thickness)
+        return thickness
 
     return spacing
 

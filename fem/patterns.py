@@ -11,6 +11,7 @@ import numpy as np
 from .arrays import Floats, Ints
 
 Pair = tuple[int, int]
+Channel = tuple[int, ...]
 
 FLOOR = 0.1  # This share of a frame's median is the least voltage in `relative_error`.
 

@@ -2,14 +2,21 @@
 
     σ(d) = σ0 + (σ1 - σ0) / (1 + exp(-a (d - D) / T))
 
-This is equation (11) of the probe paper, and a is the steepness. A profile is a row of P numbers,
-the PARAMETERS, whose order is defined here alone.
+This is equation (11) of the probe paper, and a is the steepness. Ours: a second interface may lie
+a height H above the first, with its own width W and with r σ0 above it. It adds
+
+    (r - 1) σ0 / (1 + exp(a (d - D + H) / W)).
+
+Where the two steps overlap and σ0 is much the greatest, that sum could fall below zero, so it is
+held above half the least of r σ0, σ0 and σ1. A profile is a row of P numbers: the PARAMETERS, then
+those of any UPPER interface. Their order is defined here alone.
 
 P1 elements need only the mean of σ over each tetrahedron. So that it varies smoothly with D, σ is
 replaced by its exact mean in each of many thin horizontal slabs, and the slabs are weighted by
 their exact shares of each element.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,7 +28,8 @@ from .mesh import Mesh
 from .meshing.weave import ragged_range
 
 PARAMETERS = ("sigma0", "sigma1", "depth", "width")  # σ0 and σ1 in S/m, D and T in m
-SIGMA0, SIGMA1, DEPTH, WIDTH = range(len(PARAMETERS))
+UPPER = ("upper_height", "upper_width", "upper_ratio")  # H and W in m, and r
+SIGMA0, SIGMA1, DEPTH, WIDTH, UPPER_HEIGHT, UPPER_WIDTH, UPPER_RATIO = range(7)
 
 # An unstructured mesh is cut into this many slabs, which are then thinner than its elements.
 UNLAYERED_SLABS = 128
@@ -35,35 +43,57 @@ class Slabs:
     shares: sparse.csr_array
 
 
+def parameter_names(count: int) -> tuple[str, ...]:
+    """The names of a profile's P numbers."""
+    return PARAMETERS + UPPER if count > len(PARAMETERS) else PARAMETERS
+
+
 def named(profiles: Floats) -> dict[str, Floats]:
     """Each parameter (...,) of profiles (..., P), under its name."""
-    return dict(zip(PARAMETERS, np.moveaxis(profiles, -1, 0), strict=True))
+    return dict(zip(parameter_names(profiles.shape[-1]), np.moveaxis(profiles, -1, 0), strict=True))
 
 
 def packed(values: dict[str, Floats]) -> Floats:
     """The inverse of `named`."""
-    return np.stack(np.broadcast_arrays(*(values[name] for name in PARAMETERS)), axis=-1)
+    names = PARAMETERS + UPPER if UPPER[0] in values else PARAMETERS
+    return np.stack(np.broadcast_arrays(*(values[name] for name in names)), axis=-1)
 
 
 def conductivity(profiles: Floats, steepness: float, depths: Floats) -> Floats:
     """σ (..., K) S/m at depths (K,) m, for profiles (..., P)."""
-    sigma0, sigma1, depth, width = np.moveaxis(profiles, -1, 0)[..., None]
-    return np.asarray(sigma0 + (sigma1 - sigma0) * expit(steepness * (depths - depth) / width))
+    return _mixed(profiles, steepness, depths, expit)
 
 
 def slab_means(profiles: Floats, steepness: float, edges: Floats) -> Floats:
-    """Mean σ (..., Q) S/m between depths (Q + 1,) m. The integral of expit is log(1 + eˣ)."""
-    sigma0, sigma1, depth, width = np.moveaxis(profiles, -1, 0)[..., None]
-    x = steepness * (edges - depth) / width
+    """Mean σ (..., Q) S/m between depths (Q + 1,) m."""
+    return _mixed(profiles, steepness, edges, _mean_expit)
+
+
+def _mean_expit(x: Floats) -> Floats:
+    """The mean of expit between neighbours along x's last axis. Its integral is log(1 + eˣ)."""
     softplus = np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))  # in a form that cannot overflow
-    return np.asarray(sigma0 + (sigma1 - sigma0) * np.diff(softplus) / np.diff(x))
+    return np.asarray(np.diff(softplus) / np.diff(x))
+
+
+def _mixed(
+    profiles: Floats, steepness: float, depths: Floats, step: Callable[[Floats], Floats]
+) -> Floats:
+    """The profile, with `step` as its sigmoid. 1 - step(x) would lose digits; step(-x) does not."""
+    sigma0, sigma1, depth, width, *upper = np.moveaxis(profiles, -1, 0)[..., None]
+    x = steepness * (depths - depth) / width
+    sigma: Floats = sigma0 * step(-x) + sigma1 * step(x)
+    if not upper:
+        return sigma
+    height, upper_width, ratio = upper
+    sigma = sigma + (ratio - 1) * sigma0 * step(steepness * (depth - height - depths) / upper_width)
+    return np.asarray(np.maximum(sigma, np.minimum(sigma0 * np.minimum(ratio, 1), sigma1) / 2))
 
 
 def slab_mean_derivatives(profile: Floats, steepness: float, edges: Floats) -> Floats:
-    """Derivatives (P, Q) of `slab_means` with respect to σ0, σ1, D and T."""
+    """Derivatives (4, Q) of `slab_means` with respect to σ0, σ1, D and T, for one interface."""
     sigma0, sigma1, depth, width = profile
     x = steepness * (edges - depth) / width
-    below = slab_means(np.array([0, 1, depth, width]), steepness, edges)
+    below = _mean_expit(x)
     by_depth = -np.diff(expit(x)) / np.diff(edges)
     by_width = (below - np.diff(x * expit(x)) / np.diff(x)) / width
     return np.array([1 - below, below, (sigma1 - sigma0) * by_depth, (sigma1 - sigma0) * by_width])

@@ -41,6 +41,6 @@ def by_impedance(network: ResistorNetwork, solution: Solution, impedance: Floats
 def by_profile(
     network: ResistorNetwork, solution: Solution, slabs: Slabs, profile: Floats, steepness: float
 ) -> Floats:
-    """dR / d(σ0, σ1, D, T), (P, L, L), at the profile (P,) that `solution` solves."""
+    """dR / d(σ0, σ1, D, T), (4, L, L), at the profile (4,) that `solution` solves."""
     by_element = slabs.shares @ slab_mean_derivatives(profile, steepness, slabs.edges).T
     return _response(_drops(network, solution), network.bulk @ by_element)

@@ -6,6 +6,8 @@ from typing import Any
 
 from ..runtime.errors import InputError, suggestion
 
+ROWS = {2: "pairs, as in [[1, 2], [2, 3]]", 4: "rows [A, B, M, N], as in [[1, 4, 2, 3]]"}
+
 
 def lower_keys(table: dict[str, Any], known: Collection[str], prefix: str = "") -> dict[str, Any]:
     """The table with its keys in lower case. Each must be known, and stand once."""
@@ -42,6 +44,15 @@ class Section:
     def number(self, key: str, sign: str = "positive", default: float | None = None) -> float:
         return self._checked(key, self.get(key, default), sign)
 
+    def table(self, key: str, known: Collection[str]) -> "Section":
+        """The section nested under this key."""
+        name = f"{self.name}.{key}"
+        if not isinstance(self.values[key], dict):
+            raise self.refuse(key, f"is no section. Put {', '.join(known)} under [{name}].")
+        section = Section({name: self.values[key]}, name, known)
+        self.values[key] = section.values
+        return section
+
     def flag(self, key: str, default: bool) -> bool:
         if type(value := self.get(key, default)) is not bool:
             raise self.refuse(key, f"holds {value!r}. Give true or false.")
@@ -66,16 +77,16 @@ class Section:
             raise self.refuse(key, f"names electrode {value}, but they run from 1 to {max(known)}.")
         return int(value)
 
-    def pairs(self, key: str, known: Collection[int]) -> list[tuple[int, int]]:
-        """Distinct pairs of distinct electrodes."""
-        pairs: dict[tuple[int, int], None] = {}
+    def rows(self, key: str, known: Collection[int], size: int) -> list[tuple[int, ...]]:
+        """Distinct rows of one or two pairs, each of two distinct electrodes."""
+        rows: dict[tuple[int, ...], None] = {}
         values = self.get(key)
         for value in values if type(values) is list else [values]:
-            if type(value) is not list or len(value) != 2:
-                raise self.refuse(key, f"holds {value!r}. Give pairs, as in [[1, 2], [2, 3]].")
-            a, b = (self.electrode(key, end, known) for end in value)
-            if a == b or (a, b) in pairs:
-                fault = "joins an electrode to itself" if a == b else "stands twice"
+            if type(value) is not list or len(value) != size:
+                raise self.refuse(key, f"holds {value!r}. Give {ROWS[size]}.")
+            row = tuple(self.electrode(key, end, known) for end in value)
+            if row in rows or row[0] == row[1] or row[-2] == row[-1]:
+                fault = "stands twice" if row in rows else "joins an electrode to itself"
                 raise self.refuse(key, f"holds {value}, which {fault}. Remove it.")
-            pairs[a, b] = None
-        return list(pairs)
+            rows[row] = None
+        return list(rows)

@@ -14,8 +14,8 @@ from ...fem.cases import named_ranges
 from ...fem.converged import MAX_ELEMENTS, Problem
 from ...fem.imported import Imported
 from ...fem.mesh import Mesh
-from ...fem.patterns import Pair
-from ...fem.profile import DEPTH, PARAMETERS, packed, slab_means
+from ...fem.patterns import Channel, Pair
+from ...fem.profile import DEPTH, PARAMETERS, packed, parameter_names, slab_means
 from ...learn.arrays import Named
 from ...learn.noise import Noise
 from ...learn.probe.instrument import Instrument
@@ -27,8 +27,11 @@ from . import geometry
 
 SMALL_PARTS = ("bar_width", "diameter", "electrode_length", "electrode_width")
 FINEST = 1e-6  # With parts of this share of the tank's size, a mesh has a million tetrahedra.
-RANGES = (*PARAMETERS, "contact_impedance")
-MEASUREMENT = ("current", "noise", "noise_floor", "gain_error", "injections", "pairs", "driven")
+DOUBT = 0.2  # By default, the tank is expected to break its file in this share of the frames.
+PROCESS = (*PARAMETERS, "ratio", "contact_impedance", "steepness", "doubt", "upper")
+UPPER_KEYS = ("height", "width", "ratio")
+WIRING = ("injections", "pairs", "driven")
+MEASUREMENT = ("current", "noise", "noise_floor", "gain_error", *WIRING, "channels")
 
 
 @dataclass(frozen=True)
@@ -38,21 +41,30 @@ class Probe:
     document  the probe file's sections, with the defaults filled in
     shape     None for an imported mesh that was not read, as in a model file
     ranges    as in `fem.cases`
+    ratio     the range (2,) of σ1 / σ0, if the file gives it. The range of σ1 is then only a bound
+    doubt     the share of frames in which the tank is expected to break the file
+    listed    the channels, if the file lists them. `injections`, `pairs` and `driven` then say
+              what they use; with `listed` replaced by None, those three make the channels
     """
 
     document: dict[str, dict[str, Any]]
     shape: geometry.AnyShape | None
     numbers: list[int]
     ranges: Floats
+    ratio: Floats | None
+    doubt: float
     steepness: float
     current: float
     noise: Noise
     injections: list[Pair]
     pairs: list[Pair] | None
     driven: bool
+    listed: list[Channel] | None
 
     @cached_property
     def channels(self) -> Ints:
+        if self.listed is not None:
+            return np.array(self.listed, dtype=np.intp)
         electrodes = range(len(self.numbers))
         return patterns.channels(self.injections, electrodes, self.pairs, self.driven)
 
@@ -64,6 +76,8 @@ class Probe:
     @cached_property
     def process(self) -> Process:
         ranges = named_ranges(widened(self.ranges))
+        if self.ratio is not None:
+            ranges["ratio"] = widened(self.ratio)
         return Process(ranges, partial(_mean_conductivity, self.steepness))
 
     @cached_property
@@ -73,7 +87,7 @@ class Probe:
 
     @property
     def case_names(self) -> list[str]:
-        return [*PARAMETERS, *self.impedance_names]
+        return [*parameter_names(len(self.ranges) - 1), *self.impedance_names]
 
     @property
     def impedance_names(self) -> list[str]:
@@ -109,12 +123,10 @@ def describe(document: dict[str, Any], load_mesh: Callable[[str], Mesh] | None =
     if (kind := str(kind).lower().strip()) not in geometry.KEYS:
         raise InputError(f"probe.shape holds {kind!r}. {suggestion(kind, geometry.KEYS)}")
     probe = Section(document, "probe", ["shape", "electrodes", *geometry.KEYS[kind]])
-    process = Section(document, "process", [*RANGES, "steepness"])
+    process = Section(document, "process", PROCESS)
     measurement = Section(document, "measurement", MEASUREMENT)
 
-    ranges = np.array(
-        [process.range(k, "zero or more" if k == "depth" else "positive") for k in RANGES]
-    )
+    ranges, ratio = _ranges(process)
     if tank.flag("conducting", False) and kind not in ("tee", "rod"):
         raise tank.refuse(
             "conducting",
@@ -134,13 +146,9 @@ def describe(document: dict[str, Any], load_mesh: Callable[[str], Mesh] | None =
     geometry.check_count(len(numbers))
 
     probe.values |= {"shape": kind, "electrodes": numbers}
-    measurement.values.setdefault("injections", default_injections(numbers))
-    injections = _built_pairs(measurement, "injections", known, numbers)
-    pairs = (
-        _built_pairs(measurement, "pairs", known, numbers)
-        if "pairs" in measurement.values
-        else None
-    )
+    wiring = _wiring(measurement, known, numbers)
+    if (doubt := process.number("doubt", "zero or more", DOUBT)) > 1:
+        raise process.refuse("doubt", f"holds {doubt:g}. Give a share from 0 to 1.")
     noise = Noise(
         measurement.number("noise", "zero or more"),
         measurement.number("noise_floor", "zero or more", 0.0),
@@ -154,18 +162,33 @@ def describe(document: dict[str, Any], load_mesh: Callable[[str], Mesh] | None =
         shape and geometry.keep_electrodes(shape, [number - 1 for number in numbers]),
         numbers,
         ranges,
+        ratio,
+        doubt,
         process.number("steepness", default=7.0),
         measurement.number("current"),
         noise,
-        injections,
-        pairs,
-        measurement.flag("driven", True),
+        *wiring,
     )
     if not len(result.channels):
         raise measurement.refuse(
             "driven", "is false, and every voltage touches a driven electrode. List other pairs."
         )
     return result
+
+
+def _ranges(process: Section) -> tuple[Floats, Floats | None]:
+    """A probe's `ranges` and `ratio`."""
+    if "ratio" in process.values and "sigma1" in process.values:
+        raise process.refuse("ratio", "takes the place of sigma1. Keep one of them.")
+    if not process.values.keys() & {"ratio", "sigma1"}:
+        raise process.refuse("sigma1", "is missing. Add it, or ratio, under [process].")
+    ratio = np.array(process.range("ratio")) if "ratio" in process.values else None
+    sigma0 = process.range("sigma0")
+    sigma1 = process.range("sigma1") if ratio is None else list(ratio * sigma0)
+    rows = [sigma0, sigma1, process.range("depth", "zero or more"), process.range("width")]
+    if "upper" in process.values:
+        rows += map(process.table("upper", UPPER_KEYS).range, UPPER_KEYS)
+    return np.array([*rows, process.range("contact_impedance")]), ratio
 
 
 def _shape(
@@ -198,12 +221,29 @@ def default_injections(numbers: list[int]) -> list[list[int]]:
     return [[a, b] for a, b in pairs if a != b]
 
 
-def _built_pairs(section: Section, key: str, known: range, numbers: list[int]) -> list[Pair]:
-    listed = section.pairs(key, known)
-    built = [[a, b] for a, b in listed if a in numbers and b in numbers]
-    if not built:
-        raise section.refuse(key, "has no pair whose electrodes are both built. Add one.")
-    if dropped := [list(pair) for pair in listed if list(pair) not in built]:
-        warn(f"{section.name}.{key}: dropped {dropped}, for electrodes that are not built.")
-    section.values[key] = built
-    return [(numbers.index(a), numbers.index(b)) for a, b in built]
+def _wiring(
+    measurement: Section, known: range, numbers: list[int]
+) -> tuple[list[Pair], list[Pair] | None, bool, list[Channel] | None]:
+    """A probe's `injections`, `pairs`, `driven` and `listed`."""
+
+    def built(key: str, size: int) -> list[tuple[int, ...]]:
+        rows = [list(row) for row in measurement.rows(key, known, size)]
+        kept = [row for row in rows if set(row) <= set(numbers)]
+        if not kept:
+            raise measurement.refuse(key, "has no entry whose electrodes are all built. Add one.")
+        if dropped := [row for row in rows if not set(row) <= set(numbers)]:
+            warn(f"measurement.{key}: dropped {dropped}, for electrodes that are not built.")
+        measurement.values[key] = kept
+        return [tuple(map(numbers.index, row)) for row in kept]
+
+    if "channels" in measurement.values:
+        for key in (key for key in WIRING if key in measurement.values):
+            raise measurement.refuse("channels", f"takes the place of {key}. Keep one of them.")
+        listed = built("channels", 4)
+        injections = list(dict.fromkeys((a, b) for a, b, _, _ in listed))
+        read = list(dict.fromkeys((m, n) for _, _, m, n in listed))
+        return injections, read, any(len(set(row)) < 4 for row in listed), listed
+    measurement.values.setdefault("injections", default_injections(numbers))
+    injections = [(a, b) for a, b in built("injections", 2)]
+    pairs = [(m, n) for m, n in built("pairs", 2)] if "pairs" in measurement.values else None
+    return injections, pairs, measurement.flag("driven", True), None

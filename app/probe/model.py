@@ -39,7 +39,7 @@ Trained = tuple[Model, dict[str, Any]]  # A model comes with the summary of its 
 
 def network_model(probe: Probe, recipe: str, networks: Networks, solver: Solver | None) -> Model:
     """An uncalibrated model in which the networks are the estimator."""
-    case = flattened(central(probe.ranges, len(probe.numbers))[None])
+    case = flattened(central(probe.ranges, len(probe.numbers))[None], len(probe.numbers))
     uniform = solver.resistances(case)[0] if solver else solve_converged(probe.problem, case[0])[0]
     gains = np.ones(len(probe.numbers))
     return Model(

@@ -11,7 +11,7 @@ from ...fem.arrays import Floats, Ints
 from ...fem.converged import MAX_ELEMENTS, Problem, layer_spacing, solve_converged, windows
 from ...fem.imported import Imported
 from ...fem.mesh import Mesh
-from ...fem.profile import DEPTH, WIDTH, packed
+from ...fem.profile import DEPTH, UPPER_WIDTH, WIDTH, packed
 from ...fem.surrogate import Surrogate, build_surrogate
 from ...learn.arrays import Named
 from ..runtime.errors import InputError, warn
@@ -119,7 +119,8 @@ def plain_mesh(probe: Probe) -> Mesh:
     if isinstance(probe.shape, Imported):
         return probe.shape.base
     ranges = probe.ranges.copy()
-    ranges[WIDTH] = np.maximum(ranges[WIDTH], probe.problem.shape.depth / 20)
+    widths = [WIDTH, UPPER_WIDTH] if case_tools.has_upper(ranges) else [WIDTH]
+    ranges[widths] = np.maximum(ranges[widths], probe.problem.shape.depth / 20)
     shape, spacing = probe.problem.shape, layer_spacing(probe.problem, ranges)
     if len(shape.mesh(1, spacing).elements) * PLAIN_LEVEL**3 > MAX_ELEMENTS:
         raise InputError(
@@ -139,4 +140,4 @@ def error_summary(error: float) -> dict[str, float]:
 
 
 def draw_cases(probe: Probe, count: int, rng: np.random.Generator) -> Floats:
-    return case_tools.draw(probe.ranges, len(probe.numbers), count, rng)
+    return case_tools.draw(probe.ranges, len(probe.numbers), count, rng, probe.ratio)

@@ -40,7 +40,7 @@ def default_study(
     # The table must serve any subset. Neighbours, all the way round, measure all that one can.
     electrodes, seed = len(probe.numbers), options.seed
     ring = [(k, (k + 1) % electrodes) for k in range(electrodes)]
-    survey = replace(probe, injections=ring, pairs=probe.pairs and ring)
+    survey = replace(probe, injections=ring, pairs=probe.pairs and ring, listed=None)
     solver, rng = solver or table_solver(survey, workers), np.random.default_rng(seed)
     checks = draw_cases(probe, CHECKS, rng)
     table = build_table(survey, solver, checks, solver.resistances(checks))

@@ -55,7 +55,9 @@ def train(
     cases = draw_cases(probe, count, rng)
     resistances = solver.resistances(cases)
     *seen, test = noisy_parts(probe, split(cases, len(probe.numbers)), resistances, rng)
-    uniform = probe.instrument.measure(solver.resistances(flattened(cases[: count // 8])), rng)
+    uniform = probe.instrument.measure(
+        solver.resistances(flattened(cases[: count // 8], len(probe.numbers))), rng
+    )
     networks = _train_networks(probe, plan, seen, seed, workers, uniform)
     model = network_model(probe, "default", networks, solver)
     model = _with_table(model, solver, cases[: count // 4], resistances[: count // 4], rng, workers)

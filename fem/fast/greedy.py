@@ -9,7 +9,6 @@ import numpy as np
 from .. import cases
 from ..arrays import Floats
 from ..converged import Problem
-from ..profile import DEPTH, WIDTH
 from .reduced import Discretisation, galerkin, reduce, snapshot_fields, worst_patterns
 
 Map = Callable[[Callable[[Floats], Floats], Floats], Iterable[Floats]]  # `map`, or an executor's
@@ -45,12 +44,9 @@ class Snapshot:
 
 def candidate_count(problem: Problem, ranges: Floats) -> int:
     """Enough hard cases not to step over a depth at which the field changes abruptly."""
-    steps = (
-        np.ptp(ranges[DEPTH])
-        * problem.steepness
-        / ranges[WIDTH, 0]
-        * (1 + cases.contrast(ranges))
-        / 3
+    steps = sum(
+        np.ptp(depths) * problem.steepness / width * (1 + contrast) / 3
+        for depths, width, contrast in cases.interfaces(ranges)
     )
     return int(np.clip(steps, *CANDIDATES))
 

@@ -41,8 +41,13 @@ def read_probe(path: Path, encoding: str = "utf-8-sig", outputs: Sequence[Path] 
 
 def probe_text(document: dict[str, dict[str, Any]]) -> str:
     """TOML for a probe's document. JSON spells its numbers, lists and strings as TOML does."""
-    return "\n".join(
-        f"[{name}]\n"
-        + "".join(f"{key} = {json.dumps(v, ensure_ascii=False)}\n" for key, v in section.items())
-        for name, section in document.items()
-    )
+    blocks = []
+    for name, section in document.items():
+        nested = {f"{name}.{key}": v for key, v in section.items() if isinstance(v, dict)}
+        lines = [
+            f"{key} = {json.dumps(value, ensure_ascii=False)}\n"
+            for key, value in section.items()
+            if not isinstance(value, dict)
+        ]
+        blocks += [f"[{name}]\n" + "".join(lines), probe_text(nested)]
+    return "\n".join(filter(None, blocks))
