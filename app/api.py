@@ -12,7 +12,7 @@ from ..learn.arrays import Floats
 from .files.plant.plant import Plant
 from .files.tags import find_tag, match_tags
 from .papers import sensor_recipes
-from .probe.estimation import Estimator, value_names
+from .probe.estimation import Estimator, later_names, value_names
 from .probe.files.model_file import read_model
 from .runtime.errors import InputError
 from .runtime.workers import Workers
@@ -89,5 +89,6 @@ def estimate_levels(
     """The columns of `estimate`, for a probe model's file and voltages under their names."""
     trained = read_model(Path(model))
     found = Estimator(trained, network_only)(_table(frames, trained.probe.channel_names))
-    numbers = {name: found.values[name] for name in value_names(trained.probe)}
+    names = [*value_names(trained.probe), *later_names(trained.probe, profile=False)]
+    numbers = {name: found.values[name] for name in names}
     return numbers | {"status": np.array(found.status), "note": np.array(found.notes)}

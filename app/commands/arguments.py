@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ..runtime.errors import InputError, suggestion
-from ..runtime.limits import MAX_CASES, SENSOR_CHOICES, SENSOR_LIMITS
+from ..runtime.limits import MAX_CASES, MAX_WINDOW, SENSOR_CHOICES, SENSOR_LIMITS
 
 REPORT = "also write one self-contained page with the results"
 SCHEDULER = "compute on the Dask cluster there, instead of with --jobs"
@@ -130,6 +130,9 @@ def _probe_commands(command: Callable[..., Add]) -> None:
 
     add = command("estimate", "a bed level for each frame; - is standard input", "model", "frames")
     add("--network-only", action="store_true", help="the networks alone: faster, and less exact")
+    add("--profile", action="store_true", help="add the conductivity at each electrode's depth")
+    text = "use the last N frames, as far as they show the same state; default: 1"
+    add("--window", type=_bounded(int, 1, MAX_WINDOW), default=1, metavar="N", help=text)
 
     text = "correct a model for an instrument's gains, from frames in uniform liquid"
     add = command("calibrate", text, "model", "frames", makes="MODEL2")

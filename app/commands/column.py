@@ -21,7 +21,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
         for first in range(0, args.n, BLOCK):
             block = values[first : first + BLOCK]
             times = (START + timedelta(seconds=STEP * (first + k)) for k in range(len(block)))
-            stream.write(number_rows(block, before=[[str(time)] for time in times]))
+            stream.write(number_rows(block, 9, [[str(time)] for time in times]))
     return {
         "rows": args.n,
         "hours": args.n * STEP / HOUR,

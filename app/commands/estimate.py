@@ -5,9 +5,9 @@ from collections import Counter
 from typing import Any
 
 from ..files.output import writing
-from ..files.rows import number_rows, text_row
+from ..files.rows import number_lines, text_row
 from ..files.source import Source
-from ..probe.estimation import Estimator, value_names
+from ..probe.estimation import Estimator, later_names, value_names
 from ..probe.files.model_file import read_model
 from ..probe.files.tables import open_table
 from ..runtime.workers import Progress, Workers
@@ -16,24 +16,26 @@ from ..runtime.workers import Progress, Workers
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     model = read_model(args.model)
     estimator, source = (
-        Estimator(model, args.network_only),
+        Estimator(model, args.network_only, args.window),
         Source(args.frames, args.encoding, args.decimal),
     )
-    names = value_names(model.probe)
-    defined = [*names, "status", "note"]
+    names, later = value_names(model.probe), later_names(model.probe, args.profile)
+    defined = [*names, "status", "note", *later]
     counts = Counter(dict.fromkeys(["ok", "degraded", "no_interface", "rejected"], 0))
     with open_table(source, model.probe.channel_names) as table, writing(args.output) as stream:
         passing = table.passing(defined)
         header = text_row([table.header[k].strip() for k in passing] + defined)
         progress = Progress("estimating", 0 if source.live else source.path.stat().st_size)
         for block in table.blocks():
-            estimates = estimator.spread_over(block.values, workers)
+            estimates = estimator(block.values, workers)
             notes = [
                 fault or note for fault, note in zip(block.faults, estimates.notes, strict=True)
             ]
             before = [[row[k].strip() for k in passing] for row in block.cells]
             after = list(zip(estimates.status, notes, strict=True))
-            stream.write(header + number_rows(estimates.table(names), 6, before, after))
+            lines = number_lines(estimates.table(names), 6, before, after)
+            ends = number_lines(estimates.table(later), 6)
+            stream.write(header + "".join(f"{a},{b}\n" for a, b in zip(lines, ends, strict=True)))
             stream.flush()
             header = ""
             counts.update(estimates.status)

@@ -24,6 +24,7 @@ class Format(Generic[T]):
 
     `try_out` uses a model once, which touches every array and so checks all their shapes.
     `described` types are stored as their own `document`, and built again by the function given.
+    `upgrades` turn the document of an older version into one of the next.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Format(Generic[T]):
     command: str
     try_out: Callable[[T], object]
     described: Mapping[type, Callable[[dict[str, Any]], Any]] = field(default_factory=dict)
+    upgrades: Mapping[int, Callable[[dict[str, Any]], Any]] = field(default_factory=dict)
 
     def write(self, path: Path, model: T) -> None:
         document = {"format": self.name, "version": self.version} | self.encode(model)
@@ -57,6 +59,8 @@ class Format(Generic[T]):
                 " Upgrade bedlevel."
             )
         try:
+            while type(version) is int and version in self.upgrades:
+                document, version = self.upgrades[version](document), version + 1
             if version != self.version:
                 raise InputError("version is not valid")
             model: T = self._decode(self.kind, document, "")

@@ -30,17 +30,22 @@ def record_rows(names: Sequence[str], records: Iterable[Mapping[str, Any]]) -> s
     return text_row(names) + "".join(text_row(cell(r[name]) for name in names) for r in records)
 
 
-def number_rows(
+def number_lines(
     values: Floats,
     digits: int = 9,
     before: Collection[Iterable[str]] = (),
     after: Collection[Iterable[str]] = (),
-) -> str:
-    """A line for each row of values (N, K), between any text cells. NaN is an empty cell."""
+) -> list[str]:
+    """The cells of each row of values (N, K), between any text cells. NaN is an empty cell."""
     pattern = ",".join([f"%.{digits}g"] * values.shape[1])
     lines = [(pattern % tuple(row)).replace("nan", "") for row in values.tolist()]
     before, after = (cells if len(cells) else [()] * len(lines) for cells in (before, after))
-    return "".join(
-        ",".join([*map(text_cell, first), line, *map(text_cell, last)]) + "\n"
+    return [
+        ",".join([*map(text_cell, first), line, *map(text_cell, last)])
         for first, line, last in zip(before, lines, after, strict=True)
-    )
+    ]
+
+
+def number_rows(values: Floats, digits: int = 9, *text: Collection[Iterable[str]]) -> str:
+    """`number_lines`, as the text of a file."""
+    return "".join(line + "\n" for line in number_lines(values, digits, *text))

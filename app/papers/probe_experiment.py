@@ -70,7 +70,7 @@ def run_experiments(seed: int, quick: bool, workers: Workers) -> Runs:
         # The default estimator is the posterior, so one small network is enough beside it.
         "default": training.train(probe, seed, workers, count, solver, Plan((8,), 1, 60))[0],
     }
-    estimates = {k: Estimator(m).spread_over(frames, workers).values for k, m in models.items()}
+    estimates = {k: Estimator(m)(frames, workers).values for k, m in models.items()}
 
     wrapper = paper.study(probe, StudyOptions(seed), workers, solver)
     ours = default_study(probe, StudyOptions(seed), workers, solver, min(tests, TRIAL_CASES))

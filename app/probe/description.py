@@ -78,7 +78,7 @@ class Probe:
         ranges = named_ranges(widened(self.ranges))
         if self.ratio is not None:
             ranges["ratio"] = widened(self.ratio)
-        return Process(ranges, partial(_mean_conductivity, self.steepness))
+        return Process(ranges, partial(_mean_conductivity, self.steepness), self.doubt)
 
     @cached_property
     def channel_names(self) -> list[str]:

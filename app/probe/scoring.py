@@ -39,13 +39,13 @@ def depth_rmse(probe: Probe, depths: Floats, truth: Floats) -> float:
 
 
 def estimator_rmse(estimator: Estimator, data: Labelled, workers: Workers) -> float:
-    depths = estimator.spread_over(data.frames, workers).values["depth"]
+    depths = estimator(data.frames, workers).values["depth"]
     return depth_rmse(estimator.probe, depths, data.profiles[:, DEPTH])
 
 
 def summarise(model: Model, test: Labelled, workers: Workers) -> dict[str, Any]:
     """The model's errors on unseen cases."""
-    estimates = Estimator(model).spread_over(test.frames, workers.doing("scoring on unseen cases"))
+    estimates = Estimator(model)(test.frames, workers.doing("scoring on unseen cases"))
     summary: dict[str, Any] = {
         "recipe": model.recipe,
         "estimator": "posterior" if model.table else "networks",

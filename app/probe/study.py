@@ -8,16 +8,16 @@ import numpy as np
 from ...fem.arrays import Floats
 from ...fem.cases import split
 from ...fem.profile import DEPTH, named
-from ...learn.probe.bayes import Bayes
 from ...learn.probe.instrument import frame_size
 from ...learn.probe.linearisation import Linearisation, linearise
 from ...learn.probe.table import ProfileTable
+from ...learn.probe.view import view_of
 from ...select.probe.linearised import expected_error
 from ..runtime.errors import InputError
 from ..runtime.workers import Workers
 from .description import Probe
 from .designs import Design, redesigned
-from .estimation import by_posterior
+from .estimation import answer
 from .scoring import depth_rmse
 from .selection import Study, StudyOptions, tried
 from .simulation import Solver, draw_cases
@@ -92,8 +92,9 @@ def _posterior_error(
     table = table.restricted(list(design.subset), len(design.channels), float(np.median(sizes)))
     frames = instrument.measure(part, np.random.default_rng([seed, 1]))
     # Training would lower the threshold, but only as far as costs no scored frame.
-    found = by_posterior(probe, Bayes(instrument, probe.process, table), THRESHOLDS[1], frames)
-    return depth_rmse(probe, found.values["depth"], labels[0][:, DEPTH])
+    view = view_of(instrument, probe.process, table)
+    depths = [answer(probe, view, THRESHOLDS[1], frame)[0].get("depth", np.nan) for frame in frames]
+    return depth_rmse(probe, np.array(depths), labels[0][:, DEPTH])
 
 
 def _network_error(

@@ -6,26 +6,34 @@ import numpy as np
 
 from ...fem.arrays import Floats
 from ...fem.cases import IMPEDANCE, central, split
+from ...fem.cem import assemble
+from ...fem.departures import Responses, moved_surfaces
+from ...fem.fast.reduced import discretise
+from ...fem.imported import Imported
 from ...fem.mesh import electrode_areas
-from ...fem.profile import DEPTH, named
+from ...fem.profile import DEPTH, named, packed
+from ...fem.shapes import Rod, Tee
+from ...learn.arrays import Named
 from ...learn.probe import prior
 from ...learn.probe.cells import Cells
 from ...learn.probe.contacts import Contacts, fit_contacts
+from ...learn.probe.departures import departure_depths, hats
 from ...learn.probe.instrument import MESH_ERROR
-from ...learn.probe.table import ProfileTable, tabulate_profiles, with_errors
+from ...learn.probe.table import ForwardModel, ProfileTable, tabulate_profiles, with_errors
 from ..runtime.workers import Workers
 from .description import Probe
 from .simulation import Solver, build_solver
 
 CHECKS = 1000  # This many solved cases measure the table's errors to a few per cent.
 CURVE_POINTS = 24  # An own resistance bends so gently in ln(σz) that these interpolate it.
+COARSE_ELEMENTS = 10_000  # Departures are solved on level 2, unless level 1 is already this large.
 REACH = 0.75  # An own resistance feels σ within this many electrode lengths of the centre.
 
 
 def table_solver(probe: Probe, workers: Workers) -> Solver:
     """A solver whose ranges hold the whole table, the uniform tank included."""
     ranges = prior.widened(probe.ranges)
-    ranges[DEPTH] = prior.table_box(probe.process.ranges, probe.problem.shape.depth)[prior.DEPTH]
+    ranges[DEPTH] = prior.table_box(probe.process, probe.tank_depth)[prior.DEPTH_AXIS]
     ranges[IMPEDANCE] *= [0.7, 1.4]
     return build_solver(replace(probe.problem, uniform=True), ranges, workers)
 
@@ -38,14 +46,21 @@ def build_table(probe: Probe, solver: Solver, cases: Floats, resistances: Floats
         np.clip(np.nan_to_num(solver.error, nan=1) / 6, MESH_ERROR / 5, 3 * MESH_ERROR)
     )
     noise = np.median(instrument.deviation(instrument.voltages(resistances), mesh=mesh_error), 0)
-    box = prior.table_box(process.ranges, probe.problem.shape.depth)
+    box = prior.table_box(process, probe.tank_depth)
     contacts = _contacts(probe, solver)
-    table = tabulate_profiles(solver.forward, instrument, process, contacts, box, noise, mesh_error)
+    responses = _responses(probe, solver.workers) if process.doubt else None
+    table = tabulate_profiles(
+        solver.forward, instrument, process, contacts, box, noise, mesh_error, responses
+    )
 
     # The pieces are in units of the noise, so three decimals lose nothing and shorten the file.
     cells = table.cells
     cells = Cells(cells.centres.round(9), cells.widths.round(9), cells.pieces.round(3) + 0.0)
     table = replace(table, cells=cells, basis=_rounded(table.basis, 9))
+    if departures := table.departures:
+        table = replace(
+            table, departures=replace(departures, kernels=departures.kernels.round(3) + 0.0)
+        )
     profiles, impedances = split(cases, instrument.electrodes)
     table = with_errors(table, instrument, process, named(profiles), impedances, resistances)
     return replace(table, error_modes=_rounded(table.error_modes, 6))
@@ -65,6 +80,29 @@ def _contacts(probe: Probe, solver: Solver) -> Contacts:
     spans = shape.depths[:, None] + np.array([-REACH, REACH]) * shape.electrode_length
     areas = electrode_areas(shape.mesh(2, lambda _: shape.depth))
     return fit_contacts(spans, areas, lengths, solved)
+
+
+def _responses(probe: Probe, workers: Workers) -> tuple[Floats, ForwardModel]:
+    """The depths of the departures, and their effect on R, from a coarse mesh of each tank."""
+    shape = probe.problem.shape
+    depths = departure_depths(shape.depths, probe.ranges[DEPTH], shape.depth)
+    step = depths[1] - depths[0]
+
+    def spacing(d: Floats) -> Floats:
+        return np.asarray(step + np.abs(d - d.clip(depths[0], depths[-1])))
+
+    level = 1 if len(shape.mesh(1, spacing).elements) > COARSE_ELEMENTS else 2
+    mesh = shape.base if isinstance(shape, Imported) else shape.mesh(level, spacing)
+    grid, tanks = discretise(mesh, probe.steepness), moved_surfaces(mesh)
+    if isinstance(shape, Tee | Rod):
+        tanks.append(replace(shape, conducting=not shape.conducting).mesh(level, spacing))
+    weights = hats(depths, (grid.slabs.edges[1:] + grid.slabs.edges[:-1]) / 2)
+    respond = Responses(grid, weights, [replace(grid, network=assemble(tank)) for tank in tanks])
+
+    def solve(profiles: Named, impedances: Floats) -> Floats:
+        return np.array(list(workers.map(respond, np.hstack([packed(profiles), impedances]))))
+
+    return depths, solve
 
 
 def _rounded(values: Floats, digits: int) -> Floats:

@@ -169,6 +169,6 @@ def _with_table(
     contrast = np.ptp(np.log(probe.process.mean_conductivity(profiles, table.contacts.spans)), 1)
     faint = rows[np.argsort(contrast)[: int(FAINT * len(rows)) + 1]]
     frames = probe.instrument.measure(resistances[faint], rng)
-    estimates = Estimator(model).spread_over(frames, workers.doing("setting the alarm"))
+    estimates = Estimator(model)(frames, workers.doing("setting the alarm"))
     threshold = np.quantile(np.nan_to_num(estimates.values["hidden"]), 1 - FALSE_ALARMS / FAINT)
     return replace(model, threshold=float(np.clip(threshold, *THRESHOLDS)))

@@ -7,6 +7,7 @@ Nothing heavy is imported here, so that the command line can check its options a
 MAX_ELECTRODES = 64
 MAX_CASES = 1_000_000
 MAX_SUBSETS = 1_000_000  # in one search for electrodes
+MAX_WINDOW = 1000  # frames
 MAX_COLUMNS = 10_000
 MAX_CELLS = 100_000_000  # of a table that is held whole
 

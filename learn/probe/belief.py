@@ -1,71 +1,89 @@
-"""What a frame's weighted posterior samples say."""
+"""What a frame's weighted draws from the posterior say."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Named
 from .prior import conductivities
 
+INTERVAL = 0.05, 0.95  # These quantiles bound every interval.
+EVIDENT = 0.8  # An undeclared second interface is reported once it is this probable.
+FAINT = 0.08  # A step in ln σ smaller than this is a ripple, and not an interface.
+
 
 @dataclass(frozen=True)
 class Belief:
-    """S draws from the posterior.
+    """S `draws`, as `Hypothesis.sample` makes them, with `weights` (S,) that sum to one.
 
-    weights    (S,)         they sum to one
-    profiles   (S,) each    the parameters of each draw
-    uniform    (S,)         the draws that are a tank with no interface
-    z, z_blur  (L,) ohm m²  the frame alone puts each contact impedance in z ± z_blur
-    strain     how far the least χ² rises if only values near the probe file's ranges are allowed
+    `departed` is the probability that the profile is not a sigmoid, or the tank not the file's.
     """
 
     weights: Floats
-    profiles: Named
-    uniform: Bools
-    z: Floats
-    z_blur: Floats
-    strain: float
+    draws: Named
+    log_evidence: float
+    departed: float
 
-    @property
+    @cached_property
+    def uniform(self) -> Bools:
+        """The draws (S,) that have no interface."""
+        return np.asarray(np.abs(np.log(self.draws["sigma1"] / self.draws["sigma0"])) < FAINT)
+
+    @cached_property
     def layered(self) -> Floats:
         """The weights (S,), given that there is an interface."""
         weights = self.weights * ~self.uniform + 1e-300
         return np.asarray(weights / weights.sum())
 
-    def moments(self) -> tuple[dict[str, float], float]:
-        """The mean profile, and the standard deviation of D, given an interface."""
-        mean = {name: float(self.layered @ values) for name, values in self.profiles.items()}
-        return mean, float(np.sqrt(self.layered @ (self.profiles["depth"] - mean["depth"]) ** 2))
+    def mean(self, values: Floats) -> float:
+        """Of values (S,), given an interface."""
+        return float(self.layered @ values)
 
-    def depth_quantiles(self, shares: list[float]) -> Floats:
-        order = np.argsort(self.profiles["depth"])
-        weights = self.layered[order]
-        below = np.cumsum(weights) - weights / 2
-        return np.asarray(np.interp(shares, below, self.profiles["depth"][order]))
+    def summary(self, values: Floats) -> tuple[float, float, float]:
+        """The mean given an interface, and the interval, which widens if there may be none."""
+        mean, (low, high) = self.mean(values), interval(values, self.weights)
+        return mean, min(low, mean), max(high, mean)
 
-    def beyond(self, ranges: Named, margin: float) -> tuple[float, float, float]:
-        """The probabilities of an interface above the range of D, below it, and on neither side.
+    def upper(self) -> tuple[float, float, float] | None:
+        """The depth, m, of a second interface above the first, and its interval."""
+        if "upper_height" in self.draws:
+            return self.summary(self.draws["depth"] - self.draws["upper_height"])
+        stepped = np.isfinite(self.draws["step"])
+        if (share := self.weights @ stepped) < EVIDENT:
+            return None
+        depths, weights = self.draws["step"][stepped], self.weights[stepped] / share
+        low, high = interval(depths, weights)
+        return float(weights @ depths), min(low, weights @ depths), max(high, weights @ depths)
 
-        The range of D is widened by the share `margin`. A uniform tank that can hold only the lower
-        liquid counts as above, and one that can hold only the upper liquid as below.
+    def beyond(self, ranges: Named, reach: Floats) -> tuple[float, float, float]:
+        """The probabilities of an interface above the `reach`, below it, and on neither side.
+
+        A uniform tank that can hold only the lower liquid counts as above, and one that can hold
+        only the upper liquid as below.
         """
-        low, high = ranges["depth"] + margin * np.ptp(ranges["depth"]) * np.array([-1, 1])
-        sigma, depth = self.profiles["sigma0"], self.profiles["depth"]
-        upper, lower = (
-            (least <= sigma) & (sigma <= most) for least, most in conductivities(ranges)
-        )
-        above = self.weights @ np.where(self.uniform, lower & ~upper, depth < low)
-        below = self.weights @ np.where(self.uniform, upper & ~lower, depth > high)
+        sigma, depth = self.draws["sigma0"], self.draws["depth"]
+        upper, lower = ((low <= sigma) & (sigma <= high) for low, high in conductivities(ranges))
+        above = self.weights @ np.where(self.uniform, lower & ~upper, depth < reach[0])
+        below = self.weights @ np.where(self.uniform, upper & ~lower, depth > reach[1])
         return float(above), float(below), float(self.weights @ (self.uniform & (upper == lower)))
 
     def contact_impedances(self, z_range: Floats) -> tuple[Floats, Bools]:
         """Estimates (L,) ohm m², and which electrodes (L,) lie clearly above the range.
 
-        Where z ± z_blur meets the range, the estimate is the geometric middle of their overlap.
+        Where z ± blur meets the range, the estimate is the geometric middle of their overlap.
         It is NaN where that is the whole range, so that the frame says nothing.
         """
-        low, high = self.z - self.z_blur, self.z + self.z_blur
-        middle = np.sqrt(low.clip(*z_range) * high.clip(*z_range))
-        estimate = np.where(low > z_range[1], self.z, middle)
+        z, blur = self.weights @ self.draws["z"], self.weights @ self.draws["blur"]
+        low, high = z - blur, z + blur
+        estimate = np.where(low > z_range[1], z, np.sqrt(low.clip(*z_range) * high.clip(*z_range)))
         estimate[(low < z_range[0]) & (high > z_range[1])] = np.nan
-        return estimate, self.z - 2 * self.z_blur > 1.1 * z_range[1]
+        spread = np.sqrt(self.weights @ (self.draws["z"] - z) ** 2)
+        return estimate, z - 2 * np.hypot(blur, 2 * spread) > 1.1 * z_range[1]
+
+
+def interval(values: Floats, weights: Floats) -> Floats:
+    """The INTERVAL (2,) of values (S,). Each value stands in the middle of its weight."""
+    order = np.argsort(values)
+    below = np.cumsum(weights[order]) - weights[order] / 2
+    return np.asarray(np.interp(INTERVAL, below, values[order]))

@@ -20,4 +20,6 @@ def leading_combinations(rows: Floats, least: float, most: int) -> tuple[Floats,
 
 def without(rows: Floats, directions: Floats) -> Floats:
     """rows (N, V) less their least-squares fit by directions (Q, V)."""
-    return np.asarray(rows - rows @ np.linalg.pinv(directions, 1e-9) @ directions)
+    units = directions / (np.linalg.norm(directions, axis=1, keepdims=True) + 1e-300)
+    gram = units @ units.T + 1e-13 * np.eye(len(units))  # The directions need not be independent.
+    return np.asarray(rows - np.linalg.solve(gram, units @ rows.T).T @ units)

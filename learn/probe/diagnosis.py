@@ -3,26 +3,32 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from itertools import product
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Named
-from .bayes import Bayes, FrameFit
+from ..arrays import Bools, Floats, Ints
+from .bayes import FrameFit
 from .belief import Belief
+from .hypothesis import excess
 from .instrument import LEAST_SHARE
-from .prior import conductivities, middle_scale
+from .prior import conductivities, middle_scale, near_ranges
+from .view import View
 
 # Among a few hundred voltages, noise alone passes either of these in under one frame in 10,000.
 SPIKE = 5.5  # A voltage this many standard deviations from what the others predict is a spike.
 MISFIT = 5.0  # A χ² this many standard deviations above its mean is no fit.
 FOREIGN_SCALE = 8.0  # Conductivities this factor outside their ranges mean a wrong unit.
-STRAIN = 14.0  # The truth has a larger `Belief.strain` in under 1 % of frames.
+STRAIN = 14.0  # The truth raises the least χ² by more than this in under 1 % of frames.
+MISWIRED = 8.0  # Another numbering is blamed if its log evidence is greater by this much.
 
 
 class Fault(Enum):
     TOO_FEW = auto()  # The details are the numbers of voltages that have a value, and of all.
     SIGN = auto()
     SWAPPED = auto()  # The details are the two electrodes.
+    SHIFTED = auto()  # The detail is how far the true place of each electrode is from its number.
+    REVERSED = auto()
     UNIT = auto()  # The detail is the factor by which the voltages are too large.
     OUT_OF_RANGE = auto()
     NO_FIT = auto()
@@ -37,41 +43,89 @@ class Rejected(Exception):
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """A fit to the voltages that are `used` (V,)."""
+    """A fit to the voltages that are `used` (V,), and what it says."""
 
     fit: FrameFit
     used: Bools
+    belief: Belief
 
 
-def diagnose(bayes: Bayes, frame: Floats) -> Diagnosis:
+def diagnose(view: View, frame: Floats, worth: float = 1.0) -> Diagnosis:
     """The fit that leaves out the least, for a frame (V,) V in which NaN is an empty cell."""
     present = np.isfinite(frame)
-    live = np.abs(frame) > 1e-15  # false for NaN too
+    live = np.abs(frame) > 1e-15  # This is false for NaN too.
     if not _enough(live):
         raise Rejected(Fault.TOO_FEW, live.sum(), len(frame))
-    for used in [present] if (present == live).all() else [present, live]:
-        if found := _explain(bayes, frame, used):
-            return found
-    if _explain(bayes, -frame, live):
-        raise Rejected(Fault.SIGN)
+    found = _explain(view, frame, present, worth)
+    if not found and (present != live).any():
+        found = _explain(view, frame, live, worth)
+    if not found or found.belief.departed > 0.5 or (found.used != present).any():
+        _check_numbering(view, frame, live, worth, found)
+    found = found or _without_a_fault(view, frame, live, worth)
+    _check_values(view, found)
+    return found
 
-    suspects = _suspects(bayes, frame, live)[:2]
-    for a, b, rewired in _rewirings(bayes, frame, live, suspects):
-        if _explain(rewired, frame, live):
+
+def _explain(view: View, frame: Floats, used: Bools, worth: float) -> Diagnosis | None:
+    """A good fit to the used voltages less a few spikes, if there is one."""
+    used = used.copy()
+    for _ in range(2 + len(frame) // 100):
+        if not _enough(used):
+            return None
+        seen = view.observe(frame, used, worth)
+        errors = np.abs(view.residuals(seen)[1])
+        if errors.max() < SPIKE:
+            fit = FrameFit(view, seen)
+            good = excess(fit.widest.misfit, fit.widest.freedom) < MISFIT
+            return Diagnosis(fit, used, fit.belief()) if good else None
+        used[np.flatnonzero(used)[errors.argmax()]] = False
+    return None
+
+
+def _check_numbering(
+    view: View, frame: Floats, used: Bools, worth: float, found: Diagnosis | None
+) -> None:
+    """A shifted or reversed probe looks much like a strange tank, so the two must be compared."""
+    places, exact = np.arange(view.instrument.electrodes), replace(view.process, doubt=0.0)
+    orders = [
+        (np.roll(places, -1), Rejected(Fault.SHIFTED, 1)),
+        (np.roll(places, 1), Rejected(Fault.SHIFTED, -1)),
+        (places[::-1], Rejected(Fault.REVERSED)),
+    ]
+    for order, rejection in orders:
+        other = replace(_rewired(view, order[view.instrument.channels]), process=exact)
+        if rival := _explain(other, frame, used, worth):
+            if not found or rival.used.sum() > found.used.sum():
+                raise rejection
+            same = rival.used.sum() == found.used.sum()
+            if same and rival.belief.log_evidence > found.belief.log_evidence + MISWIRED:
+                raise rejection
+
+
+def _without_a_fault(view: View, frame: Floats, live: Bools, worth: float) -> Diagnosis:
+    """For a frame that does not fit: its fault, or else a fit without one electrode."""
+    if _explain(view, -frame, live, worth):
+        raise Rejected(Fault.SIGN)
+    suspects = _suspects(view, frame, live)[:2]
+    for a, b, rewired in _swaps(view, frame, live, suspects):
+        if _explain(rewired, frame, live, worth):
             raise Rejected(Fault.SWAPPED, *sorted((a, b)))
     for electrode in suspects:
-        if found := _explain(bayes, frame, live & ~bayes.instrument.touching(electrode)):
+        if found := _explain(view, frame, live & ~view.instrument.touching(electrode), worth):
             return found
     raise Rejected(Fault.NO_FIT)
 
 
-def check_belief(belief: Belief, ranges: Named) -> None:
+def _check_values(view: View, found: Diagnosis) -> None:
     """A wrong unit or probe can fit perfectly, but with values that the process cannot have."""
-    level = np.exp(np.log(conductivities(belief.profiles)).mean(axis=0) @ belief.weights)
-    usual = conductivities(ranges)
+    belief, usual, draws = found.belief, conductivities(view.ranges), found.belief.draws
+    level = np.exp(np.log(conductivities(draws)).mean(axis=0) @ belief.weights)
     if not usual.min() / FOREIGN_SCALE < level < usual.max() * FOREIGN_SCALE:
-        raise Rejected(Fault.UNIT, 1 / (middle_scale(ranges) * level))
-    if belief.strain > STRAIN:
+        raise Rejected(Fault.UNIT, 1 / (middle_scale(view.ranges) * level))
+    possible = (draws["z"] > -2 * draws["blur"]).all(axis=1)
+    if not view.process.doubt:
+        possible &= near_ranges(draws, view.ranges) | belief.uniform
+    if draws["strain"][possible].min(initial=np.inf) > STRAIN:
         raise Rejected(Fault.OUT_OF_RANGE)
 
 
@@ -79,51 +133,35 @@ def _enough(used: Bools) -> bool:
     return bool(used.mean() >= LEAST_SHARE)
 
 
-def _excess(chi_square: float, freedom: int) -> float:
-    """How many standard deviations χ² lies above its mean (Wilson and Hilferty's cube root)."""
-    variance = 2 / (9 * max(freedom, 1))
-    return float((np.cbrt(chi_square / max(freedom, 1)) - 1 + variance) / np.sqrt(variance))
+def _lax_misfit(view: View, frame: Floats, used: Bools) -> float:
+    return excess(view.residuals(view.observe(frame, used))[0], int(used.sum()))
 
 
-def _explain(bayes: Bayes, frame: Floats, used: Bools) -> Diagnosis | None:
-    """A good fit to the used voltages less a few spikes, if there is one."""
-    used = used.copy()
-    for _ in range(2 + len(frame) // 100):
-        if not _enough(used):
-            return None
-        errors = np.abs(bayes.residuals(frame, used)[1])
-        if errors.max() < SPIKE:
-            fit = bayes.fit(frame, used)
-            good = _excess(fit.misfit, fit.freedom) < MISFIT
-            return Diagnosis(fit, used) if good else None
-        used[np.flatnonzero(used)[errors.argmax()]] = False
-    return None
+def _rewired(view: View, channels: Ints) -> View:
+    return replace(view, instrument=replace(view.instrument, channels=channels))
 
 
-def _suspects(bayes: Bayes, frame: Floats, used: Bools) -> list[int]:
+def _suspects(view: View, frame: Floats, used: Bools) -> list[int]:
     """The electrodes, by how well the frame fits without each; the best first."""
     scores = {}
-    for electrode in range(len(bayes.own)):
-        rest = used & ~bayes.instrument.touching(electrode)
+    for electrode in range(view.instrument.electrodes):
+        rest = used & ~view.instrument.touching(electrode)
         if rest.any() and (rest != used).any():
-            scores[electrode] = _excess(bayes.residuals(frame, rest)[0], int(rest.sum()))
+            scores[electrode] = _lax_misfit(view, frame, rest)
     return sorted(scores, key=scores.__getitem__)
 
 
-def _rewirings(
-    bayes: Bayes, frame: Floats, used: Bools, suspects: list[int]
-) -> Iterator[tuple[int, int, Bayes]]:
+def _swaps(
+    view: View, frame: Floats, used: Bools, suspects: list[int]
+) -> Iterator[tuple[int, int, View]]:
     """The two likeliest swaps of a suspect's lead with another: whole, or for measuring alone."""
-    options = []
-    for a in suspects:
-        for b in set(range(len(bayes.own))) - {a}:
-            order = np.arange(len(bayes.own))
-            order[[a, b]] = b, a
-            whole = order[bayes.instrument.channels]
-            measuring = np.hstack([bayes.instrument.channels[:, :2], whole[:, 2:]])
-            for channels in whole, measuring:
-                wiring = replace(bayes.instrument, channels=channels)
-                rewired = Bayes(wiring, bayes.process, bayes.table)
-                options.append((rewired.residuals(frame, used)[0], a, b, rewired))
+    options, channels, count = [], view.instrument.channels, view.instrument.electrodes
+    for a, b in product(suspects, range(count)):
+        order = np.arange(count)
+        order[[a, b]] = b, a
+        measuring = np.hstack([channels[:, :2], order[channels[:, 2:]]])
+        for wiring in (order[channels], measuring) if a != b else ():
+            rewired = _rewired(view, wiring)
+            options.append((_lax_misfit(rewired, frame, used), a, b, rewired))
     for _, a, b, rewired in sorted(options, key=lambda option: option[:3])[:2]:
         yield a, b, rewired

@@ -57,14 +57,19 @@ class Instrument:
         return np.asarray((self.channels == electrode).any(axis=1))
 
     def deviation(
-        self, frames: Floats, rest: Floats | float = LEAST_ERROR, mesh: float = MESH_ERROR
+        self,
+        frames: Floats,
+        rest: Floats | float = LEAST_ERROR,
+        mesh: float = MESH_ERROR,
+        worth: float = 1.0,
     ) -> Floats:
         """The independent error (..., V) V of each voltage: its noise, and that of the model.
 
         The model errs by the share `mesh` of the voltage, and the share `rest` of the frame's size.
+        The noise is that of a mean of `worth` frames.
         """
         model = (mesh * frames) ** 2 + (rest * frame_size(frames)) ** 2
-        return np.sqrt(self.noise.variance(frames) + model)
+        return np.sqrt(self.noise.variance(frames) / worth + model)
 
 
 def frame_size(frames: Floats) -> Floats:

@@ -1,8 +1,8 @@
 """The prior of the default estimator, in the coordinates of its table.
 
-A point is (ln(σ1 / σ0), D, ln T), and the scale is s = 1 / √(σ0 σ1). Within the probe file's
-`ranges` the profile's parameters are uniform and z is log-uniform. Nothing outside is impossible,
-only unlikely, so that evidence can overrule a probe file.
+A point is (ln(σ1 / σ0), D, ln T), followed by (height, ln width, ln ratio) of any upper interface.
+The scale is s = 1 / √(σ0 σ1). Within the probe file's `ranges` the profile's parameters are uniform
+and z is log-uniform. Nothing outside is impossible, so that evidence can overrule a probe file.
 """
 
 from collections.abc import Callable
@@ -12,43 +12,53 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Named
 
-CONTRAST, DEPTH, LOG_WIDTH = range(3)  # These are the coordinates of a point.
+CONTRAST_AXIS, DEPTH_AXIS, WIDTH_AXIS = range(3)
+# The parameters on the axes after the first, and whether the axis holds their logarithm.
+AXES = {
+    "depth": False,
+    "width": True,
+    "upper_height": False,
+    "upper_width": True,
+    "upper_ratio": True,
+}
 
 UNIFORM = 0.1  # These are the odds that the tank holds no interface.
 OUTSIDE = 0.01  # Just outside a range of the profile, the density is this share of that inside.
 TAIL = 0.05  # Further out it falls by a factor e for this much ln σ, down to a thousandth.
 STRAY = 0.002  # Outside its range, the density of z is this share of its mean density inside.
-SLACK = 1.2  # A conductivity within this factor of its range is still believed.
+SLACK = 1.2  # Without doubt, a conductivity must lie within this factor of its range.
 MARGIN = 0.15  # The table reaches this share of the ranges of ln(σ1 / σ0) and D beyond them.
-GUIDE_ERROR = 0.03  # An own resistance is this share away from linear within a cell.
+# Temperature and salt move all conductivities together. In a tank that breaks its file, this is
+# the standard deviation of ln s: a factor of two either way is common, and four is rare.
+DRIFT = 0.5
+STRONGER = 0.5  # In such a tank, |ln(σ1 / σ0)| may be anything up to this much above its range,
+WIDER = 2.0  # and the transition may be up to this many times as wide as the file allows.
 
 
 @dataclass(frozen=True)
 class Process:
-    """The probe file's `ranges`, and its family of profiles.
+    """The probe file's `ranges` and `doubt`, and its family of profiles.
 
     `mean_conductivity` maps profiles (C,) and spans of depth (L, 2) m to the mean σ (C, L) S/m.
     """
 
     ranges: Named
     mean_conductivity: Callable[[Named, Floats], Floats]
+    doubt: float
 
 
 def to_points(profiles: Named) -> tuple[Floats, Floats]:
-    """Points (N, 3) and scales (N,) ohm m of profiles (N,)."""
-    sigma0, sigma1 = profiles["sigma0"], profiles["sigma1"]
-    points = [np.log(sigma1 / sigma0), profiles["depth"], np.log(profiles["width"])]
-    return np.column_stack(points), (sigma0 * sigma1) ** -0.5
+    """Points (N, P - 1) and scales (N,) ohm m of profiles (N,)."""
+    sigma0, sigma1 = conductivities(profiles)
+    axes = [np.log(profiles[k]) if log else profiles[k] for k, log in AXES.items() if k in profiles]
+    return np.column_stack([np.log(sigma1 / sigma0), *axes]), (sigma0 * sigma1) ** -0.5
 
 
 def to_profiles(points: Floats, scales: Floats | float) -> Named:
-    root = np.exp(points[:, CONTRAST] / 2)
-    return {
-        "sigma0": 1 / (root * scales),
-        "sigma1": root / scales,
-        "depth": points[:, DEPTH],
-        "width": np.exp(points[:, LOG_WIDTH]),
-    }
+    root = np.exp(points[:, CONTRAST_AXIS] / 2)
+    axes = zip(AXES.items(), points.T[DEPTH_AXIS:], strict=False)
+    others = {name: np.exp(values) if log else values for (name, log), values in axes}
+    return {"sigma0": 1 / (root * scales), "sigma1": root / scales, **others}
 
 
 def conductivities(values: Named) -> Floats:
@@ -63,61 +73,101 @@ def widened(ranges: Floats) -> Floats:
     return np.where(np.diff(ranges) / 2 < half, middle + half * [-1, 1], ranges)
 
 
-def table_box(ranges: Named, tank_depth: float) -> Floats:
-    """The least and greatest point (3, 2) of the table."""
-    contrast, depth = np.log(ranges["sigma1"] / ranges["sigma0"][::-1]), ranges["depth"]
-    contrast = contrast + min(MARGIN * np.ptp(contrast), np.log(SLACK)) * np.array([-1, 1])
-    depth = (depth + MARGIN * np.ptp(depth) * np.array([-1, 1])).clip(0, max(tank_depth, depth[1]))
-    return np.array([contrast, depth, np.log(ranges["width"])])
+def middle_scale(ranges: Named) -> float:
+    """The s in the geometric middle of the ranges, ohm m."""
+    return float(np.prod(conductivities(ranges)) ** -0.25)
+
+
+def file_box(ranges: Named) -> Floats:
+    """The least and greatest point (P - 1, 2) that the probe file allows."""
+    box = to_points(ranges)[0].T
+    box[CONTRAST_AXIS] = np.log(ranges.get("ratio", ranges["sigma1"] / ranges["sigma0"][::-1]))
+    return box
+
+
+def doubted_contrasts(ranges: Named) -> Floats:
+    """The range (2,) of ln(σ1 / σ0) in a tank that breaks its file: from none at all to stronger."""
+    low, high = file_box(ranges)[CONTRAST_AXIS]
+    return np.array([low - STRONGER if low < 0 else 0, high + STRONGER if high > 0 else 0])
+
+
+def table_box(process: Process, tank_depth: float) -> Floats:
+    """The least and greatest point (P - 1, 2) of the table."""
+    box, outwards = file_box(process.ranges), np.array([-1, 1])
+    contrast, depth = box[CONTRAST_AXIS], box[DEPTH_AXIS]
+    contrast += min(MARGIN * np.ptp(contrast), np.log(SLACK)) * outwards
+    depth[:] = (depth + MARGIN * np.ptp(depth) * outwards).clip(0, max(tank_depth, depth[1]))
+    if process.doubt:
+        contrast[:] = doubted_contrasts(process.ranges)
+        box[WIDTH_AXIS, 1] += np.log(WIDER)
+    return box
 
 
 def cell_log_mass(centres: Floats, widths: Floats, ranges: Named) -> Floats:
-    """The prior mass (K,) of each cell in D and T, times its width in ln(σ1 / σ0).
+    """The prior mass (K,) of each cell on all axes but the first, times its width on that one.
 
     The last cell is the uniform tank.
     """
-    centre, width, depths = centres[:-1].T, widths[:-1].T, ranges["depth"]
-    top, bottom = centre[DEPTH] - width[DEPTH] / 2, centre[DEPTH] + width[DEPTH] / 2
-    inside = np.maximum(np.minimum(bottom, depths[1]) - np.maximum(top, depths[0]), 0)
-    of_depth = (inside + OUTSIDE * width[DEPTH]) / np.ptp(depths)
-    of_width = np.exp(centre[LOG_WIDTH]) * width[LOG_WIDTH] / np.ptp(ranges["width"])
-    return np.asarray(np.log(np.append(width[CONTRAST] * of_depth * of_width, UNIFORM)))
+    low, high = (to_profiles(centres[:-1] + side * widths[:-1], 1.0) for side in (-0.5, 0.5))
+    mass = widths[:-1, CONTRAST_AXIS]
+    for name in (name for name in AXES if name in ranges):
+        inside = high[name].clip(*ranges[name]) - low[name].clip(*ranges[name])
+        mass = mass * (inside + OUTSIDE * (high[name] - low[name])) / np.ptp(ranges[name])
+    return np.asarray(np.log(np.append(mass, UNIFORM)))
 
 
-def log_density(
-    profiles: Named, uniform: Bools, z: Floats, z_blur: Floats, ranges: Named
-) -> Floats:
-    """The rest of the prior (S,): of s and ln(σ1 / σ0), and of the own resistances.
+def density(profiles: Named, uniform: Bools, ranges: Named, doubted: float) -> Floats:
+    """The rest of the prior (S,), in s and ln(σ1 / σ0), or in s alone where `uniform` (S,).
 
-    |∂(σ0, σ1) / ∂(s, ln(σ1 / σ0))| = (σ0 σ1)^(3/2). A `uniform` (S,) tank holds either liquid or a
-    mixture, with |dσ / ds| = σ². Given the profile, the frame leaves each contact impedance in
-    z ± z_blur (S, L), which counts for the prior's mean density in that interval.
+    The share `doubted` of the tanks break the file's ranges of conductivity.
     """
-    sigma, (low, high) = conductivities(profiles).T, conductivities(ranges).T
-    excess = np.maximum(np.log(low / sigma), np.log(sigma / high))
-    each = np.where(excess > 0, OUTSIDE * (np.exp(-np.abs(excess) / TAIL) + 1e-3), 1) / (high - low)
-    between = (low.min() <= sigma[:, 0]) & (sigma[:, 0] <= high.max())
-    alone = (each.sum(axis=1) + between / (high.max() - low.min())) / 3 * sigma[:, 0] ** 2
-    density = np.where(uniform, alone, each.prod(axis=1) * sigma.prod(axis=1) ** 1.5)
+    kept = (1 - doubted) * _file_density(profiles, uniform, ranges)
+    return kept + doubted * _doubted_density(profiles, uniform, ranges) if doubted else kept
 
-    width, (thinnest, thickest) = profiles["width"], ranges["width"]
-    density[~uniform & ((width < thinnest) | (width > thickest))] *= OUTSIDE
 
+def _file_density(profiles: Named, uniform: Bools, ranges: Named) -> Floats:
+    """The density where the file holds, with soft edges.
+
+    |∂(σ0, σ1) / ∂(s, ln(σ1 / σ0))| = (σ0 σ1)^(3/2), and σ0 times less for σ0 and the ratio. A
+    uniform tank holds either liquid or a mixture, with |dσ / ds| = σ².
+    """
+
+    def soft(values: Floats, name: str) -> Floats:
+        low, high = ranges[name]
+        excess = np.maximum(np.log(low / values), np.log(values / high))
+        outside = OUTSIDE * (np.exp(-np.abs(excess) / TAIL) + 1e-3)
+        return np.asarray(np.where(excess > 0, outside, 1) / (high - low))
+
+    (sigma0, sigma1), usual = conductivities(profiles), conductivities(ranges)
+    upper, lower = soft(sigma0, "sigma0"), soft(sigma1, "sigma1")
+    mixed = ((usual.min() <= sigma0) & (sigma0 <= usual.max())) / np.ptp(usual)
+    second = soft(sigma1 / sigma0, "ratio") / sigma0 if "ratio" in ranges else lower
+    layered = upper * second * (sigma0 * sigma1) ** 1.5
+    return np.where(uniform, (upper + lower + mixed) / 3 * sigma0**2, layered)
+
+
+def _doubted_density(profiles: Named, uniform: Bools, ranges: Named) -> Floats:
+    """The density where it does not.
+
+    ln s is normal about the middle of the ranges. The contrast is as likely to be flat within its
+    range as to be any of `doubted_contrasts`, with the lesser σ over the greater uniform.
+    """
+    points, scales = to_points(profiles)
+    spread = np.hypot(DRIFT, np.ptp(np.log(conductivities(ranges))) / 4)
+    offsets = np.log(scales / middle_scale(ranges)) / spread
+    of_scale = np.exp(-(offsets**2) / 2) / (np.sqrt(2 * np.pi) * spread * scales)
+    (low, high), contrast = file_box(ranges)[CONTRAST_AXIS], points[:, CONTRAST_AXIS]
+    kept = ((low <= contrast) & (contrast <= high)) / (high - low)
+    weaker = np.exp(-np.abs(contrast)) / (1 - np.exp(-np.abs(doubted_contrasts(ranges)))).sum()
+    return np.asarray(of_scale * np.where(uniform, 1, (kept + weaker) / 2))
+
+
+def contact_density(z: Floats, blur: Floats, ranges: Named) -> Floats:
+    """The mean of the prior density of a contact impedance, over each interval z ± blur."""
     least, most = ranges["contact_impedance"]
-    ratio = (z + z_blur).clip(least, most) / (z - z_blur).clip(least, most)
-    stray = STRAY * np.minimum(2 * z_blur / (most - least), 1)
-    mass = np.log(ratio) / np.log(most / least) + stray
-    return np.asarray(np.log(density) + np.log(mass / z_blur).sum(axis=1))
-
-
-def believable(profiles: Named, uniform: Bools, z: Floats, z_blur: Floats, ranges: Named) -> Bools:
-    """The samples (S,) with no negative contact impedance, and conductivities near their ranges.
-
-    A uniform tank may hold any liquid.
-    """
-    sigma, (low, high) = conductivities(profiles).T, conductivities(ranges).T
-    near = ((low / SLACK < sigma) & (sigma < high * SLACK)).all(axis=1)
-    return np.asarray((near | uniform) & (z > -2 * z_blur).all(axis=1))
+    ratio = (z + blur).clip(least, most) / (z - blur).clip(least, most)
+    stray = STRAY * np.minimum(2 * blur / (most - least), 1)
+    return np.asarray((np.log(ratio) / np.log(most / least) + stray) / (2 * blur))
 
 
 def contact_moments(ranges: Named) -> tuple[float, float]:
@@ -127,24 +177,7 @@ def contact_moments(ranges: Named) -> tuple[float, float]:
     return mean, np.sqrt(mean * (most + least) / 2 - mean**2)
 
 
-def middle_scale(ranges: Named) -> float:
-    """The s in the geometric middle of the ranges, ohm m."""
-    return float(np.prod(conductivities(ranges)) ** -0.25)
-
-
-def gaussian_guide(
-    rows: Floats, own: Floats, noise: Floats, areas: Floats, ranges: Named
-) -> tuple[Floats, Floats]:
-    """Standard normal errors c rows - targets that roughly stand for the priors of z and of s.
-
-    They only guide the draws, whose weights then bring in the true prior. In each cell the frame
-    gives z / area = own - c rows ± noise, for rows (K, 4, L) and own, noise (L,) ohm.
-    """
-    mean, spread = np.outer(contact_moments(ranges), 1 / areas)
-    bend = GUIDE_ERROR * np.minimum(own, 3 * np.median(own))
-    most, least = conductivities(ranges).prod(axis=0) ** -0.5
-    of_scale = most - least + 0.5 * least  # broad, even where the ranges are narrow
-    leeway = np.append(np.sqrt((1.3 * spread) ** 2 + (2 * noise) ** 2 + bend**2), of_scale)
-    scale_row = np.broadcast_to(np.eye(4, 1), (len(rows), 4, 1))
-    targets = np.append(own - mean, middle_scale(ranges))
-    return np.concatenate([rows, scale_row], axis=2) / leeway, targets / leeway
+def near_ranges(profiles: Named, ranges: Named) -> Bools:
+    """The profiles (S,) whose conductivities are within SLACK of their ranges."""
+    sigma, (low, high) = conductivities(profiles).T, conductivities(ranges).T
+    return np.asarray(((low / SLACK < sigma) & (sigma < high * SLACK)).all(axis=1))

@@ -11,12 +11,14 @@ from . import prior
 from .cells import Cells, tabulate
 from .compress import leading_combinations
 from .contacts import Contacts, diagonal_part, remove_diagonal
+from .departures import Departures, depth_spans, hats, spread_anchors
 from .instrument import LEAST_ERROR, Instrument, frame_size
-from .prior import CONTRAST, DEPTH, LOG_WIDTH, Process
+from .prior import CONTRAST_AXIS, DEPTH_AXIS, WIDTH_AXIS, Process
 
-CELLS = 1000  # A frame's time and the model's size grow with this budget.
+CELLS = 1200  # A frame's time and the model's size grow with this budget.
+RARE = 0.1  # A cell outside the file's ranges is seldom used, so this share of its bend counts.
 CURVATURE = 0.3  # A cell that bends by a smaller χ² is linear within the noise, and is not split.
-RANK = 72  # The reference tee needs fewer basis matrices than this to reach the noise.
+RANK = 96  # The reference tee needs fewer basis matrices than this to reach the noise.
 ERROR_MODES = 12  # Further modes of the table's error are small, and count as independent noise.
 
 # R (C, L, L) ohm for profiles (C,) and contact impedances (C, L) ohm m².
@@ -33,6 +35,7 @@ class ProfileTable:
     error_rest   (V,)  what the table misses, as a share of the frame's median voltage
     own_error    (L,) 1/m  the same for σ times the own resistances
     mesh_error   the forward model's, as a share of each voltage
+    departures   None if the probe file is taken as exact
     """
 
     cells: Cells
@@ -42,11 +45,15 @@ class ProfileTable:
     error_rest: Floats
     own_error: Floats
     mesh_error: float
+    departures: Departures | None
 
     @cached_property
     def strengths(self) -> Floats:
         """The typical size (R,) of each a_r."""
-        return _rms(self.cells.pieces[:, 0])
+        sizes = _rms(self.cells.pieces[:, 0])
+        if self.departures:
+            sizes = np.hypot(sizes, _rms(np.linalg.norm(self.departures.kernels, axis=1)))
+        return sizes
 
     def resistances(self, process: Process, profiles: Named, impedances: Floats) -> Floats:
         """The table as a forward model, but for a constant in each row and column of R."""
@@ -65,6 +72,7 @@ class ProfileTable:
             np.full(voltages, ratio * _rms(self.error_rest)),
             self.own_error[kept],
             self.mesh_error,
+            self.departures,
         )
 
     def total_error(self, instrument: Instrument) -> Floats:
@@ -81,8 +89,12 @@ def tabulate_profiles(
     box: Floats,
     typical: Floats,
     mesh_error: float,
+    responses: tuple[Floats, ForwardModel] | None,
 ) -> ProfileTable:
-    """The table over a `box` of points, with no errors yet. The noise is typically (V,) V."""
+    """The table over a `box` of points, with no errors yet. The noise is typically (V,) V.
+
+    `responses` are the depths (M,) of the departures, and a model that gives ΔR (C, M + W, L, L).
+    """
     ranges, count = process.ranges, instrument.electrodes
     scale, impedance = prior.middle_scale(ranges), np.sqrt(ranges["contact_impedance"].prod())
 
@@ -100,29 +112,63 @@ def tabulate_profiles(
     def misfit(bends: Floats, values: Floats, centres: Floats) -> Floats:
         frames = voltages(values) + own(centres) @ instrument.own_patterns
         noise = instrument.deviation(frames, mesh=mesh_error)
-        return np.asarray(((voltages(bends) / noise[:, None]) ** 2).sum(axis=-1))
+        low, high = prior.file_box(ranges).T
+        weight = np.where(((low <= centres) & (centres <= high)).all(axis=1), 1, RARE)
+        return np.asarray(weight[:, None] * ((voltages(bends) / noise[:, None]) ** 2).sum(axis=-1))
 
     cells = tabulate(transfer_part, misfit, _first_grid(box, ranges), CURVATURE, CELLS)
     flat_point = box.mean(axis=1)[None]
-    flat_point[:, CONTRAST] = 0
+    flat_point[:, CONTRAST_AXIS] = 0
     flat_piece = np.vstack([transfer_part(flat_point), np.zeros((len(box), count**2))])
     pieces = np.vstack([cells.pieces.reshape(-1, count**2), flat_piece])
+    centres = np.vstack([cells.centres, flat_point])
 
-    weights, combinations = leading_combinations(voltages(pieces) / typical, 1e-3, RANK)
-    basis = (combinations @ pieces).reshape(-1, count, count)
-    cells = Cells(
-        np.vstack([cells.centres, flat_point]),
-        np.vstack([cells.widths, np.zeros(len(box))]),
-        weights.reshape(-1, len(flat_piece), len(basis)),
+    rows, departures = pieces, None
+    if responses:
+        departures = _departures(forward, *responses, process, contacts, centres)
+        rows = np.vstack([pieces, *departures.kernels])
+    weights, combinations = leading_combinations(voltages(rows) / typical, 1e-3, RANK)
+    basis = (combinations @ rows).reshape(-1, count, count)
+    if departures:
+        kernels = weights[len(pieces) :].reshape(*departures.kernels.shape[:2], -1)
+        departures = replace(departures, kernels=kernels)
+    widths = np.vstack([cells.widths, np.zeros(len(box))])
+    cells = Cells(centres, widths, weights[: len(pieces)].reshape(len(centres), len(box) + 1, -1))
+    errors = basis[:0], 0 * typical, np.zeros(count)
+    return ProfileTable(cells, basis, contacts, *errors, mesh_error, departures)
+
+
+def _departures(
+    forward: ForwardModel,
+    depths: Floats,
+    respond: ForwardModel,
+    process: Process,
+    contacts: Contacts,
+    points: Floats,
+) -> Departures:
+    """The responses at a few of the points, as flattened matrices for s = 1 ohm m."""
+    shapes = 1 / process.mean_conductivity(prior.to_profiles(points, 1.0), depth_spans(depths))
+    anchors, scale = spread_anchors(shapes), prior.middle_scale(process.ranges)
+    profiles = prior.to_profiles(points[anchors], scale)
+    impedances = np.full(
+        (len(anchors), len(contacts.areas)), process.ranges["contact_impedance"][0]
     )
-    return ProfileTable(cells, basis, contacts, basis[:0], 0 * typical, np.zeros(count), mesh_error)
+    kernels = respond(profiles, impedances)
+    # δ = 1 at all depths doubles the liquid's part of R. A coarse mesh misses some of that near
+    # each electrode, and so it is added at that electrode's depth.
+    liquid = remove_diagonal(forward(profiles, impedances), impedances / contacts.areas)
+    missed = diagonal_part(liquid - kernels[:, : len(depths)].sum(axis=1))
+    for place, weights in enumerate(hats(depths, contacts.spans.mean(axis=1))):
+        kernels[:, place] = remove_diagonal(kernels[:, place], -missed * weights)
+    return Departures(depths, shapes[anchors], kernels.reshape(*kernels.shape[:2], -1) / scale)
 
 
 def _first_grid(box: Floats, ranges: Named) -> list[Floats]:
     """Cell edges close enough that no bend hides between them: four to a typical width in D."""
-    counts = np.ptp(box, axis=1)
-    counts[[CONTRAST, LOG_WIDTH]] /= 0.7, 0.8
-    counts[DEPTH] = np.clip(counts[DEPTH] / np.sqrt(ranges["width"].prod()) * 4, 8, 60)
+    counts = np.ones(len(box))
+    counts[[CONTRAST_AXIS, WIDTH_AXIS]] = np.ptp(box[[CONTRAST_AXIS, WIDTH_AXIS]], axis=1) / 0.8
+    depth_cells = 4 * np.ptp(box[DEPTH_AXIS]) / np.sqrt(ranges["width"].prod())
+    counts[DEPTH_AXIS] = np.clip(depth_cells, 8, 60)
     return [np.linspace(a, b, int(np.ceil(n)) + 1) for (a, b), n in zip(box, counts, strict=True)]
 
 

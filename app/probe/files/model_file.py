@@ -1,9 +1,12 @@
 """A probe model's file."""
 
+from typing import Any
+
 import numpy as np
 
 from ....fem.profile import SIGMA0
-from ....learn.probe.prior import LOG_WIDTH
+from ....learn.probe.bayes import FrameFit
+from ....learn.probe.prior import WIDTH_AXIS
 from ...files.documents import Format, check_parts
 from ..description import Probe, describe
 from ..estimation import Estimator
@@ -18,14 +21,24 @@ def _try_out(model: Model) -> None:
         "networks.screen.sizes": sizes[1] > 0,
         # T must not underflow anywhere near a cell.
         "table.cells": not table
-        or (np.abs(table.cells.centres) + 4 * np.abs(table.cells.widths))[:, LOG_WIDTH].max() < 200,
+        or (np.abs(table.cells.centres) + 4 * np.abs(table.cells.widths))[:, WIDTH_AXIS].max()
+        < 200,
     }
     check_parts(checks)
     frame = model.probe.instrument.voltages(model.uniform / model.probe.ranges[SIGMA0].mean())
     Estimator(model, network_only=True)(frame[None])
-    if bayes := Estimator(model).bayes:
-        bayes.belief(bayes.fit(frame, np.isfinite(frame)))
+    if view := Estimator(model).view:
+        FrameFit(view, view.observe(frame, np.isfinite(frame))).belief()
 
 
-PROBE_MODEL = Format("bedlevel probe model", 1, Model, "train", _try_out, {Probe: describe})
+def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
+    """Its table has no departures, so its estimator goes on taking the probe file as exact."""
+    if isinstance(table := document.get("table"), dict):
+        document["table"] = table | {"departures": None}
+    return document
+
+
+PROBE_MODEL = Format(
+    "bedlevel probe model", 2, Model, "train", _try_out, {Probe: describe}, {1: _from_version_1}
+)
 read_model, write_model = PROBE_MODEL.read, PROBE_MODEL.write

@@ -1,0 +1,113 @@
+"""How a real tank departs from its probe file, and what that does to the resistances.
+
+The resistivity is that of a sigmoid profile times 1 + δ(d), where δ is linear between M depths and
+constant beyond them. The surface may also have moved, and the wall may conduct. To first order all
+of these add to R, so a Gaussian prior on them integrates out like any other nuisance.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from ..arrays import Floats, Ints
+
+DEPTH_COUNT = 28  # δ then has two or three depths between the rings of a usual probe.
+ANCHORS = 32  # The kernels change slowly with the profile, so this many profiles stand for all.
+
+# The standard deviations of δ. Lengths are shares of the span of the M depths.
+RIPPLES, RIPPLE_LENGTH = 0.03, 0.08  # Smooth variations come from uneven feed and temperature.
+COMPACTION = 0.4  # This is δ one span below the interface, where the bed grows denser.
+TANK = 0.6  # This is the weight of each change of the tank: the surface up or down, and the wall.
+WALK = 0.4  # A random walk moves this far in one span. It stands for any other shape.
+
+
+@dataclass(frozen=True)
+class Departures:
+    """The response to each departure, at a few profiles, as weights of the table's basis.
+
+    depths   (M,) m
+    anchors  (A, M) ohm m  the resistivities of those profiles at the depths, for s = 1 ohm m
+    kernels  (A, M + W, R) the change by δ = 1 at one depth, and then by each change of the tank
+    """
+
+    depths: Floats
+    anchors: Floats
+    kernels: Floats
+
+    @property
+    def spans(self) -> Floats:
+        """The layer (M, 2) m about each depth."""
+        return depth_spans(self.depths)
+
+    def response(self, resistivity: Floats, scale: float) -> Floats:
+        """The kernels (M + W, R) for a profile with this resistivity (M,) ohm m and scale s.
+
+        They are the nearest anchor's. R is nearly linear in the resistivity at each depth.
+        """
+        ratios = resistivity / self.anchors
+        nearest = np.log(ratios).var(axis=1).argmin()
+        of_tank = np.full(self.kernels.shape[1] - len(self.depths), scale)
+        return np.asarray(np.append(ratios[nearest], of_tank)[:, None] * self.kernels[nearest])
+
+    def mild(self, depth: float) -> Floats:
+        """Departures (Q, M + W) that have standard normal weights, for an interface at `depth`."""
+        bed = COMPACTION * np.maximum(self.depths - depth, 0) / np.ptp(self.depths)
+        count = self.kernels.shape[1]
+        tank = TANK * np.eye(count)[len(self.depths) :]
+        return np.vstack([self.padded(np.vstack([self._ripples, bed])), tank])
+
+    def severe(self, depth: float) -> Floats:
+        """The same with a random walk added: a step of its own between any two depths."""
+        steps = np.tri(len(self.depths))[:-1] * WALK / np.sqrt(len(self.depths) - 1)
+        return np.vstack([self.mild(depth), self.padded(steps - steps.mean(axis=1)[:, None])])
+
+    def steps(self) -> tuple[Floats, Floats]:
+        """The depths (U,) m of second steps, and their δ (U, 3, M). The first is no step at all.
+
+        The others stand at every second depth. Each is a sigmoid from 1 above to 0 below, followed
+        by its change when it moves or widens by about half the distance to the next.
+        """
+        places = np.arange(len(self.depths))
+        x = 1.5 * np.subtract.outer(places[2::2], places)
+        slope = expit(x) * expit(-x)
+        steps = np.stack([expit(x), 1.5 * slope, 0.7 * x * slope], axis=1)
+        return np.append(np.nan, self.depths[2::2]), np.vstack([0 * steps[:1], steps])
+
+    @cached_property
+    def _ripples(self) -> Floats:
+        """Gaussian bumps at every second depth. Their sum has a nearly even variance."""
+        places = np.linspace(0, 1, len(self.depths)) / RIPPLE_LENGTH
+        bumps = np.exp(-(np.subtract.outer(places[::2], places) ** 2))
+        return np.asarray(RIPPLES * bumps / np.linalg.norm(bumps, axis=0))
+
+    def padded(self, rows: Floats) -> Floats:
+        """Rows of δ (Q, M) as departures (Q, M + W) that leave the tank as it is."""
+        return np.hstack([rows, np.zeros((len(rows), self.kernels.shape[1] - len(self.depths)))])
+
+
+def depth_spans(depths: Floats) -> Floats:
+    return np.asarray(depths[:, None] + (depths[1] - depths[0]) * np.array([-0.5, 0.5]))
+
+
+def hats(nodes: Floats, depths: Floats) -> Floats:
+    """The weights (M, K) with which δ at M nodes gives δ at other depths (K,)."""
+    return np.array([np.interp(depths, nodes, unit) for unit in np.eye(len(nodes))])
+
+
+def departure_depths(electrodes: Floats, interface: Floats, tank_depth: float) -> Floats:
+    """Even depths (M,) m that cover the electrodes' and the interface's, and a little more."""
+    seen = np.append(electrodes, interface)
+    top, bottom = np.array([seen.min(), seen.max()]) + np.ptp(seen) * np.array([-0.15, 0.15])
+    return np.linspace(max(top, 0), min(bottom, tank_depth), DEPTH_COUNT)
+
+
+def spread_anchors(resistivities: Floats) -> Ints:
+    """ANCHORS of these profiles (K, M), each the furthest in shape from those before it."""
+    shapes = np.log(resistivities)
+    chosen, distance = [len(shapes) - 1], np.full(len(shapes), np.inf)
+    while len(chosen) < min(ANCHORS, len(shapes)):
+        distance = np.minimum(distance, (shapes - shapes[chosen[-1]]).var(axis=1))
+        chosen.append(int(distance.argmax()))
+    return np.array(chosen)
