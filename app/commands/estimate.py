@@ -16,7 +16,7 @@ from ..runtime.workers import Progress, Workers
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     model = read_model(args.model)
     estimator, source = (
-        Estimator(model, args.network_only, args.window),
+        Estimator(model, args.network_only, args.window, args.profile),
         Source(args.frames, args.encoding, args.decimal),
     )
     names, later = value_names(model.probe), later_names(model.probe, args.profile)

@@ -21,7 +21,7 @@ from ...select.search import sbfs, sbs
 from ..probe import networks
 from ..probe.description import Probe
 from ..probe.designs import Design, as_listed
-from ..probe.measured import split_measured
+from ..probe.measured import split_measured, with_sound_intervals
 from ..probe.model import Trained, network_model
 from ..probe.networks import PRINCIPAL_COMPONENTS, Head, Labelled, Networks
 from ..probe.scoring import depth_rmse, summarise
@@ -54,7 +54,7 @@ def train_on_data(probe: Probe, data: Labelled, seed: int, workers: Workers) -> 
     parts, counts = split_measured(probe, data, CUTS, np.random.default_rng(seed))
     training, validation, test = parts
     trained = train_networks(probe, training, validation, seed, workers)
-    model = network_model(probe, "paper", trained, None)
+    model = network_model(probe, "paper", with_sound_intervals(trained, validation, test), None)
     return model, counts | summarise(model, test, workers)
 
 

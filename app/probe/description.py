@@ -27,7 +27,7 @@ from . import geometry
 
 SMALL_PARTS = ("bar_width", "diameter", "electrode_length", "electrode_width")
 FINEST = 1e-6  # With parts of this share of the tank's size, a mesh has a million tetrahedra.
-DOUBT = 0.2  # By default, the tank is expected to break its file in this share of the frames.
+DOUBT = 0.5  # By default, a tank is as likely to break its file as to keep to it.
 PROCESS = (*PARAMETERS, "ratio", "contact_impedance", "steepness", "doubt", "upper")
 UPPER_KEYS = ("height", "width", "ratio")
 WIRING = ("injections", "pairs", "driven")
@@ -111,7 +111,9 @@ class Probe:
 
 
 def _mean_conductivity(steepness: float, profiles: Named, spans: Floats) -> Floats:
-    return slab_means(packed(profiles)[:, None], steepness, spans)[..., 0]
+    # One long row of edges is quickest. Its odd slabs are the gaps, which may have no thickness.
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return slab_means(packed(profiles), steepness, spans.ravel())[:, ::2]
 
 
 def describe(document: dict[str, Any], load_mesh: Callable[[str], Mesh] | None = None) -> Probe:

@@ -70,11 +70,13 @@ class Estimator:
     With a `window`, each frame is pooled with the ones before it, those of earlier calls included.
     """
 
-    def __init__(self, model: Model, network_only: bool = False, window: int = 1) -> None:
+    def __init__(
+        self, model: Model, network_only: bool = False, window: int = 1, profile: bool = False
+    ) -> None:
         probe, table = model.probe, None if network_only else model.table
         self.probe, self.networks, self.threshold = probe, model.networks, model.threshold
         self.gains = model.gains[probe.instrument.measured_at]
-        self.view = table and view_of(probe.instrument, probe.process, table)
+        self.view = table and view_of(probe.instrument, probe.process, table, profile)
         self._recent = deque[Floats](maxlen=window)
 
     def __call__(self, frames: Floats, workers: Workers | None = None) -> Estimates:
@@ -155,7 +157,9 @@ def answer(probe: Probe, view: View, threshold: float, frame: Floats, worth: flo
     values = dict(zip(probe.impedance_names, impedances, strict=True)) | {"hidden": hidden}
     if sigmoid.freedom >= 1:
         values["misfit"] = sigmoid.misfit / sigmoid.freedom
-    for number, local in zip(probe.numbers, belief.draws["local"].T, strict=True):
+    for number, local in zip(
+        probe.numbers, np.transpose(belief.draws.get("local", [])), strict=False
+    ):
         band = belief.weights @ local, *interval(local, belief.weights)
         values |= zip(bounded(f"profile_{number}"), band, strict=True)
     if hidden <= threshold:

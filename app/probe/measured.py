@@ -1,14 +1,24 @@
 """Measured frames with known levels, split for training."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...fem.profile import DEPTH
+from ...learn.probe.screen import BIN_CASES
 from ..runtime.errors import InputError
 from .description import Probe
-from .networks import Labelled
+from .networks import Labelled, Networks, depth_intervals
 
 FEWEST_ROWS = 30  # Fewer would leave only a handful to validate and to test.
 RUNS = 20  # Neighbouring rows are much alike, so they are dealt out in this many unbroken runs.
+
+
+def with_sound_intervals(networks: Networks, validation: Labelled, test: Labelled) -> Networks:
+    """A few validation rows flatter the networks that they chose. Then the test rows must serve."""
+    if len(validation.frames) >= BIN_CASES:
+        return networks
+    return replace(networks, intervals=depth_intervals(networks.profile[0], test))
 
 
 def split_measured(

@@ -1,5 +1,6 @@
 """How well estimates match the truth."""
 
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -15,6 +16,8 @@ from .model import Model
 from .networks import Labelled
 
 UNSCORED = 0.01  # This share of the frames may lack a depth at no cost.
+LIMIT_CASES = 200  # A posterior's spread varies less than its error, so fewer cases measure it.
+FEWEST_COVERED = 20  # A coverage from fewer cases would mislead, and is not given.
 BINS = 10  # The error is listed in this many bins of depth, if each gets ten cases.
 WITHIN_REACH = 0.1  # A bin is within reach if its error is under this share of the range of depth.
 
@@ -52,6 +55,12 @@ def summarise(model: Model, test: Labelled, workers: Workers) -> dict[str, Any]:
         "unseen_cases": len(test.frames),
     }
     if model.table:
+        # No estimator can beat the spread of the posterior under the cases' own prior.
+        exact = Estimator(replace(model, probe=replace(model.probe, doubt=0.0)))
+        rows = np.flatnonzero(scored(model.probe, test.profiles[:, DEPTH]))
+        summary["depth_limit"] = _rms(
+            exact(test.frames[rows[:LIMIT_CASES]], workers).values["spread"]
+        )
         networks = Estimator(model, network_only=True)
         summary["network_depth_rmse"] = estimator_rmse(networks, test, workers)
     if estimates.status.count("rejected") > 0.05 * len(test.frames):
@@ -65,12 +74,16 @@ def _score(probe: Probe, estimates: Estimates, test: Labelled) -> dict[str, Any]
     given = rows & np.isfinite(values["depth"])
     covered = (values["depth_low"] <= truth["depth"]) & (truth["depth"] <= values["depth_high"])
     summary: dict[str, Any] = {"depth_rmse": depth_rmse(probe, values["depth"], truth["depth"])}
-    if np.isfinite(limit := _rms(values["spread"][rows])):
-        summary["depth_limit"] = limit  # No estimator can beat the posterior's own spread.
-    summary["interval_coverage"] = float(covered[given].mean()) if given.any() else np.nan
+    summary["interval_coverage"] = (
+        float(covered[given].mean()) if given.sum() >= FEWEST_COVERED else np.nan
+    )
     summary["share_ok"] = float(np.mean(np.array(estimates.status) == "ok"))
     for name in "width", "sigma0", "sigma1":
         summary[f"{name}_rmse"] = _rms((values[name] - truth[name])[rows])
+    if "upper_height" in truth:
+        summary["upper_rmse"] = _rms(
+            (values["upper"] - truth["depth"] + truth["upper_height"])[rows]
+        )
     pairs = np.log([estimates.table(probe.impedance_names).ravel(), test.impedances.ravel()])
     pairs = pairs[:, np.isfinite(pairs).all(axis=0)]
     if pairs.size and (np.ptp(pairs, axis=1) > 1e-9).all():

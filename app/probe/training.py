@@ -12,7 +12,7 @@ from ..runtime.errors import warn
 from ..runtime.workers import Workers
 from .description import Probe
 from .estimation import Estimator
-from .measured import split_measured
+from .measured import split_measured, with_sound_intervals
 from .model import Model, Trained, network_model
 from .networks import (
     PRINCIPAL_COMPONENTS,
@@ -38,7 +38,7 @@ PLAN = Plan((16, 18, 20, 22, 24, 26), 4, 60)
 # Few rows support only small networks.
 FEW_ROWS, SMALL_PLAN = 2000, Plan((3, 4, 5, 6, 7, 8, 10, 12), 5, 60)
 FALSE_ALARMS = 0.002  # An estimator may take this share of real interfaces for a uniform tank.
-THRESHOLDS = 0.35, 0.95  # The probability that `no_interface` needs is set between these.
+THRESHOLDS = 0.5, 0.95  # The probability that `no_interface` needs is set between these.
 FAINT = 0.15  # It is set on this share of the cases, the ones with the faintest interfaces.
 
 
@@ -70,6 +70,7 @@ def train_on_data(probe: Probe, data: Labelled, seed: int, workers: Workers) -> 
     (training, validation, test), counts = split_measured(probe, data, MEASURED_CUTS, rng)
     plan = SMALL_PLAN if len(training.frames) < FEW_ROWS else PLAN
     networks = _train_networks(probe, plan, [training, validation], seed, workers)
+    networks = with_sound_intervals(networks, validation, test)
     solver = table_solver(probe, workers)
     model, checks = (
         network_model(probe, "default", networks, solver),
@@ -78,7 +79,8 @@ def train_on_data(probe: Probe, data: Labelled, seed: int, workers: Workers) -> 
     physical = _with_table(model, solver, checks, solver.resistances(checks), rng, workers)
     some = validation.rows(slice(CHECKS))
     errors = [estimator_rmse(Estimator(each), some, workers) for each in (physical, model)]
-    if errors[0] < errors[1]:
+    # The ratio of two errors on n rows is uncertain by about the share 1 / √n.
+    if errors[0] < errors[1] * np.exp(2 / np.sqrt(len(some.frames))):
         model = physical
     else:
         warn(

@@ -13,14 +13,14 @@ from .hypothesis import Hypothesis, departed, excess
 from .sampling import Sample, joined, normalised
 from .view import Observation, View
 
-# Of the tanks that break their file, these shares have a sigmoid profile all the same, a mild
-# departure from one, a second step besides, and a severe departure.
-SIGMOID, MILD, STEPPED, SEVERE = 0.25, 0.35, 0.3, 0.1
-BOTH = 0.5  # This share of the last three break the file's conductivities too.
-# A sigmoid whose χ² is this many standard deviations high is no place to linearise. The severe
-# departure then finds its own, in so many fits that start from the middle of the ranges.
-POOR, REFITS = 5.0, 2
-CANDIDATES = 160  # A mild departure is tried in this many cells, the best under a severe one.
+# Of the tanks that break their file, these shares have a mild departure from it, a second step
+# besides, and a severe departure.
+MILD, STEPPED, SEVERE = 0.55, 0.35, 0.1
+BOTH = 0.8  # This share of them break the file's ranges of conductivity too.
+# A sigmoid whose χ² is this many standard deviations high does not fit. Only then is a severe
+# departure tried. It is linearised at its own best fit, found from the middle of the ranges.
+POOR, REFITS = 2.5, 2
+CANDIDATES = 200  # A mild departure is tried in up to this many of the likeliest cells.
 
 
 @dataclass(frozen=True)
@@ -30,38 +30,31 @@ class FrameFit:
 
     @cached_property
     def sigmoid(self) -> Hypothesis:
-        """The profile is one of the probe file's family, and the tank is as the file says."""
-        return Hypothesis(self.view, self.view.components, self.seen, self.view.no_ripples)
+        """The tank is as its probe file says."""
+        return Hypothesis(self.view, self.view.components, self.seen)
 
     @cached_property
-    def _severe(self) -> tuple[Hypothesis, Named]:
-        """The severe departure, and the profile at which departures are linearised."""
-        view, sigmoid = self.view, self.sigmoid
-
-        def severe(profile: Named) -> Hypothesis:
-            return departed(view, view.components, self.seen, profile, view.departures.severe)
-
-        if excess(sigmoid.misfit, sigmoid.freedom) < POOR:
-            return severe(sigmoid.best), sigmoid.best
-        profile = {name: np.mean(ends, keepdims=True) for name, ends in view.ranges.items()}
-        for _ in range(REFITS):
-            profile = severe(profile).best
-        return severe(profile), profile
-
-    @property
     def widest(self) -> Hypothesis:
-        return self._severe[0] if self.view.process.doubt else self.sigmoid
+        """The sigmoid if it fits, or if there is no doubt. Otherwise the severe departure."""
+        view, sigmoid = self.view, self.sigmoid
+        if not view.process.doubt or excess(sigmoid.misfit, sigmoid.freedom) < POOR:
+            return sigmoid
+        profile = {name: np.mean(ends, keepdims=True) for name, ends in view.ranges.items()}
+        for _ in range(REFITS + 1):
+            severe = departed(view, view.components, self.seen, profile, severe=True)
+            profile = severe.best
+        return severe
 
     def belief(self) -> Belief:
         """Each hypothesis has a share of the draws in proportion to its odds times its evidence."""
-        view, doubt = self.view, self.view.process.doubt
-        unchanged = 1 - doubt + doubt * SIGMOID
-        options = [(self.sigmoid, unchanged, doubt * SIGMOID / unchanged)]
+        view, doubt, widest = self.view, self.view.process.doubt, self.widest
+        options = [(self.sigmoid, max(1 - doubt, 1e-9), 0.0)]
         if doubt:
-            severe, profile = self._severe
-            components = self._with_steps(severe.likeliest(CANDIDATES), profile)
-            mild = departed(view, components, self.seen, profile, view.departures.mild)
-            options += [(mild, doubt, BOTH), (severe, doubt * SEVERE, BOTH)]
+            components = self._with_steps(widest.likeliest(CANDIDATES), widest.best)
+            mild = departed(view, components, self.seen, widest.best, severe=False)
+            options.append((mild, doubt, BOTH))
+        if widest is not self.sigmoid:
+            options.append((widest, doubt * SEVERE, BOTH))
         samples, logarithms = list[Sample](), list[float]()
         for hypothesis, odds, broken in options:
             samples.append(
@@ -93,5 +86,5 @@ class FrameFit:
             depths[places],
             np.sign(contrast[rows]),
             changes @ kernels[: len(resistivity)],
-            steps[places] @ view.at_electrodes[: len(resistivity)],
+            steps[places] @ view.at_electrodes,
         )

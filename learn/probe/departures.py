@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Named
 
 DEPTH_COUNT = 28  # δ then has two or three depths between the rings of a usual probe.
 ANCHORS = 32  # The kernels change slowly with the profile, so this many profiles stand for all.
@@ -19,6 +19,9 @@ ANCHORS = 32  # The kernels change slowly with the profile, so this many profile
 # The standard deviations of δ. Lengths are shares of the span of the M depths.
 RIPPLES, RIPPLE_LENGTH = 0.03, 0.08  # Smooth variations come from uneven feed and temperature.
 COMPACTION = 0.4  # This is δ one span below the interface, where the bed grows denser.
+# At u widths from its middle, a transition shifts by these times u² and u³ widths. An exponential
+# onset and a straight ramp each need about one standard deviation.
+LOPSIDED, SQUARE = 1.5, 3.0
 TANK = 0.6  # This is the weight of each change of the tank: the surface up or down, and the wall.
 WALK = 0.4  # A random walk moves this far in one span. It stands for any other shape.
 
@@ -51,17 +54,24 @@ class Departures:
         of_tank = np.full(self.kernels.shape[1] - len(self.depths), scale)
         return np.asarray(np.append(ratios[nearest], of_tank)[:, None] * self.kernels[nearest])
 
-    def mild(self, depth: float) -> Floats:
-        """Departures (Q, M + W) that have standard normal weights, for an interface at `depth`."""
-        bed = COMPACTION * np.maximum(self.depths - depth, 0) / np.ptp(self.depths)
-        count = self.kernels.shape[1]
-        tank = TANK * np.eye(count)[len(self.depths) :]
-        return np.vstack([self.padded(np.vstack([self._ripples, bed])), tank])
+    def mild(self, profile: Named, resistivity: Floats) -> Floats:
+        """Departures (Q, M + W) of standard normal weight, for a profile (1,) and its ρ (M,).
 
-    def severe(self, depth: float) -> Floats:
-        """The same with a random walk added: a step of its own between any two depths."""
+        They are ripples, a bed that compacts, two changes of the transition's shape, and the
+        changes of the tank. The shape changes by a shift of depth that leaves its middle in place.
+        """
+        below, width = self.depths - profile["depth"], profile["width"]
+        bed = COMPACTION * np.maximum(below, 0) / np.ptp(self.depths)
+        u, slope = (below / width).clip(-0.5, 0.5), np.gradient(np.log(resistivity), self.depths)
+        shapes = width * slope * np.array([LOPSIDED * u**2, SQUARE * u**3])
+        tank = TANK * np.eye(self.kernels.shape[1])[len(self.depths) :]
+        return np.vstack([self._padded(np.vstack([self._ripples, bed, shapes])), tank])
+
+    @cached_property
+    def walk(self) -> Floats:
+        """A random walk (M - 1, M + W): a step of its own between any two depths."""
         steps = np.tri(len(self.depths))[:-1] * WALK / np.sqrt(len(self.depths) - 1)
-        return np.vstack([self.mild(depth), self.padded(steps - steps.mean(axis=1)[:, None])])
+        return self._padded(steps - steps.mean(axis=1)[:, None])
 
     def steps(self) -> tuple[Floats, Floats]:
         """The depths (U,) m of second steps, and their δ (U, 3, M). The first is no step at all.
@@ -75,6 +85,25 @@ class Departures:
         steps = np.stack([expit(x), 1.5 * slope, 0.7 * x * slope], axis=1)
         return np.append(np.nan, self.depths[2::2]), np.vstack([0 * steps[:1], steps])
 
+    def shift(self, profiles: Named, sigma: Floats, delta: Floats, seen: Floats) -> Floats:
+        """How far δ (S, M) moves the half-way depth (S,) m of profiles with this σ (S, M).
+
+        The two liquids are taken at the outermost depths that have a weight in `seen` (M, L).
+        """
+
+        def half_way(values: Floats, top: Floats, bottom: Floats) -> Floats:
+            """The length of the depths that are nearer to the top's σ than to the bottom's."""
+            lead = (values.T - (top + bottom) / 2) * np.sign(top - bottom)
+            shares = (lead[1:].clip(0) + lead[:-1].clip(0)) / (
+                abs(lead[1:]) + abs(lead[:-1]) + 1e-300
+            )
+            return np.asarray(np.diff(self.depths) @ shares)
+
+        factor, top, bottom = factors(delta), profiles["sigma0"], profiles["sigma1"]
+        first, last = np.flatnonzero(seen.any(axis=1))[[0, -1]]
+        moved = half_way(sigma / factor, top / factor[:, first], bottom / factor[:, last])
+        return moved - half_way(sigma, top, bottom)
+
     @cached_property
     def _ripples(self) -> Floats:
         """Gaussian bumps at every second depth. Their sum has a nearly even variance."""
@@ -82,9 +111,14 @@ class Departures:
         bumps = np.exp(-(np.subtract.outer(places[::2], places) ** 2))
         return np.asarray(RIPPLES * bumps / np.linalg.norm(bumps, axis=0))
 
-    def padded(self, rows: Floats) -> Floats:
+    def _padded(self, rows: Floats) -> Floats:
         """Rows of δ (Q, M) as departures (Q, M + W) that leave the tank as it is."""
         return np.hstack([rows, np.zeros((len(rows), self.kernels.shape[1] - len(self.depths)))])
+
+
+def factors(delta: Floats) -> Floats:
+    """1 + δ, which a linear model could make negative."""
+    return np.asarray(np.maximum(1 + delta, 0.2))
 
 
 def depth_spans(depths: Floats) -> Floats:

@@ -31,6 +31,8 @@ MARGIN = 0.15  # The table reaches this share of the ranges of ln(σ1 / σ0) and
 # Temperature and salt move all conductivities together. In a tank that breaks its file, this is
 # the standard deviation of ln s: a factor of two either way is common, and four is rare.
 DRIFT = 0.5
+KEPT = 0.3  # This share of such tanks keep a contrast within the file's range.
+STILL_UNIFORM = 0.3  # They are this many times as likely as the others to hold no interface.
 STRONGER = 0.5  # In such a tank, |ln(σ1 / σ0)| may be anything up to this much above its range,
 WIDER = 2.0  # and the transition may be up to this many times as wide as the file allows.
 
@@ -125,6 +127,13 @@ def density(profiles: Named, uniform: Bools, ranges: Named, doubted: float) -> F
     return kept + doubted * _doubted_density(profiles, uniform, ranges) if doubted else kept
 
 
+def contrast_guess(centres: Floats, ranges: Named, doubted: float) -> Floats:
+    """Roughly the logarithm of `density` (K,) in cells with these centres. It only steers draws."""
+    (low, high), contrast = file_box(ranges)[CONTRAST_AXIS], centres[:, CONTRAST_AXIS]
+    kept = ((low <= contrast) & (contrast <= high)) / (high - low)
+    return np.log(np.where(contrast == 0, 1, kept + OUTSIDE + doubted / 4))
+
+
 def _file_density(profiles: Named, uniform: Bools, ranges: Named) -> Floats:
     """The density where the file holds, with soft edges.
 
@@ -149,8 +158,8 @@ def _file_density(profiles: Named, uniform: Bools, ranges: Named) -> Floats:
 def _doubted_density(profiles: Named, uniform: Bools, ranges: Named) -> Floats:
     """The density where it does not.
 
-    ln s is normal about the middle of the ranges. The contrast is as likely to be flat within its
-    range as to be any of `doubted_contrasts`, with the lesser σ over the greater uniform.
+    ln s is normal about the middle of the ranges. The contrast is flat within its range, or else
+    it is any of `doubted_contrasts`, with the lesser σ over the greater uniform.
     """
     points, scales = to_points(profiles)
     spread = np.hypot(DRIFT, np.ptp(np.log(conductivities(ranges))) / 4)
@@ -159,7 +168,9 @@ def _doubted_density(profiles: Named, uniform: Bools, ranges: Named) -> Floats:
     (low, high), contrast = file_box(ranges)[CONTRAST_AXIS], points[:, CONTRAST_AXIS]
     kept = ((low <= contrast) & (contrast <= high)) / (high - low)
     weaker = np.exp(-np.abs(contrast)) / (1 - np.exp(-np.abs(doubted_contrasts(ranges)))).sum()
-    return np.asarray(of_scale * np.where(uniform, 1, (kept + weaker) / 2))
+    return np.asarray(
+        of_scale * np.where(uniform, STILL_UNIFORM, KEPT * kept + (1 - KEPT) * weaker)
+    )
 
 
 def contact_density(z: Floats, blur: Floats, ranges: Named) -> Floats:

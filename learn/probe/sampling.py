@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from ..arrays import Floats, Ints, Named
 from .posterior import Mixture
 
-ROUNDS = (256, 512, 1024, 2048)  # Most frames need only the first of these numbers of draws.
+ROUNDS = (256, 384, 768, 1536)  # Most frames need only the first of these numbers of draws.
 ENOUGH = 60  # With this many effective draws, 1 / Σ weight², sampling adds 1 % to the error.
 DEFENCE = 0.1  # This share of each round's cells ignores the rounds before, which may have erred.
 TEMPERED = 30  # The next round follows at least this many draws, so that no lucky one takes it all.
@@ -43,7 +43,7 @@ def importance_sample(
     proposal, shift = share, np.zeros((len(mixture.projected), 1))
     rounds, worths = [], []
     for index, count in enumerate(ROUNDS):
-        cells = np.searchsorted(np.cumsum(proposal), (np.arange(count) + 0.5) / count)
+        cells = evenly_drawn(proposal, count)
         normals, spare = _normals(index)[: len(shift)], _normals(index)[-1]
         c = mixture.coefficients(cells, normals + shift)
         drawn = np.log(proposal[cells]) + mixture.log_determinant(cells) - (normals**2).sum(0) / 2
@@ -61,6 +61,11 @@ def importance_sample(
     shares = np.array(worths) / sum(worths)
     evidence = normalised(np.log(shares) + [part.log_evidence for part in rounds])[1]
     return joined(rounds, shares, evidence)
+
+
+def evenly_drawn(shares: Floats, count: int) -> Ints:
+    """So many indices, at even steps through the running sum of shares (K,) that sum to one."""
+    return np.searchsorted(np.cumsum(shares), (np.arange(count) + 0.5) / count)
 
 
 def joined(parts: list[Sample], shares: Floats, log_evidence: float) -> Sample:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtri, ndtri
 
 from ..arrays import Bools, Floats
 from .compress import leading_combinations
@@ -62,8 +63,15 @@ class Intervals:
 
 
 def fit_intervals(estimates: Floats, truth: Floats) -> Intervals:
-    """From unseen cases (N,), in bins of equal count."""
-    bins = np.array_split(np.argsort(estimates), np.clip(len(truth) // BIN_CASES, 1, 12))
+    """From unseen cases (N,), in bins of equal count.
+
+    A few cases have no useful quantiles. Their interval is that of normal errors, whose standard
+    deviation is at the 95 % upper confidence limit that those cases give.
+    """
+    if len(truth) < BIN_CASES:
+        spread = np.sqrt(np.sum((truth - estimates) ** 2) / chdtri(len(truth), 0.95))
+        return Intervals(estimates.mean(keepdims=True), spread * ndtri([[0.05], [0.95]]))
+    bins = np.array_split(np.argsort(estimates), min(len(truth) // BIN_CASES, 12))
     errors = truth - estimates
     offsets = np.array([np.quantile(errors[rows], [0.05, 0.95], method="weibull") for rows in bins])
     offsets = np.array([np.minimum(offsets[:, 0], 0), np.maximum(offsets[:, 1], 0)])

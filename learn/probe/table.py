@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from .prior import CONTRAST_AXIS, DEPTH_AXIS, WIDTH_AXIS, Process
 CELLS = 1200  # A frame's time and the model's size grow with this budget.
 RARE = 0.1  # A cell outside the file's ranges is seldom used, so this share of its bend counts.
 CURVATURE = 0.3  # A cell that bends by a smaller χ² is linear within the noise, and is not split.
+BEND = 0.01  # An own resistance may be this share away from linear within a cell.
 RANK = 96  # The reference tee needs fewer basis matrices than this to reach the noise.
 ERROR_MODES = 12  # Further modes of the table's error are small, and count as independent noise.
 
@@ -102,25 +104,35 @@ def tabulate_profiles(
         local = process.mean_conductivity(prior.to_profiles(points, scale), contacts.spans)
         return contacts.own_resistances(local, impedance)
 
-    def transfer_part(points: Floats) -> Floats:
+    def parts(points: Floats) -> Floats:
+        """The transfer part of R, flattened, and then the own resistances, for s = 1 ohm m."""
         whole = forward(prior.to_profiles(points, scale), np.full((len(points), count), impedance))
-        return remove_diagonal(whole, own(points)).reshape(len(points), -1) / scale
+        transfer = remove_diagonal(whole, diagonal := own(points))
+        return np.hstack([transfer.reshape(len(points), -1), diagonal]) / scale
 
     def voltages(flat: Floats) -> Floats:
-        return instrument.voltages(flat.reshape(*flat.shape[:-1], count, count)) * scale
+        matrices = flat[..., : count**2].reshape(*flat.shape[:-1], count, count)
+        return instrument.voltages(matrices) * scale
 
     def misfit(bends: Floats, values: Floats, centres: Floats) -> Floats:
-        frames = voltages(values) + own(centres) @ instrument.own_patterns
+        """The χ² of the bends: in the noise for the voltages, and in the prior of z for the rest."""
+        diagonal = scale * values[:, count**2 :]
+        frames = voltages(values) + diagonal @ instrument.own_patterns
         noise = instrument.deviation(frames, mesh=mesh_error)
+        leeway = np.hypot(prior.contact_moments(ranges)[1] / contacts.areas, BEND * diagonal)
+        errors = [
+            voltages(bends) / noise[:, None],
+            scale * bends[..., count**2 :] / leeway[:, None],
+        ]
         low, high = prior.file_box(ranges).T
         weight = np.where(((low <= centres) & (centres <= high)).all(axis=1), 1, RARE)
-        return np.asarray(weight[:, None] * ((voltages(bends) / noise[:, None]) ** 2).sum(axis=-1))
+        return np.asarray(weight[:, None] * (np.concatenate(errors, axis=-1) ** 2).sum(axis=-1))
 
-    cells = tabulate(transfer_part, misfit, _first_grid(box, ranges), CURVATURE, CELLS)
+    cells = tabulate(parts, misfit, _first_grid(box, ranges), CURVATURE, CELLS)
     flat_point = box.mean(axis=1)[None]
     flat_point[:, CONTRAST_AXIS] = 0
-    flat_piece = np.vstack([transfer_part(flat_point), np.zeros((len(box), count**2))])
-    pieces = np.vstack([cells.pieces.reshape(-1, count**2), flat_piece])
+    flat_piece = np.vstack([parts(flat_point), np.zeros((len(box), count**2 + count))])
+    pieces = np.vstack([*cells.pieces, flat_piece])[:, : count**2]
     centres = np.vstack([cells.centres, flat_point])
 
     rows, departures = pieces, None
@@ -164,12 +176,20 @@ def _departures(
 
 
 def _first_grid(box: Floats, ranges: Named) -> list[Floats]:
-    """Cell edges close enough that no bend hides between them: four to a typical width in D."""
-    counts = np.ones(len(box))
-    counts[[CONTRAST_AXIS, WIDTH_AXIS]] = np.ptp(box[[CONTRAST_AXIS, WIDTH_AXIS]], axis=1) / 0.8
-    depth_cells = 4 * np.ptp(box[DEPTH_AXIS]) / np.sqrt(ranges["width"].prod())
-    counts[DEPTH_AXIS] = np.clip(depth_cells, 8, 60)
-    return [np.linspace(a, b, int(np.ceil(n)) + 1) for (a, b), n in zip(box, counts, strict=True)]
+    """Cell edges at the ends of the file's ranges, and close enough that no bend hides between.
+
+    That is four cells to a typical width in D, and a factor of about two in the logarithms.
+    """
+    sizes, inner = np.ptp(box, axis=1), prior.file_box(ranges)
+    sizes[[CONTRAST_AXIS, WIDTH_AXIS]] = np.maximum(0.8, sizes[[CONTRAST_AXIS, WIDTH_AXIS]] / 8)
+    typical = np.sqrt(ranges["width"].prod()) / 4
+    sizes[DEPTH_AXIS] = np.clip(typical, sizes[DEPTH_AXIS] / 60, sizes[DEPTH_AXIS] / 8)
+    grids = []
+    for size, ends in zip(sizes, np.hstack([box, inner]), strict=True):
+        parts = pairwise(np.unique(ends.round(9)))
+        edges = [np.linspace(a, b, int(np.ceil((b - a) / size - 1e-6)) + 1) for a, b in parts]
+        grids.append(np.unique(np.concatenate(edges)))
+    return grids
 
 
 def with_errors(

@@ -35,12 +35,16 @@ class Observation:
 
 @dataclass(frozen=True)
 class View:
-    """`view_of` makes one. The `components` are the table's cells as they are."""
+    """`view_of` makes one. The `components` are the table's cells as they are.
+
+    With `bands`, the posterior's draws include the conductivity at each electrode.
+    """
 
     instrument: Instrument
     process: Process
     table: ProfileTable
     components: Components
+    bands: bool
 
     @property
     def ranges(self) -> Named:
@@ -53,19 +57,15 @@ class View:
 
     @cached_property
     def at_electrodes(self) -> Floats:
-        """The weights (M + W, L) with which a departure gives δ at each electrode."""
-        weights = hats(self.departures.depths, self.table.contacts.spans.mean(axis=1))
-        return self.departures.padded(weights.T).T
+        """The weights (M, L) with which δ at the departures' depths gives δ at each electrode."""
+        departures, depths = self.table.departures, self.table.contacts.spans.mean(axis=1)
+        return hats(departures.depths, depths) if departures else np.zeros((0, len(depths)))
 
     @property
     def step_error(self) -> float:
         """A second step stands for those up to one depth either way: its standard deviation, m."""
         departures = self.table.departures
         return float(np.ptp(departures.spans[0])) * 0.6 if departures else 0.0
-
-    @property
-    def no_ripples(self) -> Floats:
-        return np.zeros((0, self.instrument.electrodes))
 
     @cached_property
     def resistivities(self) -> Floats:
@@ -103,7 +103,9 @@ class View:
         return posterior.studentised_residuals(np.vstack([rows, seen.nuisances]), seen.frame)
 
 
-def view_of(instrument: Instrument, process: Process, table: ProfileTable) -> View:
+def view_of(
+    instrument: Instrument, process: Process, table: ProfileTable, bands: bool = False
+) -> View:
     """A table without departures cannot doubt its probe file."""
     cells, contacts, ranges = table.cells, table.contacts, process.ranges
     scale, z = prior.middle_scale(ranges), prior.contact_moments(ranges)[0]
@@ -116,5 +118,9 @@ def view_of(instrument: Instrument, process: Process, table: ProfileTable) -> Vi
     own, none = linear_pieces(spreading, cells.centres, cells.widths)[0], np.full(len(mass), np.nan)
     components = Components(np.arange(len(mass)), mass, cells.pieces, own, 0 * own, none)
     return View(
-        instrument, process if table.departures else replace(process, doubt=0.0), table, components
+        instrument,
+        process if table.departures else replace(process, doubt=0.0),
+        table,
+        components,
+        bands,
     )
