@@ -9,7 +9,7 @@ import numpy as np
 from .. import cases
 from ..arrays import Floats
 from ..converged import Problem
-from .reduced import Discretisation, galerkin, reduce, snapshot_fields, worst_patterns
+from .reduced import Discretisation, galerkin, orthonormal, reduce, snapshot_fields, worst_patterns
 
 Map = Callable[[Callable[[Floats], Floats], Floats], Iterable[Floats]]  # `map`, or an executor's
 
@@ -23,23 +23,16 @@ NEGLIGIBLE = 0.01  # An error under this share of the tolerance may be round-off
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A solved case adds (its fields - V weights) patterns to the basis V of the n fields so far.
+    """A solved case adds the fields of its current `patterns` (L, k) to the basis.
 
-    weights (n, L); patterns (L, k); `error` is the relative error that V left in its voltages.
+    size   the number of fields in the basis once they have joined it
+    error  the relative error that the basis had left in the case's voltages
     """
 
     case: Floats
-    weights: Floats
     patterns: Floats
+    size: int
     error: float
-
-    @property
-    def size(self) -> int:
-        """The number of fields in the basis, once this snapshot has joined it."""
-        return len(self.weights) + len(self.patterns.T)
-
-    def new_fields(self, fields: Floats, basis: Floats) -> Floats:
-        return np.asarray(fields @ self.patterns - basis @ (self.weights @ self.patterns))
 
 
 def candidate_count(problem: Problem, ranges: Floats) -> int:
@@ -68,6 +61,8 @@ def grow(
     count = problem.electrodes
     bases = [np.empty((grid.network.unknowns, 0)) for grid in grids]
     snapshots: list[Snapshot] = []
+    central = cases.central(ranges, count)
+    norms = [grid.inner_product(central) for grid in grids]
 
     def learn(case: Floats) -> None:
         solved = [snapshot_fields(grid, case) for grid in grids]
@@ -77,11 +72,11 @@ def grow(
         patterns = worst_patterns(exact, exact - estimate)
         if error < NEGLIGIBLE * tolerance:
             patterns = patterns[:, :0]
-        snapshots.append(Snapshot(case, weights, patterns, error))
+        snapshots.append(Snapshot(case, patterns, len(weights) + len(patterns.T), error))
         for k, fields in enumerate(solved):
-            bases[k] = np.hstack([bases[k], snapshots[-1].new_fields(fields, bases[k])])
+            bases[k] = np.hstack([bases[k], orthonormal(fields @ patterns, bases[k], norms[k])])
 
-    learn(cases.central(ranges, count))
+    learn(central)
     model = None
     for seed in range(ROUNDS):
         candidates = problem.hard_cases(ranges, candidate_count(problem, ranges) + seed, seed)
@@ -104,10 +99,11 @@ def replay(grid: Discretisation, snapshots: list[Snapshot], begun: Floats, sprea
     """The basis that the same snapshots give on another mesh; `begun` holds its first fields."""
     basis = np.empty((grid.network.unknowns, snapshots[-1].size))
     basis[:, : begun.shape[1]] = begun
-    rest = [snapshot for snapshot in snapshots if len(snapshot.weights) >= begun.shape[1]]
+    rest = [snapshot for snapshot in snapshots if snapshot.size > begun.shape[1]]
     rows = np.array([snapshot.case for snapshot in rest])
+    norm = grid.inner_product(snapshots[0].case)
     solved = spread(partial(snapshot_fields, grid), rows)
     for snapshot, fields in zip(rest, solved, strict=True):
-        n = len(snapshot.weights)
-        basis[:, n : snapshot.size] = snapshot.new_fields(fields, basis[:, :n])
+        n = snapshot.size - len(snapshot.patterns.T)
+        basis[:, n : snapshot.size] = orthonormal(fields @ snapshot.patterns, basis[:, :n], norm)
     return basis

@@ -55,10 +55,27 @@ class Discretisation:
         return cem.resistance(self.network, *self.materials(case))
 
     def power(self, case: Floats, fields: Floats) -> Floats:
-        """V'AV (n, n) for any fields V (N + L, n)."""
+        """V'AV (n, n) for any fields V (N + L, n).
+
+        A constant added to a field changes no power. Each is made zero where σ is great, since
+        the round-off of a high potential there would swamp the power in an insulating layer.
+        """
         conductances = self.network.conductances(*self.materials(case))
-        half = fields.T @ (cem.half_matrix(self.network.edges, conductances, len(fields)) @ fields)
+        matrix = cem.half_matrix(self.network.edges, conductances, len(fields))
+        fields = fields - fields[matrix.diagonal()[: -self.electrodes].argmax()]
+        half = fields.T @ (matrix @ fields)
         return np.asarray(half + half.T)
+
+    def inner_product(self, case: Floats) -> sparse.csr_array:
+        """The matrix A (N + L, N + L) S in which a basis for cases like this is orthonormal.
+
+        Its σ is the geometric mean of the case's and of the uniform tank of the case's greatest σ.
+        Either alone would leave V'AV too ill-conditioned for the other, at a contrast of 1e9.
+        """
+        sigma, impedance = self.materials(case)
+        conductances = self.network.conductances(np.sqrt(sigma * sigma.max()), impedance)
+        half = cem.half_matrix(self.network.edges, conductances, self.network.unknowns)
+        return half + half.T
 
     @cached_property
     def parts(self) -> list[tuple[Ints, sparse.csr_array]]:
@@ -125,6 +142,16 @@ def galerkin(grid: Discretisation, basis: Floats, case: Floats) -> Floats:
     return np.asarray(np.linalg.solve(grid.power(case, basis), basis[-grid.electrodes :].T))
 
 
+def orthonormal(fields: Floats, basis: Floats, matrix: sparse.csr_array) -> Floats:
+    """Gram-Schmidt: the columns (N + L, k) by which the fields extend a basis with V'AV = I.
+
+    The fields nearly lie in the basis, so a second pass removes the round-off of the first.
+    """
+    fields = np.linalg.qr(fields - basis @ (basis.T @ (matrix @ fields))).Q
+    fields = fields - basis @ (basis.T @ (matrix @ fields))
+    return np.asarray(fields @ np.linalg.inv(np.linalg.cholesky(fields.T @ (matrix @ fields))).T)
+
+
 def snapshot_fields(grid: Discretisation, case: Floats) -> Floats:
     """The case's fields (N + L, L) ohm, exact enough for a basis. The last L rows are R.
 
@@ -186,7 +213,7 @@ def reduce(
         return np.array([
             (fields.T @ (matrix @ fields[:, known:]))[triangle]
             for nodes, matrix in parts
-            for fields in [basis.take(nodes, axis=0)]
+            for fields in [basis.take(nodes, axis=0) - basis[nodes[0]]]  # shifted as in `power`
         ])  # fmt: skip
 
     slabs, contacts = grid.parts[:-count], grid.parts[-count:]

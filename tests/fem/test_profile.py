@@ -30,6 +30,26 @@ def test_slab_means_match_quadrature(row):
     np.testing.assert_allclose(profile.conductivity(row, 4, edges), sigma(edges), rtol=1e-10)
 
 
+def test_an_upper_interface_makes_three_layers():
+    row = np.array([2, 0.5, 3, 0.01, 1.75, 0.02, 4])
+    np.testing.assert_allclose(
+        profile.slab_means(row, 4, np.arange(5.0)), [8, 3.5, 1.997, 0.503], 2e-3
+    )
+    edges = np.array([1.24, 1.25, 1.255])
+    means = [
+        quad(lambda d: profile.conductivity(row, 4, np.array([d]))[0], a, b)[0] / (b - a)
+        for a, b in pairwise(edges)
+    ]
+    np.testing.assert_allclose(profile.slab_means(row, 4, edges), means, rtol=1e-8)
+    assert profile.conductivity(row, 4, edges)[1] == pytest.approx((8 + 2) / 2)
+    np.testing.assert_array_equal(profile.packed(profile.named(row)), row)
+
+
+def test_overlapping_steps_stay_positive():
+    row = np.array([1, 0.01, 0.5, 0.01, 0.05, 1, 0.1])
+    assert profile.conductivity(row, 4, np.linspace(0, 1, 101)).min() > 0
+
+
 def test_a_jump_is_shared_by_thickness_and_does_not_overflow():
     means = profile.slab_means(np.array([1, 5, 1.25, 1e-9]), 4, np.arange(4.0))
     np.testing.assert_allclose(means, [1, 0.25 * 1 + 0.75 * 5, 5], rtol=1e-12)

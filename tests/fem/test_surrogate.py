@@ -72,6 +72,11 @@ def test_smooth_profiles_need_one_window():
     assert_matches_direct_solves(MILD, 12)
 
 
+def test_a_second_interface_is_served():
+    upper = [[0.1, 0.4], [0.04, 0.2], [0.3, 3]]
+    assert_matches_direct_solves(np.insert(MILD, 4, upper, axis=0), 12)
+
+
 def test_a_case_that_is_already_served_adds_no_field():
     """Round-off, scaled up to a field, would make the basis dependent."""
     narrow = MILD[:, :1] * [1, 1.001]
