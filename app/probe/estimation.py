@@ -145,6 +145,8 @@ def answer(probe: Probe, view: View, threshold: float, frame: Floats, worth: flo
         found = diagnose(view, frame, worth)
     except Rejected as rejection:
         return {}, "rejected", _cause(probe, rejection)
+    except np.linalg.LinAlgError:  # The voltages span more decades than the arithmetic can hold.
+        return {}, "rejected", _cause(probe, Rejected(Fault.NO_FIT))
     belief, sigmoid = found.belief, found.fit.sigmoid
     impedances, dirty = belief.contact_impedances(view.ranges["contact_impedance"])
     notes = _left_out(probe, found.used)

@@ -25,7 +25,7 @@ from .tabulation import CHECKS, build_table, table_solver
 from .training import CASES, PLAN, THRESHOLDS, noisy_parts, train_depth_head
 
 LINEARISED_CASES = 200  # Spread evenly in depth, this many settle the order of the subsets.
-TRIAL_CASES = 600  # This many give a depth error to about 5 %.
+TRIAL_CASES = 400  # This many give a depth error to about 7 %.
 
 
 def default_study(

@@ -37,6 +37,7 @@ REPEATS = 3  # Noise is cheaper than a solve, so the networks see each case with
 PLAN = Plan((16, 18, 20, 22, 24, 26), 4, 60)
 # Few rows support only small networks.
 FEW_ROWS, SMALL_PLAN = 2000, Plan((3, 4, 5, 6, 7, 8, 10, 12), 5, 60)
+SOUND_COVERAGE = 0.7  # A posterior whose 90 % intervals hold fewer of its own cases has failed.
 FALSE_ALARMS = 0.002  # An estimator may take this share of real interfaces for a uniform tank.
 THRESHOLDS = 0.5, 0.95  # The probability that `no_interface` needs is set between these.
 FAINT = 0.15  # It is set on this share of the cases, the ones with the faintest interfaces.
@@ -61,7 +62,11 @@ def train(
     networks = _train_networks(probe, plan, seen, seed, workers, uniform)
     model = network_model(probe, "default", networks, solver)
     model = _with_table(model, solver, cases[: count // 4], resistances[: count // 4], rng, workers)
-    return model, {"cases": count} | error_summary(solver.error) | summarise(model, test, workers)
+    summary = summarise(model, test, workers)
+    if summary["interval_coverage"] < SOUND_COVERAGE:
+        warn("the conductivities span too many decades for the table, so the networks estimate.")
+        summary = summarise(model := replace(model, table=None), test, workers)
+    return model, {"cases": count} | error_summary(solver.error) | summary
 
 
 def train_on_data(probe: Probe, data: Labelled, seed: int, workers: Workers) -> Trained:

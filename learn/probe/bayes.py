@@ -78,7 +78,7 @@ class FrameFit:
         )
         rows, places = np.nonzero(above | np.isnan(depths))
         odds = np.where(places > 0, STEPPED / np.maximum(above.sum(axis=1), 1)[rows], MILD)
-        # R is nearly linear in the resistivity at each depth, so one set of kernels serves all cells.
+        # R is nearly linear in the resistivity at each depth, so the same kernels serve all cells.
         resistivity, kernels = view.linearised(profile)
         changes = steps[places] * (view.resistivities[plain.cells[rows]] / resistivity)[:, None]
         return plain.take(rows).stepped(

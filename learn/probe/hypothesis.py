@@ -69,9 +69,9 @@ class Hypothesis:
 
     @cached_property
     def guide(self) -> tuple[posterior.Mixture, Floats]:
-        """The fit under Gaussian stand-ins for the priors of z and s, and the variances of the first.
+        """The fit under Gaussian stand-ins for the priors of z and s, and their variances.
 
-        Those are of z / area (L,) ohm². An electrode that is clearly dirty gets a flat one.
+        Those (L,) ohm² are of z / area. An electrode that is clearly dirty gets a flat one.
         """
         view, slopes = self.view, self.slopes
         mean, spread = np.outer(prior.contact_moments(view.ranges), 1 / view.table.contacts.areas)

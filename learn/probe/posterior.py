@@ -12,7 +12,7 @@ Everything is linear, so n and c integrate out in closed form.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from ..arrays import Bools, Floats, Ints
 
@@ -24,7 +24,9 @@ class Marginal:
     """What is left of a frame once the nuisances are integrated out.
 
     With a = (pieces' c, -1), χ² = a' gram a, and n is normal with mean -gain a and this covariance.
-    The likelihood is exp(log_volume - χ² / 2). gram (R + 1, R + 1); gain (Q, R + 1); covariance (Q, Q)
+    The likelihood is exp(log_volume - χ² / 2).
+
+    gram (R + 1, R + 1); gain (Q, R + 1); covariance (Q, Q)
     """
 
     gram: Floats
@@ -165,8 +167,7 @@ def studentised_residuals(rows: Floats, frame: Floats) -> tuple[float, Floats]:
     X (Q, V) and v (V,) are divided by the noise's standard deviation; the errors are standard
     normal if the model holds.
     """
-    g, _ = lapack.dpotrf(rows @ rows.T + np.eye(len(rows)), lower=1)
-    w = blas.dtrsm(1.0, g, rows, lower=1)
+    w = _inverse_root(rows @ rows.T + np.eye(len(rows))) @ rows
     residual = frame - (w @ frame) @ w
     unexplained = np.maximum(1 - (w**2).sum(axis=0), 1e-9)
     return float(frame @ residual), residual / np.sqrt(unexplained)

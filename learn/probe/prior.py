@@ -88,7 +88,7 @@ def file_box(ranges: Named) -> Floats:
 
 
 def doubted_contrasts(ranges: Named) -> Floats:
-    """The range (2,) of ln(σ1 / σ0) in a tank that breaks its file: from none at all to stronger."""
+    """The range (2,) of ln(σ1 / σ0) in a tank that breaks its file: from none to stronger."""
     low, high = file_box(ranges)[CONTRAST_AXIS]
     return np.array([low - STRONGER if low < 0 else 0, high + STRONGER if high > 0 else 0])
 
