@@ -51,7 +51,10 @@ class Problem:
 
     def error(self, resistance: Floats, exact: Floats, floor: float = FLOOR) -> Floats:
         values, truth = transfer(resistance, self.channels), transfer(exact, self.channels)
-        return relative_error(values, truth, floor)
+        # No transfer resistance exceeds the resistance between A and B, or between M and N.
+        pairs = self.channels[:, [0, 1, 0, 1]], self.channels[:, [2, 3, 2, 3]]
+        bounds = np.minimum(transfer(exact, pairs[0]), transfer(exact, pairs[1]))
+        return relative_error(values, truth, floor, bounds)
 
     def hard_cases(self, ranges: Floats, count: int, seed: int) -> Floats:
         cases = hard(ranges, self.electrodes, count, seed)

@@ -42,11 +42,14 @@ def transfer(resistance: Floats, channels: Ints) -> Floats:
     return np.asarray(r[..., m, a] - r[..., m, b] - r[..., n, a] + r[..., n, b])
 
 
-def relative_error(values: Floats, exact: Floats, floor: float = FLOOR) -> Floats:
+def relative_error(
+    values: Floats, exact: Floats, floor: float = FLOOR, bounds: Floats | float = np.inf
+) -> Floats:
     """The worst relative error (...,) of each frame (..., V).
 
-    A voltage can pass through zero, so none counts as less than `floor` times its frame's median.
+    A voltage can pass through zero, so none counts as less than `floor` times its frame's median,
+    unless that is more than it could ever be, by its `bounds` (..., V).
     """
     size = np.abs(exact)
-    size = np.maximum(size, floor * np.median(size, axis=-1, keepdims=True))
+    size = np.maximum(size, np.minimum(floor * np.median(size, axis=-1, keepdims=True), bounds))
     return np.asarray((np.abs(values - exact) / size).max(axis=-1))
