@@ -21,7 +21,6 @@ from .truth import true_resistance
 
 ROD_CASES = 48
 SOLID_CASES = 3
-PARAMETERS = ["sigma0", "sigma1", "depth", "width"]
 
 
 def probes() -> Iterator[tuple[Path, int]]:
@@ -32,6 +31,7 @@ def probes() -> Iterator[tuple[Path, int]]:
     )
     middling = rod(0.04, 1.4, 0.05, [0.3, 0.55, 0.8, 1.05, 1.3])
     low, high, any_z = [0.001, 0.01], [1, 10], [1e-5, 10]
+    upper = {"height": [0.2, 0.8], "width": [0.05, 0.4], "ratio": [1.05, 4]}
     rods = [
         write_probe("rod-thin", 0.3, 1, thin, contact_impedance=[1e-5, 1e-3]),
         write_probe(
@@ -63,6 +63,8 @@ def probes() -> Iterator[tuple[Path, int]]:
             rod(0.06, 4.5, 0.04, [0.5, 1.5, 2.5, 3.5, 4.4]),
             contact_impedance=[1e-4, 0.1],
         ),
+        write_probe("rod-steel", 0.4, 1.5, middling, True, contact_impedance=[1e-4, 0.1]),
+        write_probe("rod-upper", 1, 1.5, middling, upper=upper, contact_impedance=[1e-4, 0.1]),
     ]
     yield from ((path, 5) for path in rods)
     tee = {
@@ -74,10 +76,9 @@ def probes() -> Iterator[tuple[Path, int]]:
         "stem": [0.3, 0.7],
         "crossbar": [-0.3, 0.2],
     }
-    yield (
-        write_probe("tee-small", 0.6, 1.5, tee, sigma1=[0.2, 0.5], contact_impedance=[1e-4, 0.1]),
-        4,
-    )
+    process: Keys = {"sigma1": [0.2, 0.5], "contact_impedance": [1e-4, 0.1]}
+    yield write_probe("tee-small", 0.6, 1.5, tee, **process), 4
+    yield write_probe("tee-steel", 0.6, 1.5, tee, True, **process), 4
     yield (
         write_probe(
             "wall-two-rings",
@@ -102,11 +103,18 @@ def probes() -> Iterator[tuple[Path, int]]:
     )
 
 
+def profile_ranges(process: Keys) -> Keys:
+    """The range of each of a profile's parameters, under the name of its column."""
+    ranges = {key: process[key] for key in ("sigma0", "sigma1", "depth", "width")}
+    return ranges | {f"upper_{key}": ends for key, ends in process.get("upper", {}).items()}
+
+
 def draw_cases(document: Keys, electrodes: int) -> Floats:
     """Cases that favour the ends of the ranges. On a rod, every other interface crosses a ring."""
     process, probe, rng = document["process"], document["probe"], np.random.default_rng(1)
     count = ROD_CASES if probe["shape"] == "rod" else SOLID_CASES
-    low, high = np.array([process[k] for k in PARAMETERS + electrodes * ["contact_impedance"]]).T
+    impedances = electrodes * [process["contact_impedance"]]
+    low, high = np.array([*profile_ranges(process).values(), *impedances]).T
     cases = low * (high / low) ** rng.beta(0.5, 0.5, (count, len(low)))
     cases[:, 2] = rng.uniform(low[2], high[2], count)
     if probe["shape"] == "rod":
@@ -118,7 +126,8 @@ def draw_cases(document: Keys, electrodes: int) -> Floats:
 def forward(path: Path, cases: Floats, label: str) -> tuple[list[str], Floats, float]:
     """The channels' names, the frames (C, V) V and the printed error of one run of `forward`."""
     source, output = (path.with_suffix(f".{label}.{kind}.csv") for kind in ("cases", "frames"))
-    names = PARAMETERS + [f"z_{k + 1}" for k in range(cases.shape[1] - 4)]
+    names = list(profile_ranges(tomllib.loads(path.read_text())["process"]))
+    names += [f"z_{k + 1}" for k in range(cases.shape[1] - len(names))]
     np.savetxt(source, cases, delimiter=",", header=",".join(names), comments="")
     summary = run_command("forward", path, source, "-o", output).summary
     table = np.genfromtxt(output, delimiter=",", names=True, ndmin=1)

@@ -1,10 +1,11 @@
 """Probe files for the benchmarks."""
 
-import json
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
+
+from bedlevel.app.probe.files.probe_file import probe_text
 
 from .scratch import SCRATCH
 from .timing import PROGRAM
@@ -27,19 +28,18 @@ def example(shape: str) -> Path:
     return path
 
 
-def write_probe(name: str, radius: float, depth: float, probe: Keys, **process: Any) -> Path:
+def write_probe(
+    name: str, radius: float, depth: float, probe: Keys, conducting: bool = False, **process: Any
+) -> Path:
     """A probe file for a tank of this size, with `process` in place of the usual ranges."""
     sections = {
-        "tank": {"radius": radius, "depth": depth},
+        "tank": {"radius": radius, "depth": depth, "conducting": conducting},
         "probe": probe,
         "process": PROCESS | {"depth": [depth / 8, depth * 7 / 8]} | process,
         "measurement": {"current": 0.001, "noise": 0.01},
     }
-    lines = []
-    for section, keys in sections.items():
-        lines += [f"[{section}]", *(f"{key} = {json.dumps(value)}" for key, value in keys.items())]
     path = SCRATCH / f"{name}.toml"
-    path.write_text("\n".join(lines) + "\n")
+    path.write_text(probe_text(sections))
     return path
 
 

@@ -1,6 +1,7 @@
 """NGSolve meshes of a probe file's tank, refined geometrically towards the electrodes' edges.
 
-The boundary of electrode l, counted from 0, is called `e<l>`. The last coordinate is -depth.
+The boundary of electrode l, counted from 0, is called `e<l>`, and the wall and the floor are
+`tank`. The last coordinate is -depth.
 """
 
 from itertools import pairwise, product
@@ -28,7 +29,10 @@ def rod_mesh(document: Keys, case: Floats, layers: int) -> ngsolve.Mesh:
     corners = np.array([*(rings - half), *(rings + half), rod["length"]])
     graded = corners[:, None] + steps
     nearest = np.abs(graded[..., None] - corners).min(axis=-1) >= 0.999 * np.abs(steps)
-    interface = case[2] + case[3] / document["process"]["steepness"] * np.arange(-15, 16, 1.5)
+    across = np.arange(-15, 16, 1.5) / document["process"]["steepness"]
+    interface = case[2] + case[3] * across
+    if "upper" in document["process"]:
+        interface = np.append(interface, case[2] - case[4] + case[5] * across)
     radii = _lines(skin + steps, tank["radius"])
     depths = _lines(np.append(graded[nearest], interface), tank["depth"])
 
@@ -42,10 +46,15 @@ def rod_mesh(document: Keys, case: Floats, layers: int) -> ngsolve.Mesh:
 
     liquid = mesh.AddRegion("liquid", dim=2)
     electrodes = [mesh.AddRegion(f"e{index}", dim=1) for index in range(len(rings))]
+    shell = mesh.AddRegion("tank", dim=1)
     for (r0, r1), (d0, d1) in product(pairwise(radii), pairwise(depths)):
         if (r0 + r1) / 2 > skin or (d0 + d1) / 2 > rod["length"]:
             cell = [point(r0, d0), point(r0, d1), point(r1, d1), point(r1, d0)]
             mesh.Add(meshing.Element2D(liquid, cell))
+            if d1 == depths[-1]:
+                mesh.Add(meshing.Element1D(cell[1:3], index=shell))
+            if r1 == radii[-1]:
+                mesh.Add(meshing.Element1D(cell[2:], index=shell))
             if abs(r0 - skin) < 1e-11:
                 for ring in np.flatnonzero(np.abs((d0 + d1) / 2 - rings) < half):
                     mesh.Add(meshing.Element1D(cell[:2], index=electrodes[ring]))
@@ -60,6 +69,8 @@ def solid_mesh(document: Keys, layers: int) -> ngsolve.Mesh:
     """A wall's tank, the trough, or the half y >= 0 of a tee's tank, in curved cells."""
     radius, depth, probe = document["tank"]["radius"], document["tank"]["depth"], document["probe"]
     liquid = occ.Cylinder((0, 0, -depth), occ.Z, radius, depth)
+    liquid.faces.name = "tank"
+    liquid.faces.Max(occ.Z).name = "surface"
     tee = probe["shape"] == "tee"
 
     def off_mirror(parts: occ.ListOfShapes) -> list[occ.TopoDS_Shape]:
