@@ -9,7 +9,7 @@ from bedlevel.app.files.numbers import parse_number
 from bedlevel.app.files.source import Source
 from bedlevel.app.probe.files.tables import open_table, read_whole
 from bedlevel.app.runtime.errors import InputError
-from tests.app.program import refusal, save
+from tests.app.program import refusal, save, succeed
 
 VALUES = [[0.25, -1234.5], [1.5e-05, 3.0]]
 
@@ -89,3 +89,16 @@ def test_missing_channel_and_bad_case_reach_the_user(model, probe, known, tmp_pa
     assert "line 6: width is -1" in refusal("forward", probe, save(tmp_path / "c.csv", known))
     del known["v_1_2_3"]
     assert "v_1_2_3 is missing" in refusal("estimate", model, save(tmp_path / "f.csv", known))
+
+
+@pytest.mark.parametrize("cell", ["1.2+0.3j", "1.2 - 3e-2i", "(1.2+0.3j)"])
+def test_complex_values_are_named(tmp_path, probe, model, simulated, cell):
+    lines = simulated.read_text().splitlines()[:4]
+    lines[2] = f"{lines[2].rpartition(',')[0]},{cell}"
+    (path := tmp_path / "complex.csv").write_text("\n".join(lines))
+    rows = succeed("estimate", model, path).splitlines()[1:]
+    assert ["rejected" in row for row in rows] == [False, True, False]
+    cause, output = "line 3 holds complex values", tmp_path / "model.json"
+    assert cause in rows[1]
+    assert cause in refusal("calibrate", model, path, "--conductivity", 0.1, "-o", output)
+    assert cause in refusal("train", probe, "--data", path, "-o", output)

@@ -16,6 +16,8 @@ DELIMITERS = ",;\t| "
 
 _SI_UNIT = re.compile(r"v|volts?|m|met(er|re)s?|s/m|(ohm|ω).?m.?[2²]|-|unit|text|", re.IGNORECASE)
 _OTHER_UNIT = re.compile(r"[muµμk]V|[cm]m|in|ft|[muµμd]?S/c?m|(ohm|ω).?cm.?[2²]", re.IGNORECASE)
+_NUMBER = r"(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?"
+_COMPLEX = re.compile(rf"\(?([+-]?{_NUMBER}[+-]+|[+-]?){_NUMBER}\*?(i|j|im)\)?", re.IGNORECASE)
 
 
 class ProbeTable(Table):
@@ -78,6 +80,19 @@ class ProbeTable(Table):
             for name, unit in zip(self.names, wanted, strict=False):
                 _check_unit(name, unit)
         return all(map(_SI_UNIT.fullmatch, wanted)) and any(cell.strip("-") for cell in wanted)
+
+    def blocks(self) -> Iterator[Block]:
+        """A row with a complex value in a wanted column has a fault, and no values."""
+        for block in super().blocks():
+            for row in np.flatnonzero(np.isnan(block.values).any(axis=1)):
+                cells = (block.cells[row, k] or "" for k in self.columns)
+                if any(_COMPLEX.fullmatch(cell.replace(" ", "")) for cell in cells):
+                    block.values[row] = np.nan
+                    block.faults[row] = block.faults[row] or (
+                        f"line {block.lines[row]} holds complex values, but each cell needs a real"
+                        " one: give the real part, in phase with the current"
+                    )
+            yield block
 
     def passing(self, defined: Collection[str]) -> list[int]:
         """The positions of the `others` whose names the output does not define itself."""
