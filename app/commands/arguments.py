@@ -111,7 +111,7 @@ def _command(group: Any, name: str, text: str, *inputs: str, makes: str | None =
 
 def _probe_commands(command: Callable[..., Add]) -> None:
     add = command("example", "print a commented probe file to start from")
-    add("shape", type=str.lower, choices=["tee", "rod", "wall"])
+    add("shape", type=str.lower, choices=["tee", "rod", "wall", "thickener"])
 
     add = command("forward", "a noiseless frame of voltages for each case", "probe", "cases")
     add("--direct", action="store_true", help="one plain P1 solve a case, with no correction")

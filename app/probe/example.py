@@ -8,7 +8,9 @@ from .description import Probe, describe
 
 def example_text(shape: str) -> str:
     folder = files(__package__) / "examples"
-    return "\n".join((folder / name).read_text("utf-8") for name in (f"{shape}.toml", "more.toml"))
+    # The further keys are partly those that the thickener's list of channels replaces.
+    names = [shape] if shape == "thickener" else [shape, "more"]
+    return "\n".join((folder / f"{name}.toml").read_text("utf-8") for name in names)
 
 
 def example_probe(shape: str) -> Probe:

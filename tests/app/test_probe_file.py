@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from bedlevel.app.probe.description import describe
-from bedlevel.app.probe.example import example_text
-from bedlevel.app.probe.files.probe_file import read_probe
-from tests.app.program import attempt, refusal
+from bedlevel.app.probe.designs import as_listed, redesigned
+from bedlevel.app.probe.example import example_probe, example_text
+from bedlevel.app.probe.files.probe_file import probe_text, read_probe
+from bedlevel.app.probe.simulation import draw_cases
+from tests.app.program import attempt, columns, refusal, succeed
 
 
 @pytest.mark.parametrize(
@@ -40,6 +42,15 @@ from tests.app.program import attempt, refusal
         ("rod", "depth = 2.0", 'depth = 2.0\nconducting = "yes"', "Give true or false"),
         ("tee", "depth = 4.0", "depth = 3.025\nconducting = true", "touches the metal floor"),
         ("wall", "[tank]", "[tank]\nconducting = true", "a wall probe needs an insulating tank"),
+        ("thickener", "[process]", "[process]\nsigma1 = 1", "ratio takes the place of sigma1"),
+        ("thickener", "ratio = [0.35, 0.75]", "", "sigma1 is missing. Add it, or ratio"),
+        ("thickener", "# doubt = 0.2", "doubt = 20", "process.doubt holds 20. Give a share"),
+        ("thickener", "height =", "hight =", "process.upper.hight is not a known key"),
+        ("rod", "steepness = 7", "upper = true", "process.upper is no section"),
+        ("thickener", "# gain_error", "driven = false #", "channels takes the place of driven"),
+        ("thickener", "[2, 5, 3, 4]", "[1, 4, 2, 3]", "stands twice"),
+        ("thickener", "[2, 5, 3, 4]", "[2, 5, 3, 3]", "joins an electrode to itself"),
+        ("thickener", "[2, 5, 3, 4]", "[2, 5, 3]", "Give rows [A, B, M, N]"),
         ("wall", "count = 4", "count = 22", "the limit is 64"),
         ("wall", "electrode_width = 0.06", "electrode_width = 0.7", "overlap"),
     ],
@@ -72,3 +83,36 @@ def test_injection_of_an_unbuilt_electrode_is_dropped_with_a_warning(tmp_path):
     result = attempt("simulate", tmp_path / "p.toml", "-n", 1)
     assert "dropped [[1, 2]]" in result.err
     assert result.out.splitlines()[0].endswith("z_1,z_3,z_5,z_8,v_1_8_1,v_1_8_3,v_1_8_5")
+
+
+def test_the_ratio_is_uniform_and_independent_of_the_liquor():
+    cases = draw_cases(example_probe("thickener"), 4000, np.random.default_rng(0))
+    ratio = cases[:, 1] / cases[:, 0]
+    np.testing.assert_allclose(np.quantile(ratio, [0, 0.25, 1]), [0.35, 0.45, 0.75], atol=0.01)
+    assert abs(np.corrcoef(ratio, cases[:, 0])[0, 1]) < 0.05
+
+
+@pytest.mark.parametrize("rule", [as_listed, redesigned])
+def test_the_file_of_a_design_keeps_its_listed_channels_and_the_process(rule):
+    whole = example_probe("thickener")
+    text = probe_text(rule(whole, (1, 2, 3, 4)).probe(whole).document)
+    part = describe(tomllib.loads(text))
+    assert part.channel_names == ["v_2_5_3_4", "v_2_3_4_5"]
+    assert part.document["process"] == whole.document["process"]
+    assert not len(rule(whole, (0, 1, 11)).channels)
+
+
+def test_listed_channels_read_what_injections_and_pairs_do(tmp_path):
+    text = example_text("rod").replace("# electrodes", "electrodes")
+    wirings = {
+        "listed": "channels = [[1, 8, 3, 5], [1, 2, 3, 5], [3, 1, 1, 8]]",
+        "paired": "injections = [[1, 8], [3, 1]]\npairs = [[3, 5], [1, 8]]",
+    }
+    cases, frames = tmp_path / "cases.csv", {}
+    cases.write_text("sigma0,sigma1,depth,width,z_1,z_3,z_5,z_8\n.1,.03,1,.3,.01,.02,.03,.04\n")
+    for name, wiring in wirings.items():
+        (probe := tmp_path / f"{name}.toml").write_text(text + wiring)
+        frames[name] = columns(succeed("forward", probe, cases, "--vtk", probe.with_suffix(".vtk")))
+    assert list(frames["listed"]) == ["v_1_8_3_5", "v_3_1_1_8"]
+    for name, voltage in frames["listed"].items():
+        np.testing.assert_allclose(voltage, frames["paired"][name], rtol=1e-3)
