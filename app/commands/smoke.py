@@ -8,7 +8,8 @@ import numpy as np
 from ...fem.profile import DEPTH
 from ..papers.sensor_experiment import column_plant
 from ..papers.sensor_recipes import RECIPES, fit_sensor
-from ..probe.estimation import DEPTHS, Estimator
+from ..probe.answers import DEPTHS
+from ..probe.estimation import Estimator
 from ..probe.example import example_probe
 from ..probe.networks import Plan
 from ..probe.selection import SearchOptions, StudyOptions, select_electrodes

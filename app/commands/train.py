@@ -25,5 +25,5 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
         model, summary = recipe.train(probe, args.seed, workers)
     write_model(args.output, model)
     if args.report:
-        write_page(args.report, training_page(probe, summary, settings(args)))
+        write_page(args.report, training_page(model, summary, settings(args)))
     return summary

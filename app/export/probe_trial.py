@@ -6,7 +6,8 @@ from ...fem.cases import split
 from ...fem.profile import DEPTH, SIGMA0, named
 from ...learn.arrays import Floats
 from ...learn.probe.table import ProfileTable
-from ..probe.estimation import DEPTHS, Estimator
+from ..probe.answers import DEPTHS
+from ..probe.estimation import Estimator
 from ..probe.model import Model
 from ..probe.scoring import depth_rmse
 from ..probe.simulation import draw_cases

@@ -72,7 +72,7 @@ def simulate(
     probe: Probe, solver: Solver, count: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """§5.1: random profiles and contact impedances, and the forward problem of each."""
-    cases = draw(probe.ranges, len(probe.numbers), count, rng)
+    cases = draw(probe.ranges, len(probe.numbers), count, rng, probe.ratio)
     return cases, solver.resistances(cases)
 
 

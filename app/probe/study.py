@@ -15,9 +15,9 @@ from ...learn.probe.view import view_of
 from ...select.probe.linearised import expected_error
 from ..runtime.errors import InputError
 from ..runtime.workers import Workers
+from .answers import answer
 from .description import Probe
 from .designs import Design, redesigned
-from .estimation import answer
 from .scoring import depth_rmse
 from .selection import Study, StudyOptions, tried
 from .simulation import Solver, draw_cases

@@ -14,6 +14,7 @@ class Panel:
     style    "against" is a scatter about the line of equality; "layout" one to scale, with each
              point's `names`; "profile" swaps the axes, so that x runs down
     points   columns to draw as dots behind the lines
+    band     two columns, between which a profile is shaded
     log      allows a logarithmic axis, if the values span enough
     """
 
@@ -25,6 +26,7 @@ class Panel:
     log: bool = False
     points: Sequence[str] = ()
     names: str = ""
+    band: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

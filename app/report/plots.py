@@ -51,6 +51,8 @@ def _draw(axes: Any, rows: Records, panel: Panel) -> None:
         return np.array([row[name] for row in rows], float)
 
     x, labels = column(panel.x), [panel.x, panel.label]
+    if panel.band:
+        axes.fill_betweenx(x, *map(column, panel.band), color=COLOURS[1], alpha=0.2, lw=0)
     for name in panel.points:
         axes.plot(x, column(name), ".", color="#444", ms=3, label=name)
     for k, name in enumerate(panel.ys):

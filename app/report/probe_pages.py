@@ -5,7 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ...fem.cases import split
+from ...fem.profile import DEPTH, conductivity, named
+from ..probe.answers import bounded
 from ..probe.description import Probe
+from ..probe.estimation import Estimator
+from ..probe.model import Model
+from ..probe.simulation import draw_cases
 from .parts import Page, Panel, Part, listing, records, relabelled
 
 Summary = Mapping[str, Any]
@@ -16,6 +22,7 @@ FIGURES = {
     "network_depth_rmse": "error of the networks alone, as exported to C (m)",
     "interval_coverage": "share of 90 % intervals that hold the truth",
     "share_ok": "share of frames with the status ok",
+    "upper_rmse": "error of the upper interface (m)",
     "width_rmse": "error of the transition's width (m)",
     "sigma0_rmse": "error of the upper conductivity (S/m)",
     "sigma1_rmse": "error of the lower conductivity (S/m)",
@@ -32,6 +39,7 @@ CURVE = {
     "search_error": "criterion in the search",
     "fresh_error": "criterion on fresh cases",
 }
+PROFILES = 3  # This many fit side by side.
 SIMULATED = "The cases are simulated, with the probe file's ranges and noise."
 
 
@@ -48,13 +56,36 @@ def layout(probe: Probe, heading: str = "The probe", name: str = "") -> Part:
 
 def _probe_settings(probe: Probe) -> dict[str, Any]:
     return {
-        f"{section}.{key}": f"{len(value)} pairs" if key in ("injections", "pairs") else value
+        f"{section}.{key}": f"{len(value)} listed"
+        if key in ("injections", "pairs", "channels")
+        else value
         for section, values in probe.document.items()
         for key, value in values.items()
     }
 
 
-def training_page(probe: Probe, summary: Summary, settings: Summary) -> Page:
+def _profiles(model: Model) -> Part:
+    """What `estimate --profile` gives, on noisy frames of three cases from the model's table."""
+    probe, rng = model.probe, np.random.default_rng(0)
+    assert model.table
+    profiles, impedances = split(draw_cases(probe, PROFILES, rng), len(probe.numbers))
+    profiles[:, DEPTH] = np.quantile(probe.scored_depths, (np.arange(PROFILES) + 0.5) / PROFILES)
+    resistances = model.table.resistances(probe.process, named(profiles), impedances)
+    found = Estimator(model, profile=True)(probe.instrument.measure(resistances, rng))
+    depths = model.table.contacts.spans.mean(axis=1)
+    order = np.argsort(depths, kind="stable")
+    bands = np.array([found.table(bounded(f"profile_{probe.numbers[k]}")) for k in order])
+    columns, panels = {"depth (m)": depths[order]}, []
+    for case, truth in enumerate(conductivity(profiles, probe.steepness, depths[order])):
+        names = [f"{label}: case {case + 1}" for label in ("true", "estimated", "low", "high")]
+        columns |= zip(names, [truth, *bands[:, case].T], strict=True)
+        panels.append(Panel("depth (m)", names[:2], "σ (S/m)", "profile", band=names[2:]))
+    text = "The conductivity at each electrode, with its 90 % band, from one noisy frame each."
+    return Part("Profiles", text, records(columns), panels)
+
+
+def training_page(model: Model, summary: Summary, settings: Summary) -> Page:
+    probe = model.probe
     (low, high), reach = probe.scored_depths, summary["reach"]
     verdict = (
         f"On unseen cases the bed level is found to {summary['depth_rmse']:.3f} m (RMS), at depths"
@@ -77,6 +108,7 @@ def training_page(probe: Probe, summary: Summary, settings: Summary) -> Page:
     source = "The frames are your own." if "data" in settings else SIMULATED
     parts = [
         Part("Error against depth", source, bins, panels),
+        *([_profiles(model)] if model.table else []),
         Part("Figures", records=listing(relabelled([summary], FIGURES)[0])),
         layout(probe),
     ]

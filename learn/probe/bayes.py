@@ -57,9 +57,8 @@ class FrameFit:
             options.append((widest, doubt * SEVERE, BOTH))
         samples, logarithms = list[Sample](), list[float]()
         for hypothesis, odds, broken in options:
-            samples.append(
-                hypothesis.sample(broken, max(logarithms, default=-np.inf) - np.log(odds))
-            )
+            rival = max(logarithms, default=-np.inf) - np.log(odds)
+            samples.append(hypothesis.sample(broken, rival))
             logarithms.append(samples[-1].log_evidence + np.log(odds))
         shares, evidence = normalised(np.array(logarithms))
         whole = joined(samples, shares, evidence)
@@ -71,11 +70,8 @@ class FrameFit:
         depths, steps = departures.steps()
         contrast, depth = centres[plain.cells][:, [prior.CONTRAST_AXIS, prior.DEPTH_AXIS]].T
         # The first place is no step. The others lie above the interface, if the file declares none.
-        above = (
-            (depths < depth[:, None])
-            & (contrast[:, None] != 0)
-            & ("upper_height" not in view.ranges)
-        )
+        possible = (contrast != 0) & ("upper_height" not in view.ranges)
+        above = possible[:, None] & (depths < depth[:, None])
         rows, places = np.nonzero(above | np.isnan(depths))
         odds = np.where(places > 0, STEPPED / np.maximum(above.sum(axis=1), 1)[rows], MILD)
         # R is nearly linear in the resistivity at each depth, so the same kernels serve all cells.

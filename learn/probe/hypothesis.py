@@ -1,6 +1,5 @@
 """The posterior of one frame, under one hypothesis on how far the tank departs from its file."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,11 +7,12 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.special import ndtr
 
-from ..arrays import Floats, Ints, Named
+from ..arrays import Bools, Floats, Ints, Named
 from . import posterior, prior
 from .components import Components
 from .compress import without
 from .departures import factors
+from .impedances import ImpedanceFactor
 from .sampling import Sample, evenly_drawn, importance_sample, normalised
 from .table import BEND
 from .view import Observation, View
@@ -23,7 +23,6 @@ STAND_IN = 1.3
 NONLINEAR = 0.03  # The first order misses about this share of a departure's effect on a voltage.
 SKEW = 0.04  # A lopsided transition has its half-way point this share of its width off the fit's.
 TEMPERING = 0.25  # A departure can make up for most of a cell's misfit, but not for its prior.
-BLUR = 2.0  # An error is taken as even within this many standard deviations either way.
 
 
 class Hypothesis:
@@ -54,18 +53,14 @@ class Hypothesis:
 
         # Given c, the own resistances are normal about offset - c slopes, with this covariance.
         count, units = len(seen.units), seen.units
-        gain, shares = (
-            units[:, None] * self.marginal.gain[:count],
-            self.marginal.covariance[:count, :count],
+        gain = units[:, None] * self.marginal.gain[:count]
+        shares = self.marginal.covariance[:count, :count]
+        self.offset, self.slopes = (
+            gain[:, -1],
+            np.tensordot(self.components.pieces, gain[:, :-1].T, 1),
         )
-        self.offset, self.slopes = gain[:, -1], self._combined(gain[:, :-1].T)
         self.covariance = shares * np.outer(units, units)
         self.freedom = float(len(seen.frame) - (count - shares.trace()) - 1)
-
-    def _combined(self, rows: Floats) -> Floats:
-        """The pieces (C, n, R) times rows (R, L)."""
-        pieces = self.components.pieces
-        return (pieces.reshape(-1, len(rows)) @ rows).reshape(*pieces.shape[:2], rows.shape[1])
 
     @cached_property
     def guide(self) -> tuple[posterior.Mixture, Floats]:
@@ -77,16 +72,14 @@ class Hypothesis:
         mean, spread = np.outer(prior.contact_moments(view.ranges), 1 / view.table.contacts.areas)
         bend = BEND * np.minimum(np.abs(self.offset), 3 * np.median(np.abs(self.offset)))
         most, least = prior.conductivities(view.ranges).prod(axis=0) ** -0.5
-        variances = np.append(
-            (STAND_IN * spread) ** 2 + bend**2, (most - least + prior.DRIFT * most) ** 2
-        )
+        leeway = np.append(np.hypot(STAND_IN * spread, bend), most - least + prior.DRIFT * most)
         of_scale = np.broadcast_to(np.eye(slopes.shape[1], 1), (*slopes.shape[:2], 1))
         mixture, kept = posterior.guided_fit(
             self.chi,
             self.misfit,
             np.concatenate([slopes + self.components.spreading, of_scale], axis=2),
             np.append(self.offset - mean, prior.middle_scale(view.ranges)),
-            block_diag(self.covariance, 0) + np.diag(variances),
+            block_diag(self.covariance, 0) + np.diag(leeway**2),
         )
         return mixture, np.where(kept[:-1], STAND_IN * spread, self.seen.units) ** 2
 
@@ -112,6 +105,13 @@ class Hypothesis:
         points, scales = cells.locate(self.components.cells[places], c[:, : cells.pieces.shape[1]])
         return prior.to_profiles(points, scales)
 
+    @cached_property
+    def _impedances(self) -> ImpedanceFactor:
+        view, table = self.view, self.view.table
+        local = view.process.mean_conductivity(self.best, table.contacts.spans)[0]
+        covariance = self.covariance + np.diag((table.own_error / local) ** 2)
+        return ImpedanceFactor(view.ranges, table.contacts.areas, covariance, self.guide[1])
+
     def sample(self, doubted: float, rival: float = -np.inf) -> Sample:
         """Draws from the posterior, if the file's conductivities are broken in the share `doubted`.
 
@@ -119,73 +119,53 @@ class Hypothesis:
         (L,) ohm m², as far as the frame tells them; the `strain`, by which its χ² exceeds the
         least; and if the view asks for bands, σ at each electrode, `local` (L,).
         """
-        view, table, components = self.view, self.view.table, self.components
-        ranges, contacts, areas = view.ranges, table.contacts, table.contacts.areas
-        typical = view.process.mean_conductivity(self.best, contacts.spans)[0]
-        stand_in, mean = self.guide[1], prior.contact_moments(ranges)[0] / areas
-        precision = np.linalg.inv(
-            self.covariance + np.diag((table.own_error / typical) ** 2 + stand_in)
-        )
-        # Each z is weighed by its own prior, while the stand-ins serve for all the others.
-        variances = 1 / np.diag(precision)
-        blur = BLUR * areas * np.sqrt(np.maximum(variances - stand_in, 1e-12 * variances))
-        volume = (np.linalg.slogdet(precision)[1] + np.log(variances).sum()) / 2
-        volume += self.marginal.log_volume - np.log(self.seen.noise).sum()
-        guess = prior.contrast_guess(table.cells.centres[components.cells], ranges, doubted)
-        deltas = self._deltas(precision) if view.bands or self.severe else None
+        view, cells, contacts = self.view, self.view.table.cells, self.view.table.contacts
+        volume = self.marginal.log_volume - np.log(self.seen.noise).sum()
+        guess = prior.contrast_guess(cells.centres[self.components.cells], view.ranges, doubted)
 
         def density(places: Ints, c: Floats, spare: Floats) -> tuple[Floats, Named]:
-            draws = self._profiles(places, c)
+            draws, squares = self._profiles(places, c), self.chi(places, c)
+            uniform = self.components.cells[places] == len(cells.centres) - 1
             local = view.process.mean_conductivity(draws, contacts.spans)
-            errors = (
-                contacts.impedances(local, self.offset - _linear(self.slopes, places, c)) / areas
-                - mean
-            )
-            pulls = errors @ precision
-            z = (mean + pulls * variances) * areas
-            of_contacts = np.log(prior.contact_density(z, blur, ranges))
-            of_contacts += pulls * (pulls * variances - errors) / 2
-            uniform = components.cells[places] == len(table.cells.centres) - 1
-            of_profile = np.log(prior.density(draws, uniform, ranges, doubted) + 1e-300)
-            squares = self.chi(places, c)
-            log_prior = of_profile + of_contacts.sum(axis=1) + posterior.log_place_density(c)
+            own = self.offset - _linear(self.slopes, places, c)
+            log_prior, z, pulls = self._impedances(contacts.impedances(local, own))
+            log_prior += np.log(prior.density(draws, uniform, view.ranges, doubted) + 1e-300)
+            log_prior += posterior.log_place_density(c) - guess[places]
 
-            delta = deltas(places, c, pulls, spare) if deltas else np.empty(0)
+            more = {"z": z, "blur": np.broadcast_to(self._impedances.blur, z.shape)}
+            more["strain"] = squares - self.misfit
+            more["step"] = self.components.upper[places] + spare * view.step_error
+            delta = self._delta(places, c, pulls, spare) if view.bands or self.severe else c[:, :0]
             if view.bands:
-                stepped = _linear(components.deltas, places, c) / c[:, :1].clip(1e-30)
-                draws["local"] = local / factors(delta @ view.at_electrodes + stepped)
-            if self.severe:
-                sigma = view.process.mean_conductivity(draws, view.departures.spans)
-                draws["depth"] = draws["depth"] + view.departures.shift(
-                    draws, sigma, delta, view.at_electrodes
-                )
-            # With no contrast, the interface may as well be anywhere.
-            anywhere = ranges["depth"][0] + np.ptp(ranges["depth"]) * ndtr(spare)
-            depth = draws["depth"] + SKEW * draws["width"] * spare * (self.ripples is not None)
-            return volume + log_prior - guess[places] - squares / 2, draws | {
-                "depth": np.where(uniform, anywhere, depth),
-                "step": components.upper[places] + spare * view.step_error,
-                "z": z,
-                "blur": np.broadcast_to(blur, z.shape),
-                "strain": squares - self.misfit,
-            }
+                stepped = _linear(self.components.deltas, places, c) / c[:, :1].clip(1e-30)
+                more["local"] = local / factors(delta @ view.at_electrodes + stepped)
+            more["depth"] = self._depths(draws, uniform, delta, spare)
+            return volume + log_prior - squares / 2, draws | more
 
-        return importance_sample(self.guide[0], components.log_mass + guess, density, rival)
+        return importance_sample(self.guide[0], self.components.log_mass + guess, density, rival)
 
-    def _deltas(self, precision: Floats) -> Callable[[Ints, Floats, Floats, Floats], Floats]:
+    def _depths(self, profiles: Named, uniform: Bools, delta: Floats, spare: Floats) -> Floats:
+        """The interface's depth (S,) m. With no contrast, it may as well be anywhere."""
+        view, depth, (low, high) = self.view, profiles["depth"], self.view.ranges["depth"]
+        if self.severe:
+            sigma = view.process.mean_conductivity(profiles, view.departures.spans)
+            depth = depth + view.departures.shift(profiles, sigma, delta, view.at_electrodes)
+        if self.ripples is not None:
+            depth = depth + SKEW * profiles["width"] * spare
+        return np.where(uniform, low + (high - low) * ndtr(spare), depth)
+
+    def _delta(self, places: Ints, c: Floats, pulls: Floats, spare: Floats) -> Floats:
         """Draws of δ (S, M). It is normal, given c and the pulls of the stand-ins for z."""
         marginal, units = self.marginal, self.seen.units
         at = np.zeros((len(marginal.gain), len(self.view.at_electrodes)))
         if self.ripples is not None:
             at[-len(self.ripples) :] = self.ripples
         gain, shared = marginal.gain.T @ at, units[:, None] * marginal.covariance[: len(units)] @ at
-        variance = np.diag(at.T @ marginal.covariance @ at - shared.T @ precision @ shared)
-        slopes, spread = self._combined(gain[:-1]), np.sqrt(variance.clip(0))
-
-        def draw(places: Ints, c: Floats, pulls: Floats, spare: Floats) -> Floats:
-            return gain[-1] - _linear(slopes, places, c) - pulls @ shared + np.outer(spare, spread)
-
-        return draw
+        covariance = (
+            at.T @ marginal.covariance @ at - shared.T @ self._impedances.precision @ shared
+        )
+        mean = gain[-1] - _linear(self.components.pieces, places, c) @ gain[:-1] - pulls @ shared
+        return np.asarray(mean + np.outer(spare, np.sqrt(np.diag(covariance).clip(0))))
 
 
 def _linear(pieces: Floats, places: Ints, c: Floats) -> Floats:
@@ -194,11 +174,7 @@ def _linear(pieces: Floats, places: Ints, c: Floats) -> Floats:
 
 
 def departed(
-    view: View,
-    components: Components,
-    seen: Observation,
-    profile: Named,
-    severe: bool,
+    view: View, components: Components, seen: Observation, profile: Named, severe: bool
 ) -> Hypothesis:
     """The hypothesis of a mild departure, or with a random walk a `severe` one, near a profile."""
     resistivity, kernels = view.linearised(profile)

@@ -152,7 +152,9 @@ def _file_density(profiles: Named, uniform: Bools, ranges: Named) -> Floats:
     mixed = ((usual.min() <= sigma0) & (sigma0 <= usual.max())) / np.ptp(usual)
     second = soft(sigma1 / sigma0, "ratio") / sigma0 if "ratio" in ranges else lower
     layered = upper * second * (sigma0 * sigma1) ** 1.5
-    return np.where(uniform, (upper + lower + mixed) / 3 * sigma0**2, layered)
+    # The outermost cells spill over the range of T.
+    layered[profiles["width"] != profiles["width"].clip(*ranges["width"])] *= OUTSIDE
+    return np.asarray(np.where(uniform, (upper + lower + mixed) / 3 * sigma0**2, layered))
 
 
 def _doubted_density(profiles: Named, uniform: Bools, ranges: Named) -> Floats:

@@ -11,7 +11,7 @@ from ..arrays import Floats, Ints, Named
 from .posterior import Mixture
 
 ROUNDS = (256, 384, 768, 1536)  # Most frames need only the first of these numbers of draws.
-ENOUGH = 60  # With this many effective draws, 1 / Σ weight², sampling adds 1 % to the error.
+ENOUGH = 100  # With this many effective draws, 1 / Σ weight², sampling adds 1 % to the variance.
 DEFENCE = 0.1  # This share of each round's cells ignores the rounds before, which may have erred.
 TEMPERED = 30  # The next round follows at least this many draws, so that no lucky one takes it all.
 PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31)

@@ -115,7 +115,7 @@ def tabulate_profiles(
         return instrument.voltages(matrices) * scale
 
     def misfit(bends: Floats, values: Floats, centres: Floats) -> Floats:
-        """The χ² of the bends: in the noise for the voltages, and in the prior of z for the rest."""
+        """The bends' χ²: the voltages' against the noise, the rest against the prior of z."""
         diagonal = scale * values[:, count**2 :]
         frames = voltages(values) + diagonal @ instrument.own_patterns
         noise = instrument.deviation(frames, mesh=mesh_error)

@@ -150,7 +150,9 @@ def test_stated_floor_and_gains_widen_the_intervals(estimate, known, tmp_path):
     ],
 )
 def test_unlike_probes_get_honest_models(tmp_path, old, new):
-    (tmp_path / "probe.toml").write_text(SMALL_ROD.replace(old, new))
+    (tmp_path / "probe.toml").write_text(
+        SMALL_ROD.replace(old, new).replace("[measurement]", "doubt = 0\n[measurement]")
+    )
     result = train(read_probe(tmp_path / "probe.toml"), 0, Workers(), 2500, plan=Plan((6,), 1, 60))[
         1
     ]

@@ -44,7 +44,7 @@ from tests.app.program import attempt, columns, refusal, succeed
         ("wall", "[tank]", "[tank]\nconducting = true", "a wall probe needs an insulating tank"),
         ("thickener", "[process]", "[process]\nsigma1 = 1", "ratio takes the place of sigma1"),
         ("thickener", "ratio = [0.35, 0.75]", "", "sigma1 is missing. Add it, or ratio"),
-        ("thickener", "# doubt = 0.2", "doubt = 20", "process.doubt holds 20. Give a share"),
+        ("thickener", "# doubt = 0.5", "doubt = 20", "process.doubt holds 20. Give a share"),
         ("thickener", "height =", "hight =", "process.upper.hight is not a known key"),
         ("rod", "steepness = 7", "upper = true", "process.upper is no section"),
         ("thickener", "# gain_error", "driven = false #", "channels takes the place of driven"),

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from bedlevel.app import api
+from bedlevel.app.probe.files.model_file import read_model
 from bedlevel.app.probe.files.probe_file import read_probe
 from bedlevel.app.report.html import write_folder, write_page
 from bedlevel.app.report.parts import Page, Part
@@ -67,11 +68,12 @@ def test_a_formula_stays_text_in_a_figures_data(tmp_path):
     assert Parsed(tmp_path / "index.html").links == ["t.csv"]
 
 
-def test_probe_reports_give_their_summaries_figures(probe, tmp_path):
+def test_probe_reports_give_their_summaries_figures(probe, model, tmp_path):
     rod, path = read_probe(probe, "utf-8"), tmp_path / "r.html"
     bins = [{"from": 0.3, "to": 0.9, "rmse": 0.02, "no_depth": 0.0}]
     trained = {"depth_rmse": 0.0214, "reach": None, "error_by_depth": bins}
-    write_page(path, training_page(rod, trained, {}))
+    write_page(path, training_page(read_model(model), trained, {}))
+    assert "Profiles" in Parsed(path).texts
     assert "0.021 m" in Parsed(path).texts[3]
     assert "do not rely" in Parsed(path).texts[3]
     curve = [{"size": k, "depth_rmse": e} for k, e in [(2, 0.3), (3, 0.11), (4, 0.1)]]

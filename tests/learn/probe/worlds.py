@@ -26,7 +26,7 @@ def local(profiles, spans):
     return profile.conductivity(profile.packed(profiles), 7, spans.mean(axis=1))
 
 
-PROCESS = prior.Process(cases.named_ranges(RANGES), local)
+PROCESS = prior.Process(cases.named_ranges(RANGES), local, doubt=0.0)
 
 
 def forward(profiles, impedances):
