@@ -54,7 +54,8 @@ def stored_fields(kind, described):
 
 
 def test_format_page_lists_exactly_the_stored_fields():
-    page = (STORED.parents[2] / "docs" / "model-format.md").read_text(encoding="utf-8")
+    paths = (STORED.parents[2] / "docs" / f"{name}-format.md" for name in ("model", "estimator"))
+    page = "".join(path.read_text(encoding="utf-8") for path in paths)
     listed, owner = set(), None
     for named, field in re.findall(r"^\| (?:`([A-Z]\w+)` )?\| `(\w+)` \|", page, re.MULTILINE):
         owner = named or owner
