@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...fem.arrays import Floats
-from ...fem.cases import IMPEDANCE, central, split
+from ...fem.cases import IMPEDANCE, central, flattened, split
 from ...fem.cem import assemble
 from ...fem.departures import Responses, moved_surfaces
 from ...fem.fast.reduced import discretise
@@ -71,11 +71,9 @@ def _contacts(probe: Probe, solver: Solver) -> Contacts:
     shape, count, ranges = probe.problem.shape, len(probe.numbers), probe.process.ranges
     sigma, (least, most) = prior.conductivities(ranges), ranges["contact_impedance"]
     lengths = np.geomspace(sigma.min() * least, sigma.max() * most * prior.SLACK, CURVE_POINTS)
-    middle, ones = (
-        split(central(prior.widened(probe.ranges), count), count)[0],
-        np.ones(len(lengths)),
-    )
-    uniform = named(middle) | {"sigma0": ones, "sigma1": ones}
+    flat = flattened(central(prior.widened(probe.ranges), count)[None], count)
+    ones = np.ones(len(lengths))
+    uniform = named(split(flat, count)[0]) | {"sigma0": ones, "sigma1": ones}
     solved = solver.forward(uniform, np.outer(lengths, np.ones(count)))
     spans = shape.depths[:, None] + np.array([-REACH, REACH]) * shape.electrode_length
     areas = electrode_areas(shape.mesh(2, lambda _: shape.depth))

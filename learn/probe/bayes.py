@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Named
 from . import prior
-from .belief import Belief
+from .belief import Belief, faint_contrast
 from .components import Components
 from .hypothesis import Hypothesis, departed, excess
 from .sampling import Sample, joined, normalised
@@ -61,8 +61,8 @@ class FrameFit:
             samples.append(hypothesis.sample(broken, rival))
             logarithms.append(samples[-1].log_evidence + np.log(odds))
         shares, evidence = normalised(np.array(logarithms))
-        whole = joined(samples, shares, evidence)
-        return Belief(whole.weights, whole.draws, evidence, float(1 - shares[0]))
+        whole, faint = joined(samples, shares, evidence), faint_contrast(view.ranges)
+        return Belief(whole.weights, whole.draws, evidence, float(1 - shares[0]), faint)
 
     def _with_steps(self, plain: Components, profile: Named) -> Components:
         """Each component as it is, and with a second step at each place above its interface."""

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Bools, Floats, Named
-from .prior import conductivities
+from .prior import CONTRAST_AXIS, conductivities, file_box
 
 INTERVAL = 0.05, 0.95  # These quantiles bound every interval.
 EVIDENT = 0.8  # An undeclared second interface is reported once it is this probable.
 FAINT = 0.08  # A step in ln σ smaller than this is a ripple, and not an interface.
+DIRTY = 1.1  # An electrode is dirty if its z is surely this many times the greatest of its range.
 
 
 @dataclass(frozen=True)
@@ -18,17 +19,19 @@ class Belief:
     """S `draws`, as `Hypothesis.sample` makes them, with `weights` (S,) that sum to one.
 
     `departed` is the probability that the profile is not a sigmoid, or the tank not the file's.
+    A draw whose |ln(σ1 / σ0)| is below `faint` has no interface.
     """
 
     weights: Floats
     draws: Named
     log_evidence: float
     departed: float
+    faint: float
 
     @cached_property
     def uniform(self) -> Bools:
         """The draws (S,) that have no interface."""
-        return np.asarray(np.abs(np.log(self.draws["sigma1"] / self.draws["sigma0"])) < FAINT)
+        return np.asarray(np.abs(np.log(self.draws["sigma1"] / self.draws["sigma0"])) < self.faint)
 
     @cached_property
     def layered(self) -> Floats:
@@ -72,14 +75,26 @@ class Belief:
         """Estimates (L,) ohm m², and which electrodes (L,) lie clearly above the range.
 
         Where z ± blur meets the range, the estimate is the geometric middle of their overlap.
-        It is NaN where that is the whole range, so that the frame says nothing.
+        It is NaN where that is the whole range, so that the frame says nothing. To lie clearly above,
+        z must clear it by four standard deviations: the blur is two, and the profile adds a spread.
         """
         z, blur = self.weights @ self.draws["z"], self.weights @ self.draws["blur"]
         low, high = z - blur, z + blur
         estimate = np.where(low > z_range[1], z, np.sqrt(low.clip(*z_range) * high.clip(*z_range)))
         estimate[(low < z_range[0]) & (high > z_range[1])] = np.nan
         spread = np.sqrt(self.weights @ (self.draws["z"] - z) ** 2)
-        return estimate, z - 2 * np.hypot(blur, 2 * spread) > 1.1 * z_range[1]
+        return estimate, z - 2 * np.hypot(blur, 2 * spread) > DIRTY * z_range[1]
+
+
+def faint_contrast(ranges: Named) -> float:
+    """FAINT, or less if the probe file expects interfaces as faint as that.
+
+    It is then half the least |ln(σ1 / σ0)| of the file. That may be zero, so it is never under a
+    tenth of the greatest.
+    """
+    low, high = file_box(ranges)[CONTRAST_AXIS]
+    least, greatest = max(low, -high, 0), max(-low, high)
+    return float(min(FAINT, max(least / 2, greatest / 10)))
 
 
 def interval(values: Floats, weights: Floats) -> Floats:
