@@ -11,7 +11,7 @@ from ...fem.departures import Responses, moved_surfaces
 from ...fem.fast.reduced import discretise
 from ...fem.imported import Imported
 from ...fem.mesh import electrode_areas
-from ...fem.profile import DEPTH, named, packed
+from ...fem.profile import DEPTH, WIDTH, named, packed
 from ...fem.shapes import Rod, Tee
 from ...learn.arrays import Named
 from ...learn.probe import prior
@@ -31,10 +31,13 @@ REACH = 0.75  # An own resistance feels σ within this many electrode lengths of
 
 
 def table_solver(probe: Probe, workers: Workers) -> Solver:
-    """A solver whose ranges hold the whole table, the uniform tank included."""
-    ranges = prior.widened(probe.ranges)
-    ranges[DEPTH] = prior.table_box(probe.process, probe.tank_depth)[prior.DEPTH_AXIS]
-    ranges[IMPEDANCE] *= [0.7, 1.4]
+    """A solver for the table's depths and widths, the uniform tank included.
+
+    The contrasts that doubt adds need no wider ranges, since σ is linear in σ0 and σ1.
+    """
+    ranges, box = prior.widened(probe.ranges), prior.table_box(probe.process, probe.tank_depth)
+    ranges[DEPTH], ranges[WIDTH] = box[prior.DEPTH_AXIS], np.exp(box[prior.WIDTH_AXIS])
+    ranges[IMPEDANCE] *= [0.7, 1.4]  # The contacts' curves reach a little beyond the range of σz.
     return build_solver(replace(probe.problem, uniform=True), ranges, workers)
 
 
