@@ -34,11 +34,10 @@ class Responses:
         """
         grid, solution = self.grid, self.grid.solve(case)
         sigma = slab_means(split(case, grid.electrodes)[0], grid.steepness, grid.slabs.edges)
-        powers = [
-            conductivity * fields.T @ (matrix @ fields)
-            for conductivity, (nodes, matrix) in zip(sigma, grid.parts, strict=False)
-            for fields in [solution.fields[nodes]]
-        ]
+        powers = []
+        for conductivity, (nodes, matrix) in zip(sigma, grid.parts[: len(sigma)], strict=True):
+            fields = solution.fields[nodes]
+            powers.append(conductivity * fields.T @ (matrix @ fields))
         changes = [other.resistance(case) - solution.resistance for other in self.others]
         return np.array([*np.tensordot(self.weights, powers, 1), *changes])
 

@@ -18,13 +18,16 @@ from .view import Observation, View
 MILD, STEPPED, SEVERE = 0.55, 0.35, 0.1
 BOTH = 0.8  # This share of them break the file's ranges of conductivity too.
 # A sigmoid whose χ² is this many standard deviations high does not fit. Only then is a severe
-# departure tried. It is linearised at its own best fit, found from the middle of the ranges.
-POOR, REFITS = 2.5, 2
+# departure tried.
+POOR = 2.5
+FITS = 3  # That is linearised in the middle of the ranges, and then at each of its own best fits.
 CANDIDATES = 200  # A mild departure is tried in up to this many of the likeliest cells.
 
 
 @dataclass(frozen=True)
 class FrameFit:
+    """The hypotheses on one frame. Each is fitted only when it is asked for."""
+
     view: View
     seen: Observation
 
@@ -40,7 +43,7 @@ class FrameFit:
         if not view.process.doubt or excess(sigmoid.misfit, sigmoid.freedom) < POOR:
             return sigmoid
         profile = {name: np.mean(ends, keepdims=True) for name, ends in view.ranges.items()}
-        for _ in range(REFITS + 1):
+        for _ in range(FITS):
             severe = departed(view, view.components, self.seen, profile, severe=True)
             profile = severe.best
         return severe
@@ -48,6 +51,8 @@ class FrameFit:
     def belief(self) -> Belief:
         """Each hypothesis has a share of the draws in proportion to its odds times its evidence."""
         view, doubt, widest = self.view, self.view.process.doubt, self.widest
+        # An option is a hypothesis, its odds, and the share of its tanks that break the ranges.
+        # The odds of MILD and STEPPED are in the masses of the components.
         options = [(self.sigmoid, max(1 - doubt, 1e-9), 0.0)]
         if doubt:
             components = self._with_steps(widest.likeliest(CANDIDATES), widest.best)

@@ -75,8 +75,8 @@ class Belief:
         """Estimates (L,) ohm m², and which electrodes (L,) lie clearly above the range.
 
         Where z ± blur meets the range, the estimate is the geometric middle of their overlap.
-        It is NaN where that is the whole range, so that the frame says nothing. To lie clearly above,
-        z must clear it by four standard deviations: the blur is two, and the profile adds a spread.
+        It is NaN where that is the whole range, so that the frame says nothing. Clearly above is by
+        four standard deviations: the blur is two of them, and the profile adds its own spread.
         """
         z, blur = self.weights @ self.draws["z"], self.weights @ self.draws["blur"]
         low, high = z - blur, z + blur

@@ -25,6 +25,11 @@ LOPSIDED, SQUARE = 1.5, 3.0
 TANK = 0.6  # This is the weight of each change of the tank: the surface up or down, and the wall.
 WALK = 0.4  # A random walk moves this far in one span. It stands for any other shape.
 
+STEP_SLOPE = 1.5  # A second step's sigmoid rises from 5 to 95 % in four depths, so δ can follow it.
+STEP_WIDENING = 0.7  # Its width is uncertain by this much in the logarithm: a factor of two.
+LEAST_FACTOR = 0.2  # 1 + δ is held above this, since a linear model could make it negative.
+MARGIN = 0.15  # The depths reach this share beyond the electrodes and the interface, as fields do.
+
 
 @dataclass(frozen=True)
 class Departures:
@@ -77,12 +82,12 @@ class Departures:
         """The depths (U,) m of second steps, and their δ (U, 3, M). The first is no step at all.
 
         The others stand at every second depth. Each is a sigmoid from 1 above to 0 below, followed
-        by its change when it moves or widens by about half the distance to the next.
+        by its changes, to first order, when it moves down by one depth and when it narrows.
         """
         places = np.arange(len(self.depths))
-        x = 1.5 * np.subtract.outer(places[2::2], places)
+        x = STEP_SLOPE * np.subtract.outer(places[2::2], places)
         slope = expit(x) * expit(-x)
-        steps = np.stack([expit(x), 1.5 * slope, 0.7 * x * slope], axis=1)
+        steps = np.stack([expit(x), STEP_SLOPE * slope, STEP_WIDENING * x * slope], axis=1)
         return np.append(np.nan, self.depths[2::2]), np.vstack([0 * steps[:1], steps])
 
     def shift(self, profiles: Named, sigma: Floats, delta: Floats, seen: Floats) -> Floats:
@@ -94,9 +99,9 @@ class Departures:
         def half_way(values: Floats, top: Floats, bottom: Floats) -> Floats:
             """The length of the depths that are nearer to the top's σ than to the bottom's."""
             lead = (values.T - (top + bottom) / 2) * np.sign(top - bottom)
-            shares = (lead[1:].clip(0) + lead[:-1].clip(0)) / (
-                abs(lead[1:]) + abs(lead[:-1]) + 1e-300
-            )
+            # The lead is linear between two depths, and so is positive on this share of the way.
+            ends = np.array([lead[:-1], lead[1:]])
+            shares = ends.clip(0).sum(axis=0) / (np.abs(ends).sum(axis=0) + 1e-300)
             return np.asarray(np.diff(self.depths) @ shares)
 
         factor, top, bottom = factors(delta), profiles["sigma0"], profiles["sigma1"]
@@ -106,7 +111,7 @@ class Departures:
 
     @cached_property
     def _ripples(self) -> Floats:
-        """Gaussian bumps at every second depth. Their sum has a nearly even variance."""
+        """Gaussian bumps at every second depth. They are scaled to one variance at all depths."""
         places = np.linspace(0, 1, len(self.depths)) / RIPPLE_LENGTH
         bumps = np.exp(-(np.subtract.outer(places[::2], places) ** 2))
         return np.asarray(RIPPLES * bumps / np.linalg.norm(bumps, axis=0))
@@ -117,11 +122,12 @@ class Departures:
 
 
 def factors(delta: Floats) -> Floats:
-    """1 + δ, which a linear model could make negative."""
-    return np.asarray(np.maximum(1 + delta, 0.2))
+    """The factors 1 + δ on the resistivity."""
+    return np.asarray(np.maximum(1 + delta, LEAST_FACTOR))
 
 
 def depth_spans(depths: Floats) -> Floats:
+    """The layer (M, 2) m about each of these even depths (M,) m."""
     return np.asarray(depths[:, None] + (depths[1] - depths[0]) * np.array([-0.5, 0.5]))
 
 
@@ -133,7 +139,7 @@ def hats(nodes: Floats, depths: Floats) -> Floats:
 def departure_depths(electrodes: Floats, interface: Floats, tank_depth: float) -> Floats:
     """Even depths (M,) m that cover the electrodes' and the interface's, and a little more."""
     seen = np.append(electrodes, interface)
-    top, bottom = np.array([seen.min(), seen.max()]) + np.ptp(seen) * np.array([-0.15, 0.15])
+    top, bottom = np.array([seen.min(), seen.max()]) + np.ptp(seen) * np.array([-MARGIN, MARGIN])
     return np.linspace(max(top, 0), min(bottom, tank_depth), DEPTH_COUNT)
 
 

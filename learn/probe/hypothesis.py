@@ -22,13 +22,14 @@ PLAUSIBLE = 30.0  # A component whose χ² is this far above the least has no we
 STAND_IN = 1.3
 NONLINEAR = 0.03  # The first order misses about this share of a departure's effect on a voltage.
 SKEW = 0.04  # A lopsided transition has its half-way point this share of its width off the fit's.
-TEMPERING = 0.25  # A departure can make up for most of a cell's misfit, but not for its prior.
+TEMPERING = 0.25  # A departure can make up for most of a cell's misfit, so only this share counts.
+TYPICAL = 3.0  # An own resistance above this many medians is mostly dirt, which does not bend.
 
 
 class Hypothesis:
     """A frame's fit to some components, with the nuisances that it is `seen` with.
 
-    The last D of those are departures, whose δ at the M depths are the `ripples` (D, M). If they
+    The last D of those are departures, whose δ at the M depths are the `deltas` (D, M). If they
     are `severe`, the sigmoid's own depth says little, and the profile's half-way depth is taken.
 
     misfit   the least χ², with the own resistances free
@@ -40,10 +41,10 @@ class Hypothesis:
         view: View,
         components: Components,
         seen: Observation,
-        ripples: Floats | None = None,
+        deltas: Floats | None = None,
         severe: bool = False,
     ) -> None:
-        self.view, self.seen, self.ripples, self.severe = view, seen, ripples, severe
+        self.view, self.seen, self.deltas, self.severe = view, seen, deltas, severe
         self.marginal = posterior.integrate_nuisances(seen.basis, seen.nuisances, seen.frame)
         chi = posterior.chi_square(components.pieces, self.marginal.gram)
         misfits = posterior.fit_cells(chi).misfit
@@ -55,10 +56,8 @@ class Hypothesis:
         count, units = len(seen.units), seen.units
         gain = units[:, None] * self.marginal.gain[:count]
         shares = self.marginal.covariance[:count, :count]
-        self.offset, self.slopes = (
-            gain[:, -1],
-            np.tensordot(self.components.pieces, gain[:, :-1].T, 1),
-        )
+        self.offset = gain[:, -1]
+        self.slopes = np.tensordot(self.components.pieces, gain[:, :-1].T, 1)
         self.covariance = shares * np.outer(units, units)
         self.freedom = float(len(seen.frame) - (count - shares.trace()) - 1)
 
@@ -70,7 +69,8 @@ class Hypothesis:
         """
         view, slopes = self.view, self.slopes
         mean, spread = np.outer(prior.contact_moments(view.ranges), 1 / view.table.contacts.areas)
-        bend = BEND * np.minimum(np.abs(self.offset), 3 * np.median(np.abs(self.offset)))
+        bend = BEND * np.minimum(np.abs(self.offset), TYPICAL * np.median(np.abs(self.offset)))
+        # The last stand-in is that of s = c[0]. It covers the range of s, and a drift beyond it.
         most, least = prior.conductivities(view.ranges).prod(axis=0) ** -0.5
         leeway = np.append(np.hypot(STAND_IN * spread, bend), most - least + prior.DRIFT * most)
         of_scale = np.broadcast_to(np.eye(slopes.shape[1], 1), (*slopes.shape[:2], 1))
@@ -150,16 +150,20 @@ class Hypothesis:
         if self.severe:
             sigma = view.process.mean_conductivity(profiles, view.departures.spans)
             depth = depth + view.departures.shift(profiles, sigma, delta, view.at_electrodes)
-        if self.ripples is not None:
+        if self.deltas is not None:
             depth = depth + SKEW * profiles["width"] * spare
         return np.where(uniform, low + (high - low) * ndtr(spare), depth)
 
     def _delta(self, places: Ints, c: Floats, pulls: Floats, spare: Floats) -> Floats:
-        """Draws of δ (S, M). It is normal, given c and the pulls of the stand-ins for z."""
+        """Draws of δ (S, M). It is normal, given c and the pulls of the stand-ins for z.
+
+        δ = at' n for the nuisances n, and `shared` is its covariance with the own resistances. One
+        spare normal serves all depths, so each has its true spread, but they move together.
+        """
         marginal, units = self.marginal, self.seen.units
         at = np.zeros((len(marginal.gain), len(self.view.at_electrodes)))
-        if self.ripples is not None:
-            at[-len(self.ripples) :] = self.ripples
+        if self.deltas is not None:
+            at[-len(self.deltas) :] = self.deltas
         gain, shared = marginal.gain.T @ at, units[:, None] * marginal.covariance[: len(units)] @ at
         covariance = (
             at.T @ marginal.covariance @ at - shared.T @ self._impedances.precision @ shared
@@ -180,14 +184,13 @@ def departed(
     resistivity, kernels = view.linearised(profile)
     mild, effects = view.departures.mild(profile, resistivity), kernels @ seen.basis
     every = np.vstack([mild, view.departures.walk])
-    # What an own resistance can take up is no error.
-    own, departures = seen.nuisances[: len(seen.units)], every if severe else mild
-    largest = without(every @ effects, own)
-    rows, louder = departures @ effects, np.sqrt(1 + NONLINEAR**2 * (largest**2).sum(axis=0))
-    frame, basis, nuisances = seen.frame, seen.basis, np.vstack([seen.nuisances, rows])
-    seen = Observation(
-        seen.noise * louder, frame / louder, basis / louder, nuisances / louder, seen.units
-    )
+    departures = every if severe else mild
+    # What the first order misses counts as further noise, unless an own resistance can take it up.
+    missed = NONLINEAR * without(every @ effects, seen.nuisances[: len(seen.units)])
+    louder = np.sqrt(1 + (missed**2).sum(axis=0))
+    parts = seen.frame, seen.basis, np.vstack([seen.nuisances, departures @ effects])
+    frame, basis, nuisances = (part / louder for part in parts)
+    seen = Observation(seen.noise * louder, frame, basis, nuisances, seen.units)
     return Hypothesis(view, components, seen, departures[:, : len(resistivity)], severe)
 
 

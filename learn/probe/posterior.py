@@ -145,6 +145,7 @@ def guided_fit(
         best = np.array([mixture.evidence.argmax()])
         errors = (mixture.coefficients(best)[0] @ rows[best[0]] - targets)[kept]
         errors = np.abs(errors @ root.T @ root) / np.linalg.norm(root, axis=0)
+        # M sound targets raise χ² by about M. Twice that, and two wild ones more, is no chance.
         dragged = mixture.misfit[best[0]] - misfit > 2 * WILD**2 + 2 * kept.sum()
         if errors.max() < WILD and not dragged:
             return mixture, kept
@@ -154,7 +155,7 @@ def guided_fit(
 
 
 def log_place_density(c: Floats) -> Floats:
-    """ln of the prior of ε, as a density (S,) in c = s (1, ε) (S, P), up to a constant."""
+    """ln of the prior of ε, as a density (S,) in c = s (1, ε) (S, P), without its powers of 2π."""
     scale = np.maximum(c[:, 0], 1e-30)
     return np.asarray(
         -(c[:, 1:] ** 2).sum(axis=1) / (2 * scale**2) - (c.shape[1] - 1) * np.log(scale)

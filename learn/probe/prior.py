@@ -3,6 +3,7 @@
 A point is (ln(σ1 / σ0), D, ln T), followed by (height, ln width, ln ratio) of any upper interface.
 The scale is s = 1 / √(σ0 σ1). Within the probe file's `ranges` the profile's parameters are uniform
 and z is log-uniform. Nothing outside is impossible, so that evidence can overrule a probe file.
+The density of a profile is `cell_log_mass` for its cell, times `density` for its conductivities.
 """
 
 from collections.abc import Callable
@@ -22,7 +23,7 @@ AXES = {
     "upper_ratio": True,
 }
 
-UNIFORM = 0.1  # These are the odds that the tank holds no interface.
+UNIFORM = 0.1  # The odds that the tank holds no interface are this to one.
 OUTSIDE = 0.01  # Just outside a range of the profile, the density is this share of that inside.
 TAIL = 0.05  # Further out it falls by a factor e for this much ln σ, down to a thousandth.
 STRAY = 0.002  # Outside its range, the density of z is this share of its mean density inside.
@@ -33,8 +34,8 @@ MARGIN = 0.15  # The table reaches this share of the ranges of ln(σ1 / σ0) and
 DRIFT = 0.5
 KEPT = 0.3  # This share of such tanks keep a contrast within the file's range.
 STILL_UNIFORM = 0.3  # They are this many times as likely as the others to hold no interface.
-STRONGER = 0.5  # In such a tank, |ln(σ1 / σ0)| may be anything up to this much above its range,
-WIDER = 2.0  # and the transition may be up to this many times as wide as the file allows.
+STRONGER = 0.5  # In such a tank, |ln(σ1 / σ0)| may be anything up to this much above its range.
+WIDER = 2.0  # With doubt, the table reaches transitions this many times as wide as the file allows.
 
 
 @dataclass(frozen=True)
@@ -128,10 +129,19 @@ def density(profiles: Named, uniform: Bools, ranges: Named, doubted: float) -> F
 
 
 def contrast_guess(centres: Floats, ranges: Named, doubted: float) -> Floats:
-    """Roughly the logarithm of `density` (K,) in cells with these centres. It only steers draws."""
-    (low, high), contrast = file_box(ranges)[CONTRAST_AXIS], centres[:, CONTRAST_AXIS]
-    kept = ((low <= contrast) & (contrast <= high)) / (high - low)
-    return np.log(np.where(contrast == 0, 1, kept + OUTSIDE + doubted / 4))
+    """Roughly the logarithm of `density` (K,) in cells with these centres. It only steers draws.
+
+    A doubted contrast has a density of about a quarter.
+    """
+    contrast = centres[:, CONTRAST_AXIS]
+    guess = _flat_contrast(contrast, ranges) + OUTSIDE + doubted / 4
+    return np.log(np.where(contrast == 0, 1, guess))
+
+
+def _flat_contrast(contrast: Floats, ranges: Named) -> Floats:
+    """The density (S,) of a ln(σ1 / σ0) that is uniform within the file's range."""
+    low, high = file_box(ranges)[CONTRAST_AXIS]
+    return np.asarray(((low <= contrast) & (contrast <= high)) / (high - low))
 
 
 def _file_density(profiles: Named, uniform: Bools, ranges: Named) -> Floats:
@@ -152,7 +162,7 @@ def _file_density(profiles: Named, uniform: Bools, ranges: Named) -> Floats:
     mixed = ((usual.min() <= sigma0) & (sigma0 <= usual.max())) / np.ptp(usual)
     second = soft(sigma1 / sigma0, "ratio") / sigma0 if "ratio" in ranges else lower
     layered = upper * second * (sigma0 * sigma1) ** 1.5
-    # The outermost cells spill over the range of T.
+    # The Gaussians of the outermost cells spill over the range of T, so that part is cut back.
     layered[profiles["width"] != profiles["width"].clip(*ranges["width"])] *= OUTSIDE
     return np.asarray(np.where(uniform, (upper + lower + mixed) / 3 * sigma0**2, layered))
 
@@ -160,19 +170,18 @@ def _file_density(profiles: Named, uniform: Bools, ranges: Named) -> Floats:
 def _doubted_density(profiles: Named, uniform: Bools, ranges: Named) -> Floats:
     """The density where it does not.
 
-    ln s is normal about the middle of the ranges. The contrast is flat within its range, or else
-    it is any of `doubted_contrasts`, with the lesser σ over the greater uniform.
+    ln s is normal about the middle of the ranges, whose whole span counts as four further standard
+    deviations. The contrast is flat within its range. Or else it is any of `doubted_contrasts`,
+    and the ratio of the lesser σ to the greater is uniform.
     """
     points, scales = to_points(profiles)
     spread = np.hypot(DRIFT, np.ptp(np.log(conductivities(ranges))) / 4)
     offsets = np.log(scales / middle_scale(ranges)) / spread
     of_scale = np.exp(-(offsets**2) / 2) / (np.sqrt(2 * np.pi) * spread * scales)
-    (low, high), contrast = file_box(ranges)[CONTRAST_AXIS], points[:, CONTRAST_AXIS]
-    kept = ((low <= contrast) & (contrast <= high)) / (high - low)
+    contrast = points[:, CONTRAST_AXIS]
     weaker = np.exp(-np.abs(contrast)) / (1 - np.exp(-np.abs(doubted_contrasts(ranges)))).sum()
-    return np.asarray(
-        of_scale * np.where(uniform, STILL_UNIFORM, KEPT * kept + (1 - KEPT) * weaker)
-    )
+    layered = KEPT * _flat_contrast(contrast, ranges) + (1 - KEPT) * weaker
+    return np.asarray(of_scale * np.where(uniform, STILL_UNIFORM, layered))
 
 
 def contact_density(z: Floats, blur: Floats, ranges: Named) -> Floats:

@@ -14,7 +14,8 @@ ROUNDS = (256, 384, 768, 1536)  # Most frames need only the first of these numbe
 ENOUGH = 100  # With this many effective draws, 1 / Σ weight², sampling adds 1 % to the variance.
 DEFENCE = 0.1  # This share of each round's cells ignores the rounds before, which may have erred.
 TEMPERED = 30  # The next round follows at least this many draws, so that no lucky one takes it all.
-PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31)
+FOLLOW = 0.8  # A round's centre moves this share of the way to the last one's mean, which is noisy.
+PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31)  # They serve ten entries of c, and the spare.
 
 # For cells (S,), their c (S, P) and one spare standard normal each (S,): the logarithm of the
 # density (S,), and whatever else is to be kept of the draws.
@@ -23,7 +24,7 @@ Density = Callable[[Ints, Floats, Floats], tuple[Floats, Named]]
 
 @dataclass(frozen=True)
 class Sample:
-    """`weights` (S,) sum to one. The density's integral is exp(log_evidence)."""
+    """`weights` (S,) sum to one. The density's integral is (2π)^(P / 2) exp(log_evidence)."""
 
     weights: Floats
     draws: Named
@@ -55,9 +56,10 @@ def importance_sample(
             break
         while weights @ weights > 1 / TEMPERED:
             weights = np.sqrt(weights + 1e-300) / np.sqrt(weights + 1e-300).sum()
+        # A cell's next share is the geometric mean of the weight that it won and its last share.
         found = np.sqrt(np.bincount(cells, weights, len(share)) * proposal)
         proposal = (1 - DEFENCE) * found / found.sum() + DEFENCE * share
-        shift = shift + 0.8 * (normals @ weights)[:, None]
+        shift = shift + FOLLOW * (normals @ weights)[:, None]
     shares = np.array(worths) / sum(worths)
     evidence = normalised(np.log(shares) + [part.log_evidence for part in rounds])[1]
     return joined(rounds, shares, evidence)

@@ -16,6 +16,8 @@ from .table import ProfileTable
 
 FLAT = 10.0  # An own resistance gets a prior this many times as wide as the voltages that hold it.
 UNKNOWN = 1e12  # If no voltage holds it, the prior is this many ohms wide.
+LAX = 3.0  # The quick fit's prior is for frames this many times as large, and so hardly binds.
+STEP_ERROR = 0.6  # A value that is uniform within ±1 has about this standard deviation.
 
 
 @dataclass(frozen=True)
@@ -63,9 +65,9 @@ class View:
 
     @property
     def step_error(self) -> float:
-        """A second step stands for those up to one depth either way: its standard deviation, m."""
+        """The standard deviation, m, of a second step. It stands for those within ±1 depth."""
         departures = self.table.departures
-        return float(np.ptp(departures.spans[0])) * 0.6 if departures else 0.0
+        return STEP_ERROR * float(np.ptp(departures.spans[0])) if departures else 0.0
 
     @cached_property
     def resistivities(self) -> Floats:
@@ -99,14 +101,14 @@ class View:
     def residuals(self, seen: Observation) -> tuple[float, Floats]:
         """`studentised_residuals` under any mixture of the table's profiles: a quick, lax fit."""
         rows = seen.basis * self.table.strengths[:, None]
-        rows *= 3 * np.median(np.abs(seen.frame)) / np.median(np.abs(rows[0]) + 1e-300)
+        rows *= LAX * np.median(np.abs(seen.frame)) / np.median(np.abs(rows[0]) + 1e-300)
         return posterior.studentised_residuals(np.vstack([rows, seen.nuisances]), seen.frame)
 
 
 def view_of(
     instrument: Instrument, process: Process, table: ProfileTable, bands: bool = False
 ) -> View:
-    """A table without departures cannot doubt its probe file."""
+    """The view of a table. One without departures cannot doubt its probe file."""
     cells, contacts, ranges = table.cells, table.contacts, process.ranges
     scale, z = prior.middle_scale(ranges), prior.contact_moments(ranges)[0]
 
