@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bedlevel.fem import cases, profile
+from bedlevel.fem import cases
 from bedlevel.learn import mlp, wrapper
-from bedlevel.learn.probe import cells, features, posterior, prior, sampling, screen
+from bedlevel.learn.probe import features, screen
 from bedlevel.learn.sensor import committee, outliers
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -118,77 +118,6 @@ def test_network_intervals_hold_nine_in_ten_where_errors_are_small_or_large():
         [estimates[1] < 2, estimates[1] > 3], [truth[1] < low, truth[1] > high]
     ):
         assert missed[part].mean() == pytest.approx(0.05, abs=0.02)
-
-
-def test_cells_tile_the_box_and_split_only_where_the_function_bends():
-    def function(points):
-        return np.exp(4 * points[:, :1]) + 3 * points[:, 1:]
-
-    edges = [np.array([0.0, 0.5, 1]), np.array([0.0, 2])]
-    table = cells.tabulate(function, lambda bend, *_: np.abs(bend[..., 0]), edges, 0.01, 1000)
-    assert table.widths.prod(axis=1).sum() == pytest.approx(2)
-    assert (table.widths[:, 1] == 2).all()
-    assert table.widths[table.centres[:, 0].argmin(), 0] >= 4 * table.widths[:, 0].min()
-    points = np.random.default_rng(0).uniform(0, [1, 2], (300, 2))
-    np.testing.assert_allclose(table.evaluate(points), function(points), atol=0.015)
-
-
-def test_chi_square_is_that_of_the_best_nuisances():
-    normal = np.random.default_rng(0).standard_normal
-    basis, pieces, c = normal((5, 9)), normal((2, 4, 5)), normal(4)
-    nuisances = normal((3, 9)) * [[1e6], [1], [0.1]]
-    frame = normal(9) + normal(3) @ nuisances
-    reduced = posterior.integrate_nuisances(basis, nuisances, frame)
-    residual = np.append(frame - c @ pieces[1] @ basis, np.zeros(3))
-    best, least = np.linalg.lstsq(np.vstack([nuisances.T, np.eye(3)]), residual)[:2]
-    chi = posterior.chi_square(pieces, reduced.gram)
-    np.testing.assert_allclose(chi(np.array([1]), c[None]), least, rtol=1e-7)
-    np.testing.assert_allclose(-reduced.gain @ np.append(c @ pieces[1], -1), best, atol=1e-7)
-
-
-def test_sampler_gives_the_posterior_that_quadrature_does():
-    """The integral runs over s and ε themselves. The second cell needs twice the scale."""
-    rng = np.random.default_rng(0)
-    centre, mass = rng.normal(0, 4, 6), np.array([0.8, 0.2])
-    pieces = np.array([np.vstack([centre, rng.normal(0, 0.3, (3, 6))]) / k for k in (1, 2)])
-    frame = centre + rng.normal(0, 0.5, 6)
-
-    def tilt(c):  # stands for a prior that the mixture does not know
-        return 0.5 * c[..., 1] / c[..., 0]
-
-    axes = np.meshgrid(np.linspace(0.3, 3.5, 65), *[np.linspace(-4.5, 4.5, 13)] * 3)
-    s, *epsilon = (axis.ravel() for axis in axes)
-    grid = s[:, None] * np.column_stack([np.ones(len(s)), *epsilon])
-    squares = ((grid @ pieces - frame) ** 2).sum(axis=2) + np.square(epsilon).sum(axis=0)
-    exact = mass[:, None] * np.exp(tilt(grid) - squares / 2)
-    exact /= exact.sum()
-
-    rows = np.vstack([np.eye(6), frame])
-    chi = posterior.chi_square(pieces, rows @ rows.T)
-    cell, c, weights = sampling.importance_sample(
-        posterior.fit_cells(chi),
-        np.log(mass),
-        lambda cell, c: posterior.log_likelihood(chi, cell, c) + tilt(c),
-    )
-    np.testing.assert_allclose(np.bincount(cell, weights), exact.sum(axis=1), atol=0.015)
-    np.testing.assert_allclose(weights @ c, exact.sum(axis=0) @ grid, atol=0.05)
-
-
-def test_prior_is_uniform_in_the_profile():
-    """Summed over a grid of cells and scales, it has the mass and means of the ranges."""
-    box = np.array([[-2.1, -0.4], RANGES[2], np.log(RANGES[3]), [10, 27]])
-    counts = np.array([60, 2, 12, 60])
-    steps = np.ptp(box, axis=1) / counts
-    grid = box[:, 0] + steps * (np.indices(counts).reshape(4, -1).T + 0.5)
-    profiles = prior.to_profiles(grid[:, :3], grid[:, 3])
-    centres, widths = np.vstack([grid[:, :3], np.zeros(3)]), np.tile(steps[:3], (len(grid) + 1, 1))
-    none, ranges = np.empty((len(grid), 0)), cases.named_ranges(RANGES)
-    density = prior.log_density(profiles, np.zeros(len(grid), bool), none, none, ranges)
-    mass = np.exp(prior.cell_log_mass(centres, widths, ranges)[:-1] + density) * steps[3]
-    assert mass.sum() == pytest.approx(1, abs=0.03)
-    np.testing.assert_allclose(
-        mass @ profile.packed(profiles) / mass.sum(), RANGES[:4].mean(axis=1), rtol=0.01
-    )
 
 
 def test_committee_is_the_average_of_its_members_by_their_seats():

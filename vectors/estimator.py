@@ -6,8 +6,9 @@ from scipy.special import ndtri
 from bedlevel.fem.cases import named_ranges
 from bedlevel.fem.profile import named, packed
 from bedlevel.learn.probe import posterior, prior, sampling
-from bedlevel.learn.probe.belief import Belief
+from bedlevel.learn.probe.belief import Belief, faint_contrast
 from bedlevel.learn.probe.cells import Cells
+from bedlevel.learn.probe.impedances import ImpedanceFactor
 
 from .marking import same, stage
 
@@ -15,16 +16,18 @@ from .marking import same, stage
 @stage()
 def nuisances(basis, patterns, frame):
     """With Y = (basis; frame) and X = patterns, all in units of the noise: gram = Y inv(I + X'X) Y'
-    and gain = inv(I + XX') X Y'. `errors` are those of each voltage given the others, under X."""
+    and gain = covariance X Y', where covariance = inv(I + XX'). log_volume is half the logarithm of
+    its determinant. `errors` are those of each voltage given the others, under X."""
     rows, precision = np.vstack([basis, frame]), np.eye(len(frame)) + patterns.T @ patterns
     precision = np.linalg.inv(precision)
     covariance = np.linalg.inv(np.eye(len(patterns)) + patterns @ patterns.T)
     program = posterior.integrate_nuisances(basis, patterns, frame)
     errors = precision @ frame / np.sqrt(np.diag(precision))
-    return {"precision": precision, "covariance": covariance}, {
+    return {"precision": precision}, {
         "gram": same(rows @ precision @ rows.T, program.gram),
         "gain": same(covariance @ patterns @ rows.T, program.gain),
-        "spread": same(np.sqrt(np.diag(covariance)), program.spread),
+        "covariance": same(covariance, program.covariance),
+        "log_volume": same(np.linalg.slogdet(precision)[1] / 2, program.log_volume),
         "errors": same(errors, posterior.studentised_residuals(patterns, frame)[1]),
     }
 
@@ -49,51 +52,67 @@ def cells(pieces, gram):
 
 
 @stage()
-def prior_density(ranges, centres, widths, cell, c, z, z_blur):
+def prior_density(ranges, centres, widths, cell, c, doubted, z, areas, covariance, variances):
     """Draws c = s (1, ε), each in its `cell`, as profiles, and their prior. The last cell is the
-    uniform tank. `ranges` are those of σ0, σ1, D, T and z."""
+    uniform tank. `ranges` are those of σ0, σ1, D, T and z. The `density` has a row for each share
+    `doubted`. `z` are the frame's means of the impedances, and `covariance` and `variances` are of
+    z / area. Every constant is in docs/estimator-format.md, under The prior."""
     points, scales = Cells(centres, widths, np.empty(0)).locate(cell, c)
     profiles, uniform = prior.to_profiles(points, scales), cell == len(centres) - 1
     ranges = named_ranges(ranges)
-    return {"points": points, "profiles": packed(profiles)}, {
+    factor = ImpedanceFactor(ranges, areas, covariance, variances)
+    log_factor, estimates, pulls = factor(z)
+    return {"points": points, "profiles": packed(profiles), "pulls": pulls}, {
         "cell_log_mass": prior.cell_log_mass(centres, widths, ranges),
-        "log_density": prior.log_density(profiles, uniform, z, z_blur, ranges),
-        "believable": prior.believable(profiles, uniform, z, z_blur, ranges),
+        "density": [prior.density(profiles, uniform, ranges, share) for share in doubted],
+        "log_impedance_factor": log_factor,
+        "z": estimates,
+        "blur": factor.blur,
     }
 
 
 @stage(relative=1e-7, absolute=1e-10)
 def importance(pieces, gram, log_mass, tilt):
-    """The sampler's fixed draws, for the likelihood of the cells times exp(tilt · c). The tilt
-    makes it take several rounds. `first_` values are those of its first four draws."""
+    """The sampler's fixed draws from the mixture of vector 12, with no rival. The logarithm of the
+    density is place(c) - χ²(c) / 2 + tilt · c, and the tilt makes it take several rounds. `first_`
+    values are those of its first four draws. The rounds, `place` and every constant are in
+    docs/estimator-format.md, under Draws."""
     chi = posterior.chi_square(pieces, gram)
     mixture = posterior.fit_cells(chi)
-    cell, c, weights = sampling.importance_sample(
-        mixture, log_mass, lambda cell, c: posterior.log_likelihood(chi, cell, c) + c @ tilt
-    )
-    normals = ndtri(np.outer([1, 2, 3, 4], np.sqrt([2, 3, 5, 7])) % 1)
+
+    def density(cell, c, spare):
+        logarithm = posterior.log_place_density(c) - chi(cell, c) / 2 + c @ tilt
+        return logarithm, {"cell": cell, "c": c, "spare": spare, "logarithm": logarithm}
+
+    found = sampling.importance_sample(mixture, log_mass, density)
+    first = {name: values[:4] for name, values in found.draws.items()}
+    normals = ndtri(np.outer([1, 2, 3, 4], np.sqrt([2, 3, 5, 7, 31])) % 1)
     return {
-        "first_normals": normals,
-        "first_draws": same(mixture.coefficients(cell[:4], normals.T), c[:4]),
-        "first_log_likelihoods": posterior.log_likelihood(chi, cell[:4], c[:4]),
-        "draws_of_each_cell": np.bincount(cell),
-    }, {"cell_weights": np.bincount(cell, weights), "mean": weights @ c}
+        "first_normals": normals[:, :4],
+        "first_spares": same(normals[:, 4], first["spare"]),
+        "first_draws": same(mixture.coefficients(first["cell"], normals.T[:4]), first["c"]),
+        "first_log_densities": first["logarithm"],
+        "draws_of_each_cell": np.bincount(found.draws["cell"]),
+    }, {
+        "cell_weights": np.bincount(found.draws["cell"], found.weights),
+        "mean": found.weights @ found.draws["c"],
+        "log_evidence": found.log_evidence,
+    }
 
 
 @stage()
-def belief(weights, profiles, uniform, z, z_blur, ranges, margin):
-    """What weighted profiles say. `beyond` holds the probabilities of an interface above reach,
-    below it, and of a uniform tank that could be either. `depth_quantiles` are at 5 and 95 %."""
-    found, ranges = Belief(weights, named(profiles), uniform, z, z_blur, 0.0), named_ranges(ranges)
-    (mean, spread), (impedances, dirty) = (
-        found.moments(),
-        found.contact_impedances(ranges["contact_impedance"]),
-    )
-    return {"layered_weights": found.layered}, {
-        "mean": packed(mean),
-        "depth_spread": spread,
-        "depth_quantiles": found.depth_quantiles([0.05, 0.95]),
-        "beyond": found.beyond(ranges, margin),
+def belief(weights, profiles, step, z, blur, ranges, reach):
+    """What weighted draws say. `depth` and `upper` are a mean and its interval. `beyond` holds the
+    probabilities of an interface above the `reach`, below it, and of a uniform tank that could be
+    either. Every constant is in docs/estimator-format.md, under The answer."""
+    draws, ranges = named(profiles) | {"step": step, "z": z, "blur": blur}, named_ranges(ranges)
+    found = Belief(weights, draws, 0.0, 0.0, faint_contrast(ranges))
+    impedances, dirty = found.contact_impedances(ranges["contact_impedance"])
+    return {"faint": found.faint, "uniform": found.uniform, "layered_weights": found.layered}, {
+        "mean": [found.mean(values) for values in profiles.T],
+        "depth": found.summary(draws["depth"]),
+        "upper": found.upper(),
+        "beyond": found.beyond(ranges, reach),
         "impedances": impedances,
         "dirty": dirty,
     }

@@ -7,7 +7,7 @@ import pytest
 
 from bedlevel.learn.probe.diagnosis import Fault, Rejected, diagnose
 from bedlevel.learn.probe.linearisation import linearise
-from tests.learn.probe.worlds import AREA, INSTRUMENT, PROCESS, bayes, drawn, forward
+from tests.learn.probe.worlds import AREA, INSTRUMENT, PROCESS, drawn, forward, view
 
 
 def noisy(count, instrument=INSTRUMENT):
@@ -18,16 +18,18 @@ def noisy(count, instrument=INSTRUMENT):
 def test_the_table_gives_fresh_cases_to_within_the_noise():
     cases = drawn(200, 1)
     exact = INSTRUMENT.voltages(forward(*cases))
-    tabulated = INSTRUMENT.voltages(bayes().table.resistances(PROCESS, *cases))
+    tabulated = INSTRUMENT.voltages(view().table.resistances(PROCESS, *cases))
     assert np.sqrt(np.mean((tabulated / exact - 1) ** 2)) < INSTRUMENT.noise.relative
 
 
 def test_the_posterior_is_calibrated():
     """Over cases drawn from the prior, the errors have the posterior's own spread."""
     profiles, frames = noisy(150)
-    found = [bayes().belief(diagnose(bayes(), frame).fit).moments() for frame in frames]
-    errors = np.array([mean["depth"] for mean, _ in found]) - profiles["depth"]
-    assert np.std(errors / [spread for _, spread in found]) == pytest.approx(1, abs=0.2)
+    found = [diagnose(view(), frame).belief for frame in frames]
+    means = np.array([belief.mean(belief.draws["depth"]) for belief in found])
+    squares = np.array([belief.mean(belief.draws["depth"] ** 2) for belief in found])
+    errors = means - profiles["depth"]
+    assert np.std(errors / np.sqrt(squares - means**2)) == pytest.approx(1, abs=0.2)
     assert np.std(errors) < np.std(profiles["depth"]) / 5
 
 
@@ -35,25 +37,25 @@ def test_a_spike_and_a_dead_electrode_are_left_out():
     frame = noisy(1)[1][0]
     spiked, dead = frame.copy(), INSTRUMENT.touching(3)
     spiked[9] *= 1.3
-    assert np.flatnonzero(~diagnose(bayes(), spiked).used).tolist() == [9]
+    assert np.flatnonzero(~diagnose(view(), spiked).used).tolist() == [9]
     hum = np.random.default_rng(0).normal(0, 0.05, len(frame))
-    assert (diagnose(bayes(), np.where(dead, hum, frame)).used == ~dead).all()
+    assert (diagnose(view(), np.where(dead, hum, frame)).used == ~dead).all()
 
 
 def test_a_wrong_sign_and_swapped_leads_are_named():
     with pytest.raises(Rejected) as reversal:
-        diagnose(bayes(), -noisy(1)[1][0])
+        diagnose(view(), -noisy(1)[1][0])
     assert reversal.value.fault is Fault.SIGN
     crossed = replace(INSTRUMENT, channels=np.array([0, 4, 2, 3, 1, 5, 6])[INSTRUMENT.channels])
     with pytest.raises(Rejected) as swap:
-        diagnose(bayes(), noisy(1, crossed)[1][0])
+        diagnose(view(), noisy(1, crossed)[1][0])
     assert (swap.value.fault, swap.value.details) == (Fault.SWAPPED, (1, 4))
 
 
 def test_the_linearisation_obeys_the_scaling_law():
     """By Euler's theorem, σ0 ∂v/∂σ0 + σ1 ∂v/∂σ1 is minus the part of v that is not z / area."""
     profiles, impedances = drawn(5, 1)
-    near = linearise(forward, PROCESS, bayes().table.contacts, profiles, impedances)
+    near = linearise(forward, PROCESS, view().table.contacts, profiles, impedances)
     slopes = near.slopes(INSTRUMENT)[0]
     shares = [profiles[name][:, None] / near.spreads[name] for name in ("sigma0", "sigma1")]
     liquid = INSTRUMENT.voltages(forward(profiles, 0 * impedances))
