@@ -31,8 +31,9 @@ def pooled_answers(
         best = answer(probe, view, threshold, frames[0], worth[0])
         if worth[0] > 1:
             trend = answer(probe, view, threshold, frames[1], worth[1])
-            depth, (_, low, high) = best[0].get("depth", np.nan), map(trend[0].get, DEPTHS)
-            if best[1] == "rejected" or (low and high and (depth < low or depth > high)):
+            low, high = (trend[0].get(name, np.nan) for name in DEPTHS[1:])
+            depth = best[0].get("depth", np.nan)
+            if best[1] == "rejected" or depth < low or depth > high:
                 best = trend
         answers.append(best)
     return answers

@@ -1,9 +1,8 @@
 """Which voltages of a frame can be believed, and what is wrong with the rest."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from itertools import product
+from itertools import combinations
 
 import numpy as np
 
@@ -20,7 +19,9 @@ SPIKE = 5.5  # A voltage this many standard deviations from what the others pred
 MISFIT = 5.0  # A χ² this many standard deviations above its mean is no fit.
 FOREIGN_SCALE = 8.0  # Conductivities this factor outside their ranges mean a wrong unit.
 STRAIN = 14.0  # The truth raises the least χ² by more than this in under 1 % of frames.
-MISWIRED = 8.0  # Another numbering is blamed if its log evidence is greater by this much.
+# Another wiring is blamed if its log evidence is greater by this much. With sound leads, that
+# happens to at most the share exp(-MISWIRED) of the frames, and only where the contrast is faint.
+MISWIRED = 4.0
 
 
 class Fault(Enum):
@@ -39,6 +40,9 @@ class Rejected(Exception):
 
     def __init__(self, fault: Fault, *details: float) -> None:
         self.fault, self.details = fault, details
+
+
+Wiring = tuple[View, Rejected]  # The view is through wrong leads, and the rejection names them.
 
 
 @dataclass(frozen=True)
@@ -60,8 +64,13 @@ def diagnose(view: View, frame: Floats, worth: float = 1.0) -> Diagnosis:
     if not found and (present != live).any():
         found = _explain(view, frame, live, worth)
     if not found or found.belief.departed > 0.5 or (found.used != present).any():
-        _check_numbering(view, frame, live, worth, found)
-    found = found or _without_a_fault(view, frame, live, worth)
+        _check_wiring(_renumberings(view), frame, live, worth, found)
+    if not found and _explain(view, -frame, live, worth):
+        raise Rejected(Fault.SIGN)
+    if not found or found.fit.widest is not found.fit.sigmoid:
+        suspects = _suspects(view, frame, live, worth)
+        _check_wiring(_swaps(view, frame, live, worth, suspects), frame, live, worth, found)
+        found = found or _without_one(view, frame, live, worth, suspects)
     _check_values(view, found)
     return found
 
@@ -82,18 +91,11 @@ def _explain(view: View, frame: Floats, used: Bools, worth: float) -> Diagnosis 
     return None
 
 
-def _check_numbering(
-    view: View, frame: Floats, used: Bools, worth: float, found: Diagnosis | None
+def _check_wiring(
+    wirings: list[Wiring], frame: Floats, used: Bools, worth: float, found: Diagnosis | None
 ) -> None:
-    """A shifted or reversed probe looks much like a strange tank, so the two must be compared."""
-    places, exact = np.arange(view.instrument.electrodes), replace(view.process, doubt=0.0)
-    orders = [
-        (np.roll(places, -1), Rejected(Fault.SHIFTED, 1)),
-        (np.roll(places, 1), Rejected(Fault.SHIFTED, -1)),
-        (places[::-1], Rejected(Fault.REVERSED)),
-    ]
-    for order, rejection in orders:
-        other = replace(_rewired(view, order[view.instrument.channels]), process=exact)
+    """A miswired probe can look much like a strange tank, so the two must be compared."""
+    for other, rejection in wirings:
         if rival := _explain(other, frame, used, worth):
             if not found or rival.used.sum() > found.used.sum():
                 raise rejection
@@ -102,16 +104,11 @@ def _check_numbering(
                 raise rejection
 
 
-def _without_a_fault(view: View, frame: Floats, live: Bools, worth: float) -> Diagnosis:
-    """For a frame that does not fit: its fault, or else a fit without one electrode."""
-    if _explain(view, -frame, live, worth):
-        raise Rejected(Fault.SIGN)
-    suspects = _suspects(view, frame, live)[:2]
-    for a, b, rewired in _swaps(view, frame, live, suspects):
-        if _explain(rewired, frame, live, worth):
-            raise Rejected(Fault.SWAPPED, *sorted((a, b)))
+def _without_one(
+    view: View, frame: Floats, used: Bools, worth: float, suspects: list[int]
+) -> Diagnosis:
     for electrode in suspects:
-        if found := _explain(view, frame, live & ~view.instrument.touching(electrode), worth):
+        if found := _explain(view, frame, used & ~view.instrument.touching(electrode), worth):
             return found
     raise Rejected(Fault.NO_FIT)
 
@@ -133,35 +130,56 @@ def _enough(used: Bools) -> bool:
     return bool(used.mean() >= LEAST_SHARE)
 
 
-def _lax_misfit(view: View, frame: Floats, used: Bools) -> float:
-    return excess(view.residuals(view.observe(frame, used))[0], int(used.sum()))
+def _misfit(view: View, frame: Floats, used: Bools, worth: float) -> tuple[float, float]:
+    """A key that sorts explanations: the `excess` of the lax fit, and then that of the sigmoid.
+
+    The lax fit is quick, but it passes small faults, such as a swap of the last two rings. So all
+    that it passes count as equal, and only for those is the sigmoid fitted.
+    """
+    seen = view.observe(frame, used, worth)
+    if (lax := excess(view.residuals(seen)[0], int(used.sum()))) > MISFIT:
+        return lax, np.inf
+    sigmoid = FrameFit(view, seen).sigmoid
+    return MISFIT, excess(sigmoid.misfit, sigmoid.freedom)
 
 
 def _rewired(view: View, channels: Ints) -> View:
     return replace(view, instrument=replace(view.instrument, channels=channels))
 
 
-def _suspects(view: View, frame: Floats, used: Bools) -> list[int]:
-    """The electrodes, by how well the frame fits without each; the best first."""
+def _renumberings(view: View) -> list[Wiring]:
+    """The probe numbered one off or in reverse, in a tank that is as its file says."""
+    places, channels = np.arange(view.instrument.electrodes), view.instrument.channels
+    exact = replace(view, process=replace(view.process, doubt=0.0))
+    return [
+        (_rewired(exact, np.roll(places, -1)[channels]), Rejected(Fault.SHIFTED, 1)),
+        (_rewired(exact, np.roll(places, 1)[channels]), Rejected(Fault.SHIFTED, -1)),
+        (_rewired(exact, places[::-1][channels]), Rejected(Fault.REVERSED)),
+    ]
+
+
+def _suspects(view: View, frame: Floats, used: Bools, worth: float) -> list[int]:
+    """The two electrodes without which the frame fits best."""
     scores = {}
     for electrode in range(view.instrument.electrodes):
         rest = used & ~view.instrument.touching(electrode)
         if rest.any() and (rest != used).any():
-            scores[electrode] = _lax_misfit(view, frame, rest)
-    return sorted(scores, key=scores.__getitem__)
+            scores[electrode] = _misfit(view, frame, rest, worth)
+    return sorted(scores, key=scores.__getitem__)[:2]
 
 
 def _swaps(
-    view: View, frame: Floats, used: Bools, suspects: list[int]
-) -> Iterator[tuple[int, int, View]]:
-    """The two likeliest swaps of a suspect's lead with another: whole, or for measuring alone."""
+    view: View, frame: Floats, used: Bools, worth: float, suspects: list[int]
+) -> list[Wiring]:
+    """The two swaps of a suspect's lead that most improve the fit: whole, or for measuring only."""
     options, channels, count = [], view.instrument.channels, view.instrument.electrodes
-    for a, b in product(suspects, range(count)):
+    as_wired = _misfit(view, frame, used, worth)
+    for a, b in combinations(range(count), 2):
         order = np.arange(count)
         order[[a, b]] = b, a
         measuring = np.hstack([channels[:, :2], order[channels[:, 2:]]])
-        for wiring in (order[channels], measuring) if a != b else ():
+        for wiring in (order[channels], measuring) if a in suspects or b in suspects else ():
             rewired = _rewired(view, wiring)
-            options.append((_lax_misfit(rewired, frame, used), a, b, rewired))
-    for _, a, b, rewired in sorted(options, key=lambda option: option[:3])[:2]:
-        yield a, b, rewired
+            if (misfit := _misfit(rewired, frame, used, worth)) < as_wired:
+                options.append((misfit, (rewired, Rejected(Fault.SWAPPED, a, b))))
+    return [wiring for _, wiring in sorted(options, key=lambda option: option[0])[:2]]

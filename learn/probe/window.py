@@ -14,13 +14,22 @@ def pooled(frames: Floats, instrument: Instrument) -> tuple[Floats, Floats]:
     The first is the mean, which is best while the tank stands still. The second is the end of the
     least-squares line in time, which is noisier, but does not lag behind a steady drift. An older
     frame counts only if it agrees with the newest within their noise, and so shows the same state.
+    Each voltage comes from the frames that have it, and a reading is worth what its worst one is.
     """
     newest, present = frames[-1], np.isfinite(frames[-1])
+    readings = np.array([newest, newest])
     if not present.any():
-        return np.array([newest, newest]), np.ones(2)
-    variance = 2 * instrument.deviation(newest[present]) ** 2 + 1e-300
-    squares = ((frames - newest)[:, present] ** 2 / variance).sum(axis=1)
-    ages = np.flatnonzero([excess(square, present.sum()) < MISFIT for square in squares[::-1]])
-    mean, offsets = np.full(len(ages), 1 / len(ages)), ages - ages.mean()
-    weights = np.array([mean, mean - offsets * ages.mean() / max(offsets @ offsets, 1e-9)])
-    return weights @ frames[::-1][ages], 1 / (weights**2).sum(axis=1)
+        return readings, np.ones(2)
+    past = frames[::-1, present]
+    has, variance = np.isfinite(past), 2 * instrument.deviation(past[0]) ** 2 + 1e-300
+    squares = np.nansum((past - past[0]) ** 2 / variance, axis=1)
+    agrees = np.array(list(map(excess, squares, has.sum(axis=1)))) < MISFIT
+    counted, ages = has & agrees[:, None], np.arange(len(past))[:, None]
+
+    mean = counted / counted.sum(axis=0)
+    mean_age = (mean * ages).sum(axis=0)
+    offsets = counted * (ages - mean_age)
+    slope = offsets / np.maximum((offsets**2).sum(axis=0), 1e-9)
+    weights = np.array([mean, mean - slope * mean_age])
+    readings[:, present] = (weights * np.where(counted, past, 0)).sum(axis=1)
+    return readings, 1 / (weights**2).sum(axis=1).max(axis=1)
