@@ -10,6 +10,9 @@ from .description import Probe
 
 REACH_MARGIN = 0.03  # An interface this share of its range outside that range is still reported.
 ONE_SIDE = 0.8  # A missing interface is placed above or below, if this share of the odds says so.
+# A depth is not given if its spread is this many times that of a blind guess along the probe. The
+# interface then lies near one end or the other, and the mean between them is sure to be wrong.
+TORN = 1.2
 MOST_NAMED = 24  # A note names up to this many channels, so that it fits in a spreadsheet's cell.
 
 
@@ -65,9 +68,12 @@ def answer(probe: Probe, view: View, threshold: float, frame: Floats, worth: flo
         band = belief.weights @ local, *interval(local, belief.weights)
         values |= zip(bounded(f"profile_{number}"), band, strict=True)
     if hidden <= threshold:
-        return values | _interfaces(probe, belief), status, "; ".join(notes)
+        interfaces = _interfaces(probe, belief)
+        blind = np.ptp(np.append(view.ranges["depth"], view.table.contacts.spans)) / np.sqrt(12)
+        if interfaces["spread"] < TORN * blind:
+            return values | interfaces, status, "; ".join(notes)
     for side, share, liquid in ("above", above, "sigma1"), ("below", below, "sigma0"):
-        if share > ONE_SIDE * hidden:
+        if hidden > threshold and share > ONE_SIDE * hidden:
             values[liquid] = belief.weights @ belief.draws[liquid]
             return values, "no_interface", "; ".join([f"{side} reach", *notes])
     return values, "no_interface", "; ".join(["unknown", *notes])

@@ -63,6 +63,8 @@ def diagnose(view: View, frame: Floats, worth: float = 1.0) -> Diagnosis:
     found = _explain(view, frame, present, worth)
     if not found and (present != live).any():
         found = _explain(view, frame, live, worth)
+    if found:  # In a wrong unit no wiring is likely, and comparing them would mislead.
+        _check_unit(view, found)
     if not found or found.belief.departed > 0.5 or (found.used != present).any():
         _check_wiring(_renumberings(view), frame, live, worth, found)
     if not found and _explain(view, -frame, live, worth):
@@ -70,7 +72,7 @@ def diagnose(view: View, frame: Floats, worth: float = 1.0) -> Diagnosis:
     if not found or found.fit.widest is not found.fit.sigmoid:
         suspects = _suspects(view, frame, live, worth)
         _check_wiring(_swaps(view, frame, live, worth, suspects), frame, live, worth, found)
-        found = found or _without_one(view, frame, live, worth, suspects)
+        found = found or _without_one(view, frame, live, worth, suspects[:2])
     _check_values(view, found)
     return found
 
@@ -109,16 +111,22 @@ def _without_one(
 ) -> Diagnosis:
     for electrode in suspects:
         if found := _explain(view, frame, used & ~view.instrument.touching(electrode), worth):
+            _check_unit(view, found)
             return found
     raise Rejected(Fault.NO_FIT)
 
 
-def _check_values(view: View, found: Diagnosis) -> None:
-    """A wrong unit or probe can fit perfectly, but with values that the process cannot have."""
+def _check_unit(view: View, found: Diagnosis) -> None:
+    """A wrong unit fits perfectly, but with conductivities far from any that the process has."""
     belief, usual, draws = found.belief, conductivities(view.ranges), found.belief.draws
     level = np.exp(np.log(conductivities(draws)).mean(axis=0) @ belief.weights)
     if not usual.min() / FOREIGN_SCALE < level < usual.max() * FOREIGN_SCALE:
         raise Rejected(Fault.UNIT, 1 / (middle_scale(view.ranges) * level))
+
+
+def _check_values(view: View, found: Diagnosis) -> None:
+    """Another probe's frame can fit too, but with values that this one cannot have."""
+    belief, draws = found.belief, found.belief.draws
     possible = (draws["z"] > -2 * draws["blur"]).all(axis=1)
     if not view.process.doubt:
         possible &= near_ranges(draws, view.ranges) | belief.uniform
@@ -159,13 +167,13 @@ def _renumberings(view: View) -> list[Wiring]:
 
 
 def _suspects(view: View, frame: Floats, used: Bools, worth: float) -> list[int]:
-    """The two electrodes without which the frame fits best."""
+    """The three electrodes without which the frame fits best. Two may only flank a swapped one."""
     scores = {}
     for electrode in range(view.instrument.electrodes):
         rest = used & ~view.instrument.touching(electrode)
         if rest.any() and (rest != used).any():
             scores[electrode] = _misfit(view, frame, rest, worth)
-    return sorted(scores, key=scores.__getitem__)[:2]
+    return sorted(scores, key=scores.__getitem__)[:3]
 
 
 def _swaps(
