@@ -1,14 +1,16 @@
-"""Frames of a rod in tanks that break its probe file, solved with no part of the estimator."""
+"""Frames of tanks that break their probe file, solved with no part of the estimator."""
 
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
 
+from bedlevel.app.probe.files.probe_file import read_probe
 from bedlevel.app.probe.simulation import draw_cases
 from bedlevel.fem import cem
 from bedlevel.fem.converged import extrapolation
 from bedlevel.fem.profile import slice_mesh
+from tests.app.program import columns, save, succeed
 
 KINDS = [
     "sigmoid",
@@ -50,15 +52,18 @@ def strange_profile(kind, case, span, rng):
     return sigma, upper
 
 
-def strange_tanks(probe, kind, count, seed=0):
-    """Columns of noisy frames, with `true_depth`, `true_upper` and `true_profile_K`."""
+def strange_tanks(probe, kind, count, seed=0, rises=(-0.5, -0.25, 0.25, 0.5)):
+    """Columns of noisy frames, with `true_depth`, `true_upper` and `true_profile_K`.
+
+    A surface moves by one of the `rises`, which are shares of the top ring's depth.
+    """
     rng, rod = np.random.default_rng([seed, KINDS.index(kind)]), probe.shape
     span, rows = np.ptp(rod.depths), []
     grids = {}
     for case in draw_cases(probe, count, rng):
         if kind == "hindered":
             case[2] = rod.depths.min() + span * rng.uniform(0.6, 0.95)
-        rise = rng.choice([-0.5, -0.25, 0.25, 0.5]) * rod.depths.min()
+        rise = rng.choice(rises) * rod.depths.min()
         rise *= kind in ("surface", "mixed")
         if rise not in grids:
             moved = {name: getattr(rod, name) + rise for name in ("depth", "length", "depths")}
@@ -85,3 +90,36 @@ def judged(estimates):
         np.maximum(estimates["depth_low"] - truths, truths - estimates["depth_high"])
     )
     return np.isfinite(estimates["depth"]), miss <= 0, miss > 0.1
+
+
+def held(estimates, name, truth):
+    """Which intervals of this column hold the truth."""
+    return (estimates[f"{name}_low"] <= truth) & (truth <= estimates[f"{name}_high"])
+
+
+def rms(errors):
+    return np.sqrt(np.nanmean(errors**2))
+
+
+def rows_of(table, rows):
+    return {name: values[rows] for name, values in table.items()}
+
+
+def estimated(model, frames, folder, *options):
+    return columns(succeed("estimate", model, save(folder / "frames.csv", frames), *options))
+
+
+def measured(probe, cases, folder):
+    """Columns of frames of these cases, with the probe file's noise."""
+    exact = columns(succeed("forward", probe, save(folder / "cases.csv", cases)))
+    rng, noise = np.random.default_rng(2), read_probe(probe).noise.relative
+    return {name: v * rng.normal(1, noise, len(v)) for name, v in exact.items()}
+
+
+def uniform_frames(probe, count, folder):
+    """Frames of tanks full of the upper and of the lower liquid, in turn."""
+    described = read_probe(probe)
+    drawn = draw_cases(described, count, np.random.default_rng(5))
+    cases = dict(zip(described.case_names, drawn.T, strict=True))
+    liquid = np.where(np.arange(count) % 2, cases["sigma0"], cases["sigma1"])
+    return measured(probe, cases | {"sigma0": liquid, "sigma1": liquid}, folder)

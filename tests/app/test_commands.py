@@ -8,7 +8,18 @@ import sys
 import numpy as np
 import pytest
 
-from tests.app.program import ENTRY, SMALL_ROD, columns, refusal, save, stack, succeed, summary
+from tests.app.program import (
+    ENTRY,
+    SMALL_ROD,
+    columns,
+    refusal,
+    save,
+    stack,
+    start,
+    succeed,
+    summary,
+)
+from tests.app.tanks import held
 
 
 def test_smoke_run_finds_the_levels():
@@ -95,6 +106,30 @@ def test_stream_answers_each_line_and_survives_a_bad_one(model, simulated):
     assert process.returncode == 0
 
 
+def test_stream_keeps_its_window_from_line_to_line(model, simulated, tmp_path):
+    header, first = simulated.read_text().splitlines(keepends=True)[:2]
+    (frames := tmp_path / "f.csv").write_text(header + first * 3)
+    options = ["--window", "3", "--profile"]
+    expected = succeed("estimate", model, frames, *options).splitlines(keepends=True)
+    with start("estimate", model, "-", *options, stdin=subprocess.PIPE) as process:
+        for line, answer in zip([header + first, "", first, first], expected, strict=True):
+            print(line, end="", file=process.stdin, flush=True)
+            assert process.stdout.readline() == answer
+        process.communicate()
+    assert len(set(expected)) == 4
+    assert ",note,misfit,upper,upper_low,upper_high,profile_1,profile_1_low," in expected[0]
+
+
+@pytest.mark.parametrize("recipe", ["paper", pytest.param("default", marks=pytest.mark.slow)])
+def test_thirty_rows_give_valid_intervals_and_no_coverage(probe, simulated, tmp_path, recipe):
+    table, model = columns(simulated.read_text()), tmp_path / "m.json"
+    data = save(tmp_path / "d.csv", {name: v[:30] for name, v in table.items()})
+    trained = summary("train", probe, "--data", data, "--recipe", recipe, "-o", model)
+    assert trained.get("interval_coverage") is None
+    estimates = columns(succeed("estimate", model, simulated, "--network-only"))
+    assert held(estimates, "depth", table["depth"])[30:].mean() >= 0.86
+
+
 def test_measured_frames_that_defy_the_physics_train_the_networks(probe, simulated, tmp_path):
     table = columns(simulated.read_text())
     rng = np.random.default_rng(0)
@@ -168,6 +203,7 @@ def test_truncated_model_is_refused(model, simulated, tmp_path):
     ("args", "words"),
     [
         (["simulate", "p.toml", "-n", "1000001"], "limit of 1,000,000"),
+        (["estimate", "m.json", "f.csv", "--window", "1001"], "limit of 1,000"),
         (["simulat"], "Did you mean simulate?"),
         (["simulate", "absent.toml", "-n", "1"], "absent.toml: No such file"),
         (["train", "p.toml", "-o", "absent/m.json"], "does not exist"),

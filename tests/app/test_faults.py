@@ -7,13 +7,14 @@ from bedlevel.app.probe.files.probe_file import read_probe
 from bedlevel.app.probe.networks import Plan
 from bedlevel.app.probe.training import train
 from bedlevel.app.runtime.workers import Workers
-from tests.app.program import SMALL_ROD, columns, refusal, save, succeed, summary
+from tests.app.program import SMALL_ROD, refusal, save, summary
+from tests.app.tanks import estimated, measured, rows_of
 
 
 @pytest.fixture
 def estimate(model, tmp_path):
     def run(table, using=model):
-        return columns(succeed("estimate", using, save(tmp_path / "frames.csv", table)))
+        return estimated(using, table, tmp_path)
 
     return run
 
@@ -23,9 +24,7 @@ def measure(probe, tmp_path):
     """Noisy frames of other cases."""
 
     def run(cases, using=probe):
-        exact = columns(succeed("forward", using, save(tmp_path / "cases.csv", cases)))
-        rng = np.random.default_rng(2)
-        return {name: v * rng.normal(1, 0.005, len(v)) for name, v in exact.items()}
+        return measured(using, cases, tmp_path)
 
     return run
 
@@ -85,6 +84,21 @@ def test_swapped_leads_are_named(estimate, measure, known, tmp_path):
     )
     estimates = estimate(measure(known, tmp_path / "swapped.toml"))
     assert share(estimates, "rejected", "electrodes 2 and 5") >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("rings", "cause"),
+    [
+        ("0.2, 0.36, 0.52, 0.68, 1.0, 0.84", "electrodes 5 and 6"),
+        ("0.36, 0.52, 0.68, 0.84, 1.0, 0.2", "one too low"),
+        ("1.0, 0.2, 0.36, 0.52, 0.68, 0.84", "one too high"),
+        ("1.0, 0.84, 0.68, 0.52, 0.36, 0.2", "in reverse"),
+    ],
+)
+def test_wrong_numbering_is_named(estimate, measure, known, tmp_path, rings, cause):
+    wired = tmp_path / "wired.toml"
+    wired.write_text(SMALL_ROD.replace("0.2, 0.36, 0.52, 0.68, 0.84, 1.0", rings))
+    assert share(estimate(measure(rows_of(known, slice(20)), wired)), "rejected", cause) >= 0.95
 
 
 def test_another_probes_frames_are_rejected(estimate, measure, known, tmp_path):

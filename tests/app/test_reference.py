@@ -1,12 +1,16 @@
 """The commands against another solver's answers for the reference tee and rod."""
 
+import json
+
 import numpy as np
 import pytest
 
 from bedlevel.app.probe.files.probe_file import read_probe
 from tests.app.program import columns, depth_error, frames_from, save, stack, succeed, summary
+from tests.app.tanks import estimated, held, judged, strange_tanks
 
 SCORED = {"tee": (0.5, 3.0), "rod": (0.3, 1.9)}
+EXACT = {"tee": 0.0705, "rod": 0.0328}  # m: the errors of version 0.3.0, which had no doubt
 CURRENT = {"tee": 0.001, "rod": 0.002}
 
 
@@ -37,15 +41,26 @@ def test_paper_recipe_on_the_tee(reference, trained):
     assert np.corrcoef(logarithms)[0, 1] >= 0.9
 
 
-@pytest.mark.parametrize(("shape", "bound"), [("rod", 0.045), ("tee", 0.08)])
+@pytest.mark.parametrize(("shape", "bound"), [("rod", 0.045), ("tee", 1.4 * EXACT["tee"])])
 def test_default_estimator_is_exact_and_honest(reference, trained, shape, bound):
     model, truth = trained(shape, "default")[0], cases_of(reference, shape)["depth"]
     estimates = columns(succeed("estimate", model, reference / f"{shape}-frames.csv"))
     assert depth_error(estimates, truth, *SCORED[shape]) <= bound
-    held = (estimates["depth_low"] <= truth) & (truth <= estimates["depth_high"])
-    assert 0.86 <= held[truth <= SCORED[shape][1]].mean() <= 0.95
+    assert 0.86 <= held(estimates, "depth", truth)[truth <= SCORED[shape][1]].mean() <= 0.97
     assert np.mean(estimates["status"] != "ok") <= 0.02
     assert model.stat().st_size < 10e6
+
+
+@pytest.mark.parametrize("shape", ["rod", "tee"])
+def test_without_doubt_nothing_is_lost(reference, trained, shape, tmp_path):
+    """The doubt is set in the default model's own copy of the probe file, to save a training."""
+    document = json.loads(trained(shape, "default")[0].read_text())
+    document["probe"]["process"]["doubt"] = 0
+    (model := tmp_path / "model.json").write_text(json.dumps(document))
+    estimates = columns(succeed("estimate", model, reference / f"{shape}-frames.csv"))
+    truth = cases_of(reference, shape)["depth"]
+    assert 0.86 <= held(estimates, "depth", truth)[truth <= SCORED[shape][1]].mean() <= 0.95
+    assert depth_error(estimates, truth, *SCORED[shape]) <= 1.05 * EXACT[shape]
 
 
 def test_default_halves_the_papers_error_and_its_networks_beat_it(reference, trained):
@@ -91,6 +106,23 @@ def test_rod_survives_each_dirty_electrode(reference, trained, tmp_path):
     assert depth_error(estimates, truth["depth"], *SCORED["rod"]) <= 0.045
 
 
+@pytest.mark.parametrize(
+    ("order", "cause"),
+    [
+        ([1, 0, *range(2, 10)], "electrodes 1 and 2"),
+        ([*range(8), 9, 8], "electrodes 9 and 10"),
+        ([*range(1, 10), 0], "one too low"),
+        ([*range(9, -1, -1)], "in reverse"),
+    ],
+)
+def test_rod_names_its_wrong_wiring(reference, trained, order, cause, tmp_path):
+    resistances = np.load(reference / "rod-resistance.npy")[:40, order][:, :, order]
+    names = read_probe(reference / "rod.toml").channel_names
+    frames = frames_from(resistances, names, 0.002, 0.005)
+    estimates = estimated(trained("rod", "default")[0], frames, tmp_path)
+    assert np.mean([cause in note for note in estimates["note"]]) >= 0.95
+
+
 @pytest.mark.slow
 def test_rod_measured_between_undriven_neighbours(reference, tmp_path):
     probe, pairs = tmp_path / "probe.toml", [[k, k + 1] for k in range(1, 10)]
@@ -104,6 +136,12 @@ def test_rod_measured_between_undriven_neighbours(reference, tmp_path):
     )
     assert depth_error(estimates, cases_of(reference, "rod")["depth"], 0.3, 1.9) <= 0.045
     assert np.mean(estimates["status"] != "ok") <= 0.02
+
+    # These readings are so exact that any change of the tank shows in them.
+    described = read_probe(probe)
+    for kind in "surface", "steel":
+        frames = strange_tanks(described, kind, 60, rises=[-0.5, 0.5])  # That is 0.15 m.
+        assert judged(estimated(tmp_path / "model.json", frames, tmp_path))[0].mean() >= 0.95
 
 
 @pytest.mark.slow
