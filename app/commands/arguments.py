@@ -59,6 +59,14 @@ def electrodes(text: str) -> list[int]:
     return sorted({int(number) for number in text.replace(",", " ").split()})
 
 
+def identifier(text: str) -> str:
+    """C reserves the names that start with an underscore."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", text):
+        remedy = "Give a letter and then letters, digits or underscores, as in tank_2"
+        raise argparse.ArgumentTypeError(f"{text!r} cannot start a name in C. {remedy}")
+    return text
+
+
 def duration(text: str) -> float:
     from ..files.plant.durations import parse_step
 
@@ -90,6 +98,8 @@ def build_parser() -> Parser:
     add = _command(commands, "export", "a model as C99 source", "model", makes="DIR")
     text = "table needs no libm, and fixed no floating point; default: float"
     add("--arithmetic", choices=["float", "table", "fixed"], default="float", help=text)
+    text = "the prefix of its C names, so that a program can hold several; default: bedlevel"
+    add("--name", type=identifier, default="bedlevel", help=text)
     return parser
 
 

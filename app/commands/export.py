@@ -18,7 +18,7 @@ FORMATS: list[Format[Any]] = [PROBE_MODEL, SENSOR_MODEL]
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     model, folder = read_any(args.model, *FORMATS), args.output
     with located(args.model):
-        files, summary = export(model, args.arithmetic, args.seed)
+        files, summary = export(model, args.arithmetic, args.seed, args.name)
     folder.mkdir(exist_ok=True)
     check_outputs([folder / name for name in files], [args.model])
     if not _is_export(folder):

@@ -1,6 +1,8 @@
 """The text of each file in an export, and its summary."""
 
 import json
+import re
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +35,12 @@ STACK = {"probe": 640, "sensor": 1000}
 
 
 def export(
-    model: Model | SensorModel, name: str, seed: int
+    model: Model | SensorModel, name: str, seed: int, prefix: str
 ) -> tuple[dict[str, str], dict[str, Any]]:
-    """The files by name, and the summary, for the arithmetic of this `name`."""
+    """The files by name, and the summary, for the arithmetic of this `name`.
+
+    Each public name in the C code starts with `prefix`.
+    """
     arithmetic, rng = Arithmetic(name, isinstance(model, SensorModel)), np.random.default_rng(seed)
     if isinstance(model, SensorModel):
         sensor = SensorLayout(model, arithmetic)
@@ -62,21 +67,35 @@ def export(
     }
     inputs = [column.name for column in c_model.inputs]
     outputs = [*(column.name for column in c_model.outputs), "status"]
-    files = {file: (SOURCE / file).read_text(encoding="utf-8") for file in COPIED} | {
+    columns = _columns(arithmetic, c_model)
+    source = {file: (SOURCE / file).read_text(encoding="utf-8") for file in COPIED} | {
         "bedlevel.c": (SOURCE / f"{kind}.c").read_text(encoding="utf-8"),
-        "config.h": BANNER + _config(arithmetic, c_model),
+        "config.h": BANNER + _config(arithmetic, c_model, size, constants.text + columns),
         "constants.h": BANNER + constants.text,
-        "columns.h": BANNER + _columns(arithmetic, c_model),
+        "columns.h": BANNER + columns,
+        "README.md": readme(summary),
+    }
+    data = {
         "inputs.txt": _lines(inputs),
         "outputs.txt": _lines(outputs),
         "vectors.json": _vectors(inputs, outputs, trial),
-        "README.md": readme(summary),
     }
-    return files, summary
+    return data | {file: _renamed(text, prefix) for file, text in source.items()}, summary
 
 
-def _config(arithmetic: Arithmetic, c_model: CModel) -> str:
+def _renamed(text: str, prefix: str) -> str:
+    if prefix != "bedlevel":  # With the prefix tank, TANK_H may well guard the user's own tank.h.
+        text = re.sub(r"\bBEDLEVEL_H\b", "BEDLEVEL_EXPORT_H", text)
+    prefixes = {"bedlevel": prefix, "BEDLEVEL": prefix.upper()}
+    return re.sub(r"\b(bedlevel|BEDLEVEL)(?=_)", lambda match: prefixes[match[0]], text)
+
+
+def _config(arithmetic: Arithmetic, c_model: CModel, size: int, constants: str) -> str:
+    """A checksum of the text of the `constants` tells this export from another of its name."""
+    checksum = f"0x{zlib.crc32((arithmetic.name + constants).encode()):08x}"
     macros: dict[str, object] = {
+        "CHECKSUM": checksum,
+        "CONSTANT_BYTES": size,
         "SENSOR": int(arithmetic.sensor),
         "FIXED": int(arithmetic.fixed),
         "TABLE": int(arithmetic.name != "float"),
@@ -90,7 +109,12 @@ def _config(arithmetic: Arithmetic, c_model: CModel) -> str:
     if macros["TABLE"]:
         table = [literal(arithmetic, value) for value in arithmetic.tanh_table]
         macros |= {"TANH_STEPS": TANH_STEPS, "TANH": "\\\n" + wrapped(table, " \\")}
-    return "".join(f"#define BEDLEVEL_{key} {value}\n" for key, value in macros.items())
+    definitions = "".join(f"#define BEDLEVEL_{key} {value}\n" for key, value in macros.items())
+    return (
+        f"#ifndef BEDLEVEL_INPUTS\n{definitions}#elif BEDLEVEL_CHECKSUM != {checksum}\n"
+        '#error "Two different exports have the same name. Export each with its own --name."\n'
+        "#endif\n"
+    )
 
 
 def _columns(arithmetic: Arithmetic, c_model: CModel) -> str:
@@ -98,7 +122,8 @@ def _columns(arithmetic: Arithmetic, c_model: CModel) -> str:
         rows = (
             f"    {{{float(c.centre)}, {float(c.unit)}}}, /* {safe(c.name)} */\n" for c in columns
         )
-        return f"\nstatic const bedlevel_column bedlevel_{name}[] = {{\n{''.join(rows)}}};\n"
+        declaration = f"static const bedlevel_column bedlevel_{name}[] BEDLEVEL_PROGMEM"
+        return f"\n{declaration} = {{\n{''.join(rows)}}};\n"
 
     inputs = c_model.inputs
     if not arithmetic.sensor:

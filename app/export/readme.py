@@ -35,6 +35,7 @@ PAGE = """\
 numbers, in the order of `inputs.txt`, with one in the order of `outputs.txt`. `nan` is no value.
 
 Firmware takes `bedlevel.c` and the headers. It needs no heap, and has no global state.
+On an AVR, compile it with `-std=gnu11`: with `-std=c99` its constants go to RAM.
 
 ```c
 #include "units.h"

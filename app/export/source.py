@@ -49,11 +49,11 @@ class Constants:
         fields = [(key, *self._value(value, key)) for key, value in model.items()]
         self.size += sum(self._padded(size) for _, _, size in fields)
         self.text = "".join(
-            f"static const {kind} {name}[] = {{\n{body}\n}};\n\n"
+            f"static ROM {kind} {name}[] = {{\n{body}\n}};\n\n"
             for (kind, body), name in self._arrays.items()
         )
         body = "".join(f"    .{key} = {text},\n" for key, text, _ in fields)
-        self.text += f"static const Model model = {{\n{body}}};\n"
+        self.text += f"static ROM Model model = {{\n{body}}};\n"
 
     def _padded(self, size: int) -> int:
         return size + -size % self._arithmetic.real_bytes

@@ -16,19 +16,24 @@ BOUNDS = {"float": 0.001, "table": 0.002, "fixed": 0.01}  # m, or of the target'
 each_arithmetic = pytest.mark.parametrize("arithmetic", BOUNDS)
 
 
-def tool(name, *args, text=""):
-    """What a program prints. Without the program the test is skipped, but never in CI."""
+def need(name):
+    """Without the program the test is skipped, but never in CI."""
     if not shutil.which(name):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}")
+
+
+def tool(name, *args, text=""):
+    """What a program prints."""
+    need(name)
     done = subprocess.run([name, *map(str, args)], input=text, text=True, capture_output=True)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
 
 
 class Export:
-    def __init__(self, model, folder, arithmetic):
+    def __init__(self, model, folder, arithmetic, *options):
         self.folder, self.arithmetic, self.program = folder, arithmetic, folder / "demo"
-        self.summary = summary("export", model, "-o", folder, "--arithmetic", arithmetic)
+        self.summary = summary("export", model, "-o", folder, "--arithmetic", arithmetic, *options)
         self.inputs, self.outputs = (
             (folder / f"{name}.txt").read_text(encoding="utf-8").splitlines()
             for name in ("inputs", "outputs")
@@ -87,10 +92,10 @@ class Export:
         if self.arithmetic != "float":
             options, libraries = [*options, "-ffreestanding"], ["-nostdlib", "-lgcc"]
         tool("arm-none-eabi-gcc", *options, "-c", self.folder / "bedlevel.c", "-o", code)
-        assert _sizes(code)[1:] == [0, 0]  # no global state
+        assert sizes(code)[1:] == [0, 0]  # no global state
         kept = [f"-Wl,--gc-sections,-e,{entries[0]}", *(f"-Wl,-u,{e}" for e in [*entries, "io"])]
         tool("arm-none-eabi-gcc", *target, code, "-xc", caller, *libraries, *kept, "-o", image)
-        text, data, zeroed = _sizes(image)
+        text, data, zeroed = sizes(image)
         frames = [line.split("\t") for line in code.with_suffix(".su").read_text().splitlines()]
         assert {kind for _, _, kind in frames} == {"static"}
         flash, ram = text + data, data + zeroed + sum(int(size) for _, size, _ in frames)
@@ -99,5 +104,5 @@ class Export:
         return flash, ram
 
 
-def _sizes(path):
-    return [int(size) for size in tool("arm-none-eabi-size", path).splitlines()[1].split()[:3]]
+def sizes(path, program="arm-none-eabi-size"):
+    return [int(size) for size in tool(program, path).splitlines()[1].split()[:3]]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from bedlevel.app.probe.files.model_file import read_model, write_model
+from tests.app.avr import check_on_avr
 from tests.app.exports import BOUNDS, Export, each_arithmetic
 from tests.app.program import attempt, columns, depth_error, refusal, save, succeed
 
@@ -81,6 +82,10 @@ def test_six_electrodes_on_a_cortex(rod, cpu):
     if rod.arithmetic == "fixed":
         assert flash <= 16_000
         assert ram <= 2000
+
+
+def test_six_electrodes_on_an_avr(model, tmp_path):
+    check_on_avr(Export(model, tmp_path, "fixed"))
 
 
 @each_arithmetic

@@ -17,6 +17,7 @@ from bedlevel.learn.sensor.conditioning import Channel
 from bedlevel.learn.sensor.regressor import Regressor, Rules
 from bedlevel.learn.sensor.stream import Sensor
 from bedlevel.learn.sensor.terms import Term
+from tests.app.avr import check_on_avr
 from tests.app.exports import BOUNDS, STRICT, Export, each_arithmetic, tool
 from tests.app.plants import drifting, part, predict, stamps
 from tests.app.program import attempt, refusal
@@ -147,6 +148,11 @@ def test_the_target_may_be_left_off(tmp_path):
 def test_on_a_cortex(cpu, arithmetic, tmp_path):
     export = Export(saved(tmp_path, made_up("sum", plant(0))), tmp_path / "c", arithmetic)
     export.on_cortex(cpu, "bedlevel_step", "bedlevel_start")
+
+
+@each_arithmetic
+def test_on_an_avr(arithmetic, tmp_path):
+    check_on_avr(Export(STORED / "sensor-v1-default.json", tmp_path, arithmetic))
 
 
 def test_names_reach_c_as_safe_text(tmp_path):

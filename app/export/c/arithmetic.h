@@ -10,6 +10,28 @@
 
 #include "bedlevel.h"
 
+/* ROM stands for `const` on each of the model's constants, and on each pointer to one. An AVR reads
+ * its flash with special instructions, so plain `const` data would be copied to its RAM.
+ * Without `volatile`, the optimiser of avr-gcc 5 reads parts of such structs from RAM. */
+#if defined(__FLASH) && !defined(__STRICT_ANSI__)
+#define ROM const volatile __flash
+#pragma GCC diagnostic error "-Waddr-space-convert"
+#if BEDLEVEL_CONSTANT_BYTES > 65000 /* The interrupt vectors come before the constants. */
+#error "An AVR reaches constants only in its first 64 KB of flash. Export a smaller model."
+#endif
+#else
+#define ROM const
+#ifdef __AVR__
+#pragma message "The model's constants go to RAM. Compile with -std=gnu11 to keep them in flash."
+#endif
+#endif
+
+#ifdef _MSC_VER /* It knows `restrict` only with /std:c11. */
+#define RESTRICT __restrict
+#else
+#define RESTRICT restrict
+#endif
+
 typedef bedlevel_real real;
 #define ONE BEDLEVEL_ONE
 

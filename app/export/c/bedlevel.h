@@ -1,10 +1,17 @@
 /* A model exported by bedlevel. README.md gives its columns, sizes, errors and limits. */
+#include "config.h" /* Outside the guard, it can refuse a second export of the same name. */
+
 #ifndef BEDLEVEL_H
 #define BEDLEVEL_H
 
 #include <stdint.h>
 
-#include "config.h"
+#ifdef __GNUC__ /* This needs no C library, not even its headers. */
+#define BEDLEVEL_FLOAT_NAN __builtin_nanf("")
+#else
+#include <math.h>
+#define BEDLEVEL_FLOAT_NAN NAN
+#endif
 
 /* Inputs and outputs are bedlevel_real: (value - centre) / unit, times BEDLEVEL_ONE.
  * columns.h lists each centre and unit, and units.h converts. BEDLEVEL_NAN is "no value". */
@@ -16,6 +23,8 @@ typedef int32_t bedlevel_real;
 #else
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
 #error "-ffast-math removes the checks for missing input. Add -fno-finite-math-only."
+#elif defined(_M_FP_FAST)
+#error "/fp:fast removes the checks for missing input. Use /fp:precise."
 #endif
 #if BEDLEVEL_SENSOR
 typedef double bedlevel_real; /* so that a tie in the spike filter falls as it does in Python */
@@ -23,7 +32,7 @@ typedef double bedlevel_real; /* so that a tie in the spike filter falls as it d
 typedef float bedlevel_real;
 #endif
 #define BEDLEVEL_ONE ((bedlevel_real)1)
-#define BEDLEVEL_NAN ((bedlevel_real)(0.0f / 0.0f))
+#define BEDLEVEL_NAN ((bedlevel_real)BEDLEVEL_FLOAT_NAN)
 #define BEDLEVEL_IS_NAN(x) ((x) != (x))
 #endif
 

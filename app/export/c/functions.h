@@ -29,7 +29,7 @@ static inline real activation(real x) { return 1 - 2 / (exponential(2 * clip(x, 
 /* tanh, by linear interpolation in a table with BEDLEVEL_TANH_STEPS entries to the unit. */
 static inline real activation(real x)
 {
-    static const real table[] = {BEDLEVEL_TANH};
+    static ROM real table[] = {BEDLEVEL_TANH};
     const int last = (int)(sizeof table / sizeof *table) - 1;
     real y = table[last];
     if (magnitude(x) < last * ONE / BEDLEVEL_TANH_STEPS) {

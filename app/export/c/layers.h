@@ -13,28 +13,28 @@ typedef struct { real centre; factor by; } Scaling;
 /* y = W x + b. Each of the `rows` has `columns` weights and then its bias. */
 typedef struct {
     int rows, columns;
-    const weight *weights;
-    const uint8_t *shifts;
+    ROM weight *weights;
+    ROM uint8_t *shifts;
 } Layer;
 
 /* y = output(tanh(hidden(x))) */
 typedef struct { Layer hidden, output; } Network;
 
 /* x and y may be the same array. */
-static inline void scale(const Scaling *scalings, int count, const real *x, real *y)
+static inline void scale(ROM Scaling *scalings, int count, const real *x, real *y)
 {
     for (int i = 0; i < count; i++) y[i] = times((wide)x[i] - scalings[i].centre, scalings[i].by);
 }
 
-static inline const weight *row_of(const Layer *layer, int row)
+static inline ROM weight *row_of(ROM Layer *layer, int row)
 {
     return layer->weights + (int32_t)row * (layer->columns + 1);
 }
 
 /* One entry of W x + b. */
-static inline real respond(const Layer *layer, int row, const real *x)
+static inline real respond(ROM Layer *layer, int row, const real *x)
 {
-    const weight *w = row_of(layer, row);
+    ROM weight *w = row_of(layer, row);
     wide lanes[LANES], sum = (wide)w[layer->columns] * ONE;
     const int rest = layer->columns - layer->columns % LANES;
     for (int k = 0; k < LANES; k++) lanes[k] = 0;
@@ -45,12 +45,12 @@ static inline real respond(const Layer *layer, int row, const real *x)
     return narrow(shifted(sum, SHIFT(layer, row)));
 }
 
-static inline void apply(const Layer *layer, const real *x, real *y)
+static inline void apply(ROM Layer *layer, const real *x, real *y)
 {
     for (int row = 0; row < layer->rows; row++) y[row] = respond(layer, row, x);
 }
 
-static inline void predict(const Network *network, const real *x, real *y)
+static inline void predict(ROM Network *network, const real *x, real *y)
 {
     real a[ROOM(BEDLEVEL_HIDDEN)];
     int h = 0;

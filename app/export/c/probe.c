@@ -7,24 +7,24 @@ enum { DEPTH, LOW, HIGH, WIDTH, SIGMA0, SIGMA1, Z, PRESENCE = BEDLEVEL_OUTPUTS }
 /* With u = input(frame), a frame is familiar if |u| lies from `least` to `most`, its part along
  * the first orthonormal direction is positive, and at most `stray` |u| is outside them all. */
 typedef struct {
-    const Scaling *input;
+    ROM Scaling *input;
     Layer directions;
     real least, most, stray;
 } Screen;
 
 /* x = output(f), with f = projection(input(frame)). If `polar`, f is (ln |f|, f[1..] / |f|). */
 typedef struct {
-    const Scaling *input;
+    ROM Scaling *input;
     Layer projection;
     int polar;
-    const Scaling *output;
+    ROM Scaling *output;
 } Features;
 
 /* An ensemble, merged into one network, and the places of its outputs. */
 typedef struct {
-    const Features *features;
+    ROM Features *features;
     Network network;
-    const uint8_t *places;
+    ROM uint8_t *places;
 } Head;
 
 /* At this estimate of the depth, its interval runs from estimate + low to estimate + high. */
@@ -33,17 +33,17 @@ typedef struct { real estimate, low, high; } Knot;
 typedef struct {
     Screen screen;
     int head_count, knot_count;
-    const Head *heads;
-    const Knot *knots;
+    ROM Head *heads;
+    ROM Knot *knots;
     real threshold, tank_depth;
 } Model;
 
 #include "constants.h"
 
 /* u -= amount times a row of the layer. */
-static void take_off(const Layer *layer, int row, real amount, real *restrict u)
+static void take_off(ROM Layer *layer, int row, real amount, real *RESTRICT u)
 {
-    const weight *w = row_of(layer, row);
+    ROM weight *w = row_of(layer, row);
     int i = 0;
     for (; i + LANES <= BEDLEVEL_INPUTS; i += LANES)
         for (int k = 0; k < LANES; k++)
@@ -53,7 +53,7 @@ static void take_off(const Layer *layer, int row, real amount, real *restrict u)
 }
 
 /* The stray part is formed outright: as a difference of squares, it would be lost in rounding. */
-static int familiar(const Screen *screen, const real *frame, real *u)
+static int familiar(ROM Screen *screen, const real *frame, real *u)
 {
     for (int i = 0; i < BEDLEVEL_INPUTS; i++)
         if (!(-BEDLEVEL_LIMIT < frame[i] && frame[i] < BEDLEVEL_LIMIT)) return 0; /* NaN too */
@@ -68,7 +68,7 @@ static int familiar(const Screen *screen, const real *frame, real *u)
     return root(sum_of_squares(u, BEDLEVEL_INPUTS)) <= multiply(screen->stray, size);
 }
 
-static void extract(const Features *features, const real *frame, real *u, real *x)
+static void extract(ROM Features *features, const real *frame, real *u, real *x)
 {
     const int count = features->projection.rows;
     scale(features->input, BEDLEVEL_INPUTS, frame, u);
@@ -85,7 +85,7 @@ static void extract(const Features *features, const real *frame, real *u, real *
 static void add_interval(real *values)
 {
     const real depth = values[DEPTH];
-    const Knot *below = model.knots, *above = below;
+    ROM Knot *below = model.knots, *above = below;
     for (int k = 1; k < model.knot_count && above->estimate < depth; k++) below = above++;
     real share = ONE;
     if (below != above && depth < above->estimate)
@@ -102,9 +102,9 @@ int bedlevel_estimate(const real frame[BEDLEVEL_INPUTS], real outputs[BEDLEVEL_O
     for (int i = BEDLEVEL_INPUTS; i < ROOM(BEDLEVEL_INPUTS); i++) u[i] = 0;
     if (!familiar(&model.screen, frame, u)) return BEDLEVEL_REJECTED;
 
-    const Features *extracted = 0;
+    ROM Features *extracted = 0;
     values[PRESENCE] = model.threshold; /* unless a head says less */
-    for (const Head *head = model.heads; head < model.heads + model.head_count; head++) {
+    for (ROM Head *head = model.heads; head < model.heads + model.head_count; head++) {
         if (head->features != extracted) extract(extracted = head->features, frame, u, x);
         predict(&head->network, x, y);
         for (int k = 0; k < head->network.output.rows; k++) values[head->places[k]] = y[k];

@@ -29,15 +29,15 @@ typedef struct {
 /* ANFIS. Its inputs are mixing(u), and `memberships` has a scaling of each for each rule. */
 typedef struct {
     Layer mixing, consequents;
-    const Scaling *memberships;
+    ROM Scaling *memberships;
 } Rules;
 
 /* y = linear(u) + network(u) + rules(u) within `bounds`, where u is x clipped to its `reach`. */
 typedef struct {
-    const Range *reach;
+    ROM Range *reach;
     Layer linear;
-    const Network *network;
-    const Rules *rules;
+    ROM Network *network;
+    ROM Rules *rules;
     Range bounds;
 } Regressor;
 
@@ -56,11 +56,11 @@ typedef struct {
 } Band;
 
 typedef struct {
-    const Channel *channels; /* the tags, then the target */
-    const Term *terms;
-    const Scaling *scaler;
-    const Range *usual; /* of each scaled term */
-    const Bias *bias;   /* or none: then the last result is the regressor's last input (NARX) */
+    ROM Channel *channels; /* the tags, then the target */
+    ROM Term *terms;
+    ROM Scaling *scaler;
+    ROM Range *usual; /* of each scaled term */
+    ROM Bias *bias;   /* or none: then the last result is the regressor's last input (NARX) */
     Regressor regressor;
     Band band;
     real threshold, mad_to_sigma;
@@ -105,7 +105,7 @@ static real median(real *x, int count)
 /* The causal Hampel filter of channel c: z, or its window's median if z is a spike. */
 static real despike(bedlevel_state *state, int c, real z)
 {
-    const Channel *channel = &model.channels[c];
+    ROM Channel *channel = &model.channels[c];
     real *window = state->lines + channel->line, sorted[BEDLEVEL_WINDOW];
     push(window, channel->window - 1, z, 0);
     if (state->filled[c] < channel->window) state->filled[c]++;
@@ -127,7 +127,7 @@ static int usable(int c, real z) /* false for NaN too */
 /* Writes tag c's clean score, and returns the worse of its status now and at its delay. */
 static int condition(bedlevel_state *state, int c, real z, real *clean)
 {
-    const Channel *channel = &model.channels[c];
+    ROM Channel *channel = &model.channels[c];
     int flag = usable(c, z) ? BEDLEVEL_OK : BEDLEVEL_IS_NAN(z) ? BEDLEVEL_HELD : BEDLEVEL_OUTSIDE;
     if (!BEDLEVEL_IS_NAN(z)) state->seen = 1;
     if (flag != BEDLEVEL_OK) z = state->lines[channel->line];
@@ -146,7 +146,7 @@ static int form_terms(bedlevel_state *state, const real *inputs, real *x)
     for (int c = 0; c < TAGS; c++)
         status = worse(status, condition(state, c, inputs[c], clean + c));
     for (int t = 0; t < BEDLEVEL_TERMS; t++) {
-        const Term *term = &model.terms[t];
+        ROM Term *term = &model.terms[t];
         real *line = state->lines + term->line, s = clean[term->channel];
         if (!state->fresh) s = line[0] + times(s - line[0], term->rate);
         const real delayed = push(line, term->delay, s, state->fresh);
@@ -157,7 +157,7 @@ static int form_terms(bedlevel_state *state, const real *inputs, real *x)
 }
 
 /* A rule's strength is exp(-distance / 2). The least distance is taken off, lest all underflow. */
-static real infer(const Rules *rules, const real *u)
+static real infer(ROM Rules *rules, const real *u)
 {
     const int count = rules->mixing.rows;
     real x[ROOM(BEDLEVEL_FUZZY_INPUTS)], offsets[BEDLEVEL_FUZZY_INPUTS];
@@ -177,7 +177,7 @@ static real infer(const Rules *rules, const real *u)
 }
 
 /* It clips x in place. */
-static real regress(const Regressor *regressor, real *x)
+static real regress(ROM Regressor *regressor, real *x)
 {
     real curved = 0;
     for (int i = 0; i < regressor->linear.columns; i++)
@@ -205,7 +205,7 @@ static real arrive(bedlevel_state *state, real value)
 }
 
 /* One far error does little harm, but several running on the same side are a real jump. */
-static void update_bias(bedlevel_state *state, const Bias *bias, real error)
+static void update_bias(bedlevel_state *state, ROM Bias *bias, real error)
 {
     real v = error - state->lasting;
     const int large = magnitude(v) > bias->limit;
@@ -223,7 +223,7 @@ static void update_bias(bedlevel_state *state, const Bias *bias, real error)
     state->passing = times(v, bias->passing_gain);
 }
 
-static real with_bias(bedlevel_state *state, const Bias *bias, real *x, real lab)
+static real with_bias(bedlevel_state *state, ROM Bias *bias, real *x, real lab)
 {
     const real y = regress(&model.regressor, x);
     const real error = arrive(state, BEDLEVEL_IS_NAN(lab) ? lab : lab - y);
@@ -239,7 +239,7 @@ static real with_feedback(bedlevel_state *state, real *x, real lab)
     return state->last = regress(&model.regressor, x);
 }
 
-static real half_width(const Band *band, int32_t stale)
+static real half_width(ROM Band *band, int32_t stale)
 {
     const real fading = 2 * stale > band->grace ? faded(band->decay, 2 * stale - band->grace) : ONE;
     return multiply(band->widest, root(band->far + product(band->near - band->far, fading)));
