@@ -11,8 +11,8 @@ from time import perf_counter
 import numpy as np
 
 from bedlevel.app.probe.files.probe_file import read_probe
+from bedlevel.app.probe.heads import profile_features
 from bedlevel.app.probe.networks import PRINCIPAL_COMPONENTS
-from bedlevel.app.probe.training import profile_features
 from bedlevel.learn import mlp
 from bedlevel.learn.mlp import Network, Samples
 from bedlevel.learn.pca import fit_pca
@@ -39,7 +39,7 @@ def tasks() -> dict[str, tuple[int, Samples, Samples]]:
     frames = table[:, -summary["channels"] :]
     labels = fit_scaler(table[:TRAINING, :4]).apply(table[:, :4])
     principal = fit_pca(frames[:TRAINING], PRINCIPAL_COMPONENTS).apply(frames)
-    transfer = profile_features(read_probe(probe), frames[:TRAINING]).apply(frames)
+    transfer = profile_features(read_probe(probe), frames[:TRAINING], False).apply(frames)
     return {
         name: (hidden, (x[:TRAINING], y[:TRAINING]), (x[TRAINING:], y[TRAINING:]))
         for name, hidden, x, y in (

@@ -5,11 +5,12 @@ from itertools import groupby
 
 import numpy as np
 
-from ...fem.profile import SIGMA0, SIGMA1
+from ...fem.cases import has_upper
+from ...fem.profile import SIGMA0, SIGMA1, UPPER_HEIGHT
 from ...learn.arrays import Floats
 from ...learn.ensemble import Ensemble
 from ...learn.mlp import Network, side_by_side
-from ...learn.probe.features import Features
+from ...learn.probe.features import Features, bent
 from ...learn.scaling import Scaler
 from ..probe.estimation import value_names
 from ..probe.model import Model
@@ -35,14 +36,12 @@ class Stages:
     input: Scaler
     projection: Layer
     polar: bool
+    logarithms: int
     output: Scaler
 
     def emulate(self, arithmetic: Arithmetic, frames: Floats) -> Floats:
         f = arithmetic.apply(self.projection, arithmetic.scale(self.input, frames))
-        if self.polar:
-            size = arithmetic.real(np.linalg.norm(f, axis=1, keepdims=True)).clip(1e-6)
-            f = arithmetic.real(np.hstack([np.log(size), f[:, 1:] / size]))
-        return arithmetic.scale(self.output, f)
+        return arithmetic.scale(self.output, arithmetic.real(bent(f, self.polar, self.logarithms)))
 
 
 def merged(ensemble: Ensemble, units: Floats) -> Network:
@@ -77,17 +76,24 @@ class ProbeLayout:
         self.shares = networks.screen.units * networks.screen.sizes[1] / LARGEST  # V
         self.volts = _power_of_two((self.shares * self.gains).max()) if fixed else 1.0
         self.names = [n for n in value_names(probe) if not (fixed and n in probe.impedance_names)]
-        self.units = np.ones(len(self.names) + 1)  # the last is the presence's
+        self.upper = has_upper(probe.ranges) and any(
+            UPPER_HEIGHT in head.columns for head in networks.profile
+        )
+        self.names += ["upper"] * self.upper
+        self.units = np.ones(len(self.names) + 2)  # The last two are the presence's and the key's.
         if fixed:
             conductivities = [self.names.index(name) for name in ("sigma0", "sigma1")]
             self.units[conductivities] = _power_of_two(probe.ranges[[SIGMA0, SIGMA1]].max())
 
         def places(head: Head) -> list[int]:
-            return [self.names.index(probe.case_names[k]) for k in head.columns]
+            names = [probe.case_names[k].removesuffix("_height") for k in head.columns]
+            return [self.names.index(name) for name in names]
 
         heads = [(head, places(head)) for head in networks.profile]
         if networks.presence:
             heads.append((networks.presence, [len(self.names)]))
+        if networks.spread:
+            heads.append((networks.spread, [len(self.names) + 1]))
         if networks.contact and not fixed:
             heads.append((networks.contact, places(networks.contact)))
         self.heads = [
@@ -101,11 +107,13 @@ class ProbeLayout:
     def _stages(self, features: Features) -> Stages:
         matrix, scaler = features.projection.matrix.T * self.shares, features.scaler
         if features.polar:  # shrinking f only shifts ln |f|
-            norm = np.linalg.norm(matrix, 2)
+            polar = matrix[: len(matrix) - features.logarithms]
+            norm = np.linalg.norm(polar, 2)
+            polar /= norm
             shift = np.log(norm) * (np.arange(len(matrix)) == 0)
-            matrix, scaler = matrix / norm, Scaler(scaler.centre - shift, scaler.scale)
+            scaler = Scaler(scaler.centre - shift, scaler.scale)
         first = self._input(features.projection.centre)
-        return Stages(first, _unbiased(matrix), features.polar, scaler)
+        return Stages(first, _unbiased(matrix), features.polar, features.logarithms, scaler)
 
     def emulate(self, frames: Floats) -> Floats:
         """The C code's outputs (N, O) for familiar frames (N, V) V, but for the interval."""
@@ -117,12 +125,14 @@ class ProbeLayout:
         logarithms = np.flatnonzero(np.isin(self.names, probe.impedance_names))
         values[:, depth] = values[:, depth].clip(0, probe.tank_depth)
         values[:, logarithms] = np.exp(values[:, logarithms].clip(-50, 50))
-        return values[:, :-1]
+        if self.upper:  # Its head gives the height above the depth.
+            values[:, -3] = values[:, depth] - values[:, -3]
+        return values[:, :-2]
 
     def c_model(self) -> CModel:
         networks, voltages = self.model.networks, len(self.gains)
         screen, intervals = networks.screen, networks.intervals
-        knots = np.vstack([intervals.estimates, intervals.offsets]).T.tolist()
+        knots = np.vstack([intervals.keys, intervals.offsets]).T.tolist()
         heads = [
             {
                 "features": Array("Features", [vars(stages)]),
@@ -142,11 +152,12 @@ class ProbeLayout:
             "head_count": len(heads),
             "knot_count": len(knots),
             "heads": Array("Head", heads),
-            "knots": Array("Knot", [{"estimate": e, "low": a, "high": b} for e, a, b in knots]),
+            "knots": Array("Knot", [{"key": e, "low": a, "high": b} for e, a, b in knots]),
             "threshold": networks.threshold,
             "tank_depth": self.model.probe.tank_depth,
         }
         sizes = {
+            "UPPER": int(self.upper),
             "FEATURES": max(len(stages.projection) for stages, _, _ in self.heads),
             "HIDDEN": max(len(network.hidden) for _, network, _ in self.heads),
         }

@@ -10,7 +10,7 @@ from ...learn.scaling import Scaler
 # A character for each axis: a digit is its size, and a letter is one size throughout the object.
 SHAPES: dict[type, dict[str, str]] = {
     Anfis: {"centres": "RF", "widths": "RF", "consequents": "RI"},
-    Intervals: {"estimates": "B", "offsets": "2B"},
+    Intervals: {"keys": "B", "offsets": "2B"},
     Network: {"hidden": "HI", "output": "OJ"},
     Projection: {"centre": "V", "matrix": "VF"},
     Scaler: {"centre": "K", "scale": "K"},

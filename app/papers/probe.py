@@ -111,7 +111,7 @@ def train_networks(
     screen = networks.input_screen(probe, training.frames, validation.frames)
     intervals = networks.depth_intervals(profile, validation)
     return Networks(
-        [profile], contact, presence=None, threshold=0.0, screen=screen, intervals=intervals
+        [profile], contact, None, threshold=0.0, screen=screen, spread=None, intervals=intervals
     )
 
 

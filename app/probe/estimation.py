@@ -95,7 +95,7 @@ class Estimator:
             layered &= networks.presence.predict(frames)[:, 0] >= networks.threshold
 
         found = dict(zip(probe.case_names, networks.predict(probe, frames).T, strict=True))
-        ends = networks.intervals.around(found["depth"]).clip(0, probe.tank_depth)
+        ends = networks.interval(frames, found["depth"]).clip(0, probe.tank_depth)
         found["depth_low"], found["depth_high"] = ends.T
         if "upper_height" in found:
             found["upper"] = found["depth"] - found["upper_height"]

@@ -43,6 +43,10 @@ class Labelled:
     def rows(self, rows: Ints | slice) -> "Labelled":
         return Labelled(self.frames[rows], self.profiles[rows], self.impedances[rows])
 
+    def joined(self, other: "Labelled") -> "Labelled":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Labelled(*map(np.vstack, pairs))
+
     @property
     def known(self) -> list[int]:
         """The places of the profile's parameters that are labelled."""
@@ -63,13 +67,18 @@ class Head:
 
 @dataclass(frozen=True)
 class Networks:
-    """`contact` gives ln z. `presence` stays below `threshold` in a tank with no interface."""
+    """`contact` gives ln z. `presence` stays below `threshold` in a tank with no interface.
+
+    `spread` foretells √|error| of the depth, and is the key of the `intervals`. Without it, the
+    depth is the key.
+    """
 
     profile: list[Head]
     contact: Head | None
     presence: Head | None
     threshold: float
     screen: Screen
+    spread: Head | None
     intervals: Intervals
 
     def predict(self, probe: Probe, frames: Floats) -> Floats:
@@ -81,6 +90,11 @@ class Networks:
             cases[:, self.contact.columns] = np.exp(self.contact.predict(frames).clip(-50, 50))
         cases[:, DEPTH] = cases[:, DEPTH].clip(0, probe.tank_depth)
         return cases
+
+    def interval(self, frames: Floats, depths: Floats) -> Floats:
+        """The ends (N, 2) m of the 90 % interval around the frames' estimated depths (N,) m."""
+        keys = self.spread.predict(frames)[:, 0] if self.spread else depths
+        return self.intervals.around(depths, keys)
 
 
 def train_head(
@@ -121,4 +135,4 @@ def input_screen(probe: Probe, training: Floats, unseen: Floats) -> Screen:
 
 def depth_intervals(head: Head, unseen: Labelled) -> Intervals:
     depths = head.predict(unseen.frames)[:, head.columns.index(DEPTH)]
-    return fit_intervals(depths, unseen.profiles[:, DEPTH])
+    return fit_intervals(depths, unseen.profiles[:, DEPTH] - depths)

@@ -61,11 +61,19 @@ def summarise(model: Model, test: Labelled, workers: Workers) -> dict[str, Any]:
         summary["depth_limit"] = _rms(
             exact(test.frames[rows[:LIMIT_CASES]], workers).values["spread"]
         )
-        networks = Estimator(model, network_only=True)
-        summary["network_depth_rmse"] = estimator_rmse(networks, test, workers)
     if estimates.status.count("rejected") > 0.05 * len(test.frames):
         warn("the model rejects more than 5 % of the unseen frames. Do not rely on it.")
     return summary | _score(model.probe, estimates, test)
+
+
+def summarise_networks(model: Model, test: Labelled, uniform: Floats | None) -> dict[str, float]:
+    """What the networks alone get wrong, on unseen cases and on `uniform` frames (N, V) V."""
+    networks = Estimator(model, network_only=True)
+    score = _score(model.probe, networks(test.frames), test)
+    summary = {f"network_{name}": score[name] for name in ("depth_rmse", "interval_coverage")}
+    if uniform is not None:
+        summary["network_uniform_ok"] = networks(uniform).status.count("ok") / len(uniform)
+    return summary
 
 
 def _score(probe: Probe, estimates: Estimates, test: Labelled) -> dict[str, Any]:

@@ -18,11 +18,13 @@ from ..runtime.workers import Workers
 from .answers import answer
 from .description import Probe
 from .designs import Design, redesigned
+from .heads import profile_features, train_depth_head
+from .lessons import noisy_parts
 from .scoring import depth_rmse
 from .selection import Study, StudyOptions, tried
 from .simulation import Solver, draw_cases
 from .tabulation import CHECKS, build_table, table_solver
-from .training import CASES, PLAN, THRESHOLDS, noisy_parts, train_depth_head
+from .training import CASES, PLAN, THRESHOLDS
 
 LINEARISED_CASES = 200  # Spread evenly in depth, this many settle the order of the subsets.
 TRIAL_CASES = 400  # This many give a depth error to about 7 %.
@@ -102,6 +104,8 @@ def _network_error(
 ) -> float:
     rng = np.random.default_rng([seed, 1])
     *seen, test = noisy_parts(probe, labels, design.restrict(resistances), rng)
-    head = train_depth_head(probe, PLAN, seen, seed, Workers(quiet=True))
+    head = train_depth_head(
+        profile_features(probe, seen[0].frames), PLAN, seen, seed, Workers(quiet=True)
+    )
     depths = head.predict(test.frames)[:, 0].clip(0, probe.tank_depth)
     return depth_rmse(probe, depths, test.profiles[:, DEPTH])

@@ -5,41 +5,34 @@ from dataclasses import replace
 import numpy as np
 
 from ...fem.arrays import Floats
-from ...fem.cases import flattened, split
+from ...fem.cases import split
 from ...fem.profile import DEPTH, named
-from ...learn.probe.features import Features, principal_features, transfer_features
+from ...learn.probe.view import view_of
 from ..runtime.errors import warn
 from ..runtime.workers import Workers
 from .description import Probe
 from .estimation import Estimator
+from .heads import measured_networks, simulated_networks
+from .lessons import noisy_parts, uniform_frames, with_doubted_tanks
 from .measured import split_measured, with_sound_intervals
 from .model import Model, Trained, network_model
 from .networks import (
-    PRINCIPAL_COMPONENTS,
-    PROFILE_DIRECTIONS,
-    Head,
     Labelled,
     Networks,
     Plan,
-    depth_intervals,
-    input_screen,
-    train_contact_head,
-    train_head,
 )
-from .scoring import estimator_rmse, scored, summarise
+from .scoring import estimator_rmse, scored, summarise, summarise_networks
 from .simulation import Solver, draw_cases, error_summary
 from .tabulation import CHECKS, build_table, table_solver
 
 CASES = 8000  # More would gain the networks under 2 %.
-CUTS = 0.77, 0.92  # The training and the validation cases end at these shares.
 MEASURED_CUTS = 0.7, 0.85  # Measured rows are fewer, so a larger share must validate and test.
-REPEATS = 3  # Noise is cheaper than a solve, so the networks see each case with this many draws.
-PLAN = Plan((16, 18, 20, 22, 24, 26), 4, 60)
+PLAN = Plan((18, 22, 26), 3, 50)  # Larger ones would not fit a small processor's 16 KB.
 # Few rows support only small networks.
 FEW_ROWS, SMALL_PLAN = 2000, Plan((3, 4, 5, 6, 7, 8, 10, 12), 5, 60)
 SOUND_COVERAGE = 0.7  # A posterior whose 90 % intervals hold fewer of its own cases has failed.
 FALSE_ALARMS = 0.002  # An estimator may take this share of real interfaces for a uniform tank.
-THRESHOLDS = 0.5, 0.95  # The probability that `no_interface` needs is set between these.
+THRESHOLDS = 0.5, 0.6  # The probability that `no_interface` needs is set between these.
 FAINT = 0.15  # It is set on this share of the cases, the ones with the faintest interfaces.
 
 
@@ -56,16 +49,21 @@ def train(
     cases = draw_cases(probe, count, rng)
     resistances = solver.resistances(cases)
     *seen, test = noisy_parts(probe, split(cases, len(probe.numbers)), resistances, rng)
-    uniform = probe.instrument.measure(
-        solver.resistances(flattened(cases[: count // 8], len(probe.numbers))), rng
-    )
-    networks = _train_networks(probe, plan, seen, seed, workers, uniform)
-    model = network_model(probe, "default", networks, solver)
-    model = _with_table(model, solver, cases[: count // 4], resistances[: count // 4], rng, workers)
+    table = build_table(probe, solver, cases[:CHECKS], resistances[:CHECKS])
+    as_filed = seen[1].frames
+    if table.departures:
+        view = view_of(probe.instrument, probe.process, table)
+        seen = [with_doubted_tanks(probe, view, solver, part, rng) for part in seen]
+    uniform = uniform_frames(probe, solver, count, rng)
+    networks = simulated_networks(probe, plan, seen, uniform, seed, workers)
+    model = network_model(probe, "default", _with_few_alarms(networks, as_filed), solver)
+    model = replace(model, table=table)
+    model = _with_threshold(model, cases[: count // 4], resistances[: count // 4], rng, workers)
     summary = summarise(model, test, workers)
     if summary["interval_coverage"] < SOUND_COVERAGE:
         warn("the conductivities span too many decades for the table, so the networks estimate.")
         summary = summarise(model := replace(model, table=None), test, workers)
+    summary |= summarise_networks(model, test, uniform_frames(probe, solver, count // 4, rng))
     return model, {"cases": count} | error_summary(solver.error) | summary
 
 
@@ -74,14 +72,16 @@ def train_on_data(probe: Probe, data: Labelled, seed: int, workers: Workers) -> 
     rng = np.random.default_rng(seed)
     (training, validation, test), counts = split_measured(probe, data, MEASURED_CUTS, rng)
     plan = SMALL_PLAN if len(training.frames) < FEW_ROWS else PLAN
-    networks = _train_networks(probe, plan, [training, validation], seed, workers)
+    networks = measured_networks(probe, plan, [training, validation], seed, workers)
     networks = with_sound_intervals(networks, validation, test)
     solver = table_solver(probe, workers)
     model, checks = (
         network_model(probe, "default", networks, solver),
         draw_cases(probe, CHECKS, rng),
     )
-    physical = _with_table(model, solver, checks, solver.resistances(checks), rng, workers)
+    resistances = solver.resistances(checks)
+    physical = replace(model, table=build_table(probe, solver, checks, resistances))
+    physical = _with_threshold(physical, checks, resistances, rng, workers)
     some = validation.rows(slice(CHECKS))
     errors = [estimator_rmse(Estimator(each), some, workers) for each in (physical, model)]
     # The ratio of two errors on n rows is uncertain by about the share 1 / √n.
@@ -92,85 +92,23 @@ def train_on_data(probe: Probe, data: Labelled, seed: int, workers: Workers) -> 
             "the probe file explains these frames less well than the networks do. Check that"
             " they are in volts, and that depth is in metres below the surface."
         )
-    return model, counts | summarise(model, test, workers)
+    return model, counts | summarise(model, test, workers) | summarise_networks(model, test, None)
 
 
-def noisy_parts(
-    probe: Probe, labels: tuple[Floats, Floats], resistances: Floats, rng: np.random.Generator
-) -> list[Labelled]:
-    """The frames of solved cases that train, that validate and that test."""
-    count = len(resistances)
-    parts = np.split(np.arange(count), [round(share * count) for share in CUTS])
-    return [
-        Labelled(
-            np.vstack([probe.instrument.measure(resistances[rows], rng) for _ in range(repeats)]),
-            *(np.tile(label[rows], (repeats, 1)) for label in labels),
-        )
-        for rows, repeats in zip(parts, (REPEATS, REPEATS, 1), strict=True)
-    ]
+def _with_few_alarms(networks: Networks, frames: Floats) -> Networks:
+    """Lower the presence's threshold until few of these frames (N, V) pass for a uniform tank."""
+    assert networks.presence
+    rare = float(np.quantile(networks.presence.predict(frames), FALSE_ALARMS))
+    return replace(networks, threshold=min(networks.threshold, rare))
 
 
-def profile_features(probe: Probe, frames: Floats) -> Features:
-    noise = np.sqrt(np.mean(probe.instrument.deviation(frames) ** 2, axis=0))
-    return transfer_features(frames, noise, probe.instrument.own_patterns, PROFILE_DIRECTIONS)
-
-
-def train_depth_head(
-    probe: Probe, plan: Plan, seen: list[Labelled], seed: int, workers: Workers
-) -> Head:
-    """Networks of its own make the depth a tenth more exact."""
-    samples = [(part.frames, part.profiles[:, [DEPTH]]) for part in seen]
-    return train_head(
-        profile_features(probe, seen[0].frames), samples, [DEPTH], plan, seed, workers
-    )
-
-
-def _train_networks(
-    probe: Probe,
-    plan: Plan,
-    seen: list[Labelled],
-    seed: int,
-    workers: Workers,
-    uniform: Floats | None = None,
-) -> Networks:
-    """With `uniform` frames (N, V), the networks also learn to tell that there is no interface."""
-    training, validation = seen
-    profile = [train_depth_head(probe, plan, seen, seed, workers)]
-    features = profile[0].features
-    if rest := [column for column in training.known if column != DEPTH]:
-        samples = [(part.frames, part.profiles[:, rest]) for part in seen]
-        smaller = replace(plan, sizes=plan.sizes[:2], keep=2)
-        profile.append(train_head(features, samples, rest, smaller, seed, workers))
-    principal = principal_features(training.frames, PRINCIPAL_COMPONENTS)
-    contact = train_contact_head(probe, principal, seen, seed, workers)
-
-    presence, threshold, unseen = None, 0.0, validation.frames
-    if uniform is not None:
-        samples = [
-            (np.vstack([some, flat]), np.repeat([1.0, 0.0], [len(some), len(flat)])[:, None])
-            for part, flat in zip(seen, np.array_split(uniform, 2), strict=True)
-            for some in [part.frames[: 5 * len(flat)]]
-        ]
-        presence = train_head(features, samples, [], Plan((8, 12), 2, plan.epochs), seed, workers)
-        threshold = min(0.5, float(np.quantile(presence.predict(validation.frames), FALSE_ALARMS)))
-        unseen = np.vstack([unseen, uniform])
-    screen = input_screen(probe, training.frames, unseen)
-    intervals = depth_intervals(profile[0], validation)
-    return Networks(profile, contact, presence, threshold, screen, intervals)
-
-
-def _with_table(
-    model: Model,
-    solver: Solver,
-    cases: Floats,
-    resistances: Floats,
-    rng: np.random.Generator,
-    workers: Workers,
+def _with_threshold(
+    model: Model, cases: Floats, resistances: Floats, rng: np.random.Generator, workers: Workers
 ) -> Model:
-    """Add the posterior, with a threshold that few of these interfaces pass for none."""
-    probe = model.probe
-    table = build_table(probe, solver, cases[:CHECKS], resistances[:CHECKS])
-    model, rows = replace(model, table=table), np.flatnonzero(scored(probe, cases[:, DEPTH]))
+    """Give the posterior a threshold at which few of these interfaces pass for none."""
+    probe, table = model.probe, model.table
+    assert table
+    rows = np.flatnonzero(scored(probe, cases[:, DEPTH]))
     # Only an interface that leaves σ much the same at all electrodes can pass for none.
     profiles = named(split(cases[rows], len(probe.numbers))[0])
     contrast = np.ptp(np.log(probe.process.mean_conductivity(profiles, table.contacts.spans)), 1)

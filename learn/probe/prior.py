@@ -14,6 +14,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Named
 
 CONTRAST_AXIS, DEPTH_AXIS, WIDTH_AXIS = range(3)
+UPPER_CONTRAST_AXIS = 5
 # The parameters on the axes after the first, and whether the axis holds their logarithm.
 AXES = {
     "depth": False,

@@ -10,6 +10,7 @@ from .compress import leading_combinations
 
 SIZE_MARGIN = STRAY_MARGIN = 1.5  # The limits lie this factor beyond what training showed.
 BIN_CASES = 150  # Fewer cases in a bin would leave its 5 % quantile to a handful of them.
+MOST_BINS = 32  # The hardest 3 % of frames then have a bin of their own.
 
 
 @dataclass(frozen=True)
@@ -51,28 +52,29 @@ def fit_screen(frames: Floats, unseen: Floats, count: int) -> Screen:
 
 @dataclass(frozen=True)
 class Intervals:
-    """The 5 % and 95 % quantiles (2, B) of truth - estimate, at rising estimates (B,)."""
+    """The 5 % and 95 % quantiles (2, B) of truth - estimate, at rising `keys` (B,).
 
-    estimates: Floats
+    A frame's key is any number that foretells its error: a network's guess of it, or the depth.
+    """
+
+    keys: Floats
     offsets: Floats
 
-    def around(self, estimates: Floats) -> Floats:
+    def around(self, estimates: Floats, keys: Floats) -> Floats:
         """(N, 2), by linear interpolation."""
-        ends = [estimates + np.interp(estimates, self.estimates, side) for side in self.offsets]
-        return np.column_stack(ends)
+        return np.column_stack([estimates + np.interp(keys, self.keys, s) for s in self.offsets])
 
 
-def fit_intervals(estimates: Floats, truth: Floats) -> Intervals:
-    """From unseen cases (N,), in bins of equal count.
+def fit_intervals(keys: Floats, errors: Floats) -> Intervals:
+    """From truth - estimate on unseen cases (N,), in bins of equal count.
 
     A few cases have no useful quantiles. Their interval is that of normal errors, whose standard
     deviation is at the 95 % upper confidence limit that those cases give.
     """
-    if len(truth) < BIN_CASES:
-        spread = np.sqrt(np.sum((truth - estimates) ** 2) / chdtri(len(truth), 0.95))
-        return Intervals(estimates.mean(keepdims=True), spread * ndtri([[0.05], [0.95]]))
-    bins = np.array_split(np.argsort(estimates), min(len(truth) // BIN_CASES, 12))
-    errors = truth - estimates
+    if len(errors) < BIN_CASES:
+        spread = np.sqrt(np.sum(errors**2) / chdtri(len(errors), 0.95))
+        return Intervals(keys.mean(keepdims=True), spread * ndtri([[0.05], [0.95]]))
+    bins = np.array_split(np.argsort(keys), min(len(errors) // BIN_CASES, MOST_BINS))
     offsets = np.array([np.quantile(errors[rows], [0.05, 0.95], method="weibull") for rows in bins])
     offsets = np.array([np.minimum(offsets[:, 0], 0), np.maximum(offsets[:, 1], 0)])
-    return Intervals(np.array([estimates[rows].mean() for rows in bins]), offsets)
+    return Intervals(np.array([keys[rows].mean() for rows in bins]), offsets)

@@ -131,6 +131,7 @@ def tabulate_profiles(
     cells = tabulate(parts, misfit, _first_grid(box, ranges), CURVATURE, CELLS)
     flat_point = box.mean(axis=1)[None]
     flat_point[:, CONTRAST_AXIS] = 0
+    flat_point[:, prior.UPPER_CONTRAST_AXIS :] = 0  # A uniform tank has no upper step either.
     flat_piece = np.vstack([parts(flat_point), np.zeros((len(box), count**2 + count))])
     pieces = np.vstack([*cells.pieces, flat_piece])[:, : count**2]
     centres = np.vstack([cells.centres, flat_point])

@@ -32,9 +32,22 @@ def _try_out(model: Model) -> None:
 
 
 def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
-    """Its table has no departures, so its estimator goes on taking the probe file as exact."""
+    """Its table has no departures, so its estimator goes on taking the probe file as exact.
+
+    Its networks read no own resistances, and their intervals are keyed by the depth.
+    """
     if isinstance(table := document.get("table"), dict):
         document["table"] = table | {"departures": None}
+    try:
+        networks = document["networks"]
+        networks["spread"], networks["intervals"]["keys"] = (
+            None,
+            networks["intervals"].pop("estimates"),
+        )
+        for head in filter(None, [*networks["profile"], networks["contact"], networks["presence"]]):
+            head["features"]["logarithms"] = 0
+    except (AttributeError, KeyError, TypeError):
+        pass  # The file is damaged, and the check of its fields will say where.
     return document
 
 

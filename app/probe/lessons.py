@@ -1,0 +1,53 @@
+"""The simulated frames that networks learn from: tanks as the probe file says, and others."""
+
+import numpy as np
+
+from ...fem.arrays import Floats
+from ...fem.cases import flattened, split
+from ...fem.profile import named, packed
+from ...learn.probe import tanks
+from ...learn.probe.view import View
+from .description import Probe
+from .networks import Labelled
+from .simulation import Solver, draw_cases
+
+CUTS = 0.77, 0.92  # The training and the validation cases end at these shares.
+REPEATS = 3  # Noise is cheaper than a solve, so the networks see each case with this many draws.
+UNIFORM_SHARE = 8  # A uniform tank is simple, so one for this many others is enough.
+
+
+def noisy_parts(
+    probe: Probe, labels: tuple[Floats, Floats], resistances: Floats, rng: np.random.Generator
+) -> list[Labelled]:
+    """The frames of solved cases that train, that validate and that test."""
+    count = len(resistances)
+    parts = np.split(np.arange(count), [round(share * count) for share in CUTS])
+    return [
+        Labelled(
+            np.vstack([probe.instrument.measure(resistances[rows], rng) for _ in range(repeats)]),
+            *(np.tile(label[rows], (repeats, 1)) for label in labels),
+        )
+        for rows, repeats in zip(parts, (REPEATS, REPEATS, 1), strict=True)
+    ]
+
+
+def uniform_frames(probe: Probe, solver: Solver, count: int, rng: np.random.Generator) -> Floats:
+    """Frames (N, V) V of tanks with no interface, to go with `count` cases that have one."""
+    cases = flattened(draw_cases(probe, count // UNIFORM_SHARE, rng), len(probe.numbers))
+    return probe.instrument.measure(solver.resistances(cases), rng)
+
+
+def with_doubted_tanks(
+    probe: Probe, view: View, solver: Solver, part: Labelled, rng: np.random.Generator
+) -> Labelled:
+    """The part, shuffled with `doubt` times as many frames of tanks that break the probe file."""
+    cases = draw_cases(probe, 1 + int(probe.process.doubt * len(part.frames) / REPEATS), rng)
+    as_filed, impedances = split(cases, len(probe.numbers))
+    profiles = tanks.doubted_profiles(named(as_filed), view.ranges, rng)
+    solved = solver.forward(profiles, impedances)
+    for weights in tanks.random_departures(view, profiles, REPEATS, rng):
+        departed = solved + np.tensordot(weights, view.table.basis, 1)
+        truth, fresh, resistances = tanks.drifted(view, profiles, impedances, departed, rng)
+        frames = probe.instrument.measure(resistances, rng)
+        part = part.joined(Labelled(frames, packed(truth), fresh))
+    return part.rows(rng.permutation(len(part.frames)))
