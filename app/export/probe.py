@@ -21,7 +21,7 @@ from .source import Array
 
 LARGEST = FIXED_LIMIT / 2  # vectors are scaled so that no familiar frame makes one longer
 LACKS = [
-    "the posterior, which has about half the networks' error",
+    "the posterior, whose error is `default_depth_rmse`",
     "degraded estimates: one missing voltage or dead electrode rejects the frame",
     "the cause of a rejection, such as swapped leads or a wrong unit",
     "the naming of a dirty electrode",

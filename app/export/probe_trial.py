@@ -2,21 +2,24 @@
 
 import numpy as np
 
-from ...fem.cases import split
+from ...fem.cases import flattened, split
 from ...fem.profile import DEPTH, SIGMA0, named
 from ...learn.arrays import Floats
 from ...learn.probe.table import ProfileTable
 from ..probe.answers import DEPTHS
 from ..probe.estimation import Estimator
 from ..probe.model import Model
-from ..probe.scoring import depth_rmse
+from ..probe.networks import Labelled
+from ..probe.scoring import depth_rmse, estimator_rmse, summarise_networks
 from ..probe.simulation import draw_cases
+from ..runtime.workers import Workers
 from .arithmetic import TOLERANCES
 from .layout import Rehearsal
 from .probe import ProbeLayout
 
 STATUS = ("ok", "degraded", "no_interface", "rejected")
 FRAMES = 1000
+POSTERIOR_FRAMES = 150  # These take a second or two, and give its error to about a tenth.
 CLOSE_CALL = 0.01
 KEPT = 12  # as conformance vectors, beside the faulty ones
 
@@ -47,13 +50,30 @@ def try_probe(layout: ProbeLayout, rng: np.random.Generator) -> Rehearsal:
     sizes[[depth, *ends, layout.names.index("width")]] = 1  # Lengths are judged in metres.
     truth = {
         "depth_rmse": depth_rmse(probe, depths, cases[:, DEPTH]) if model.table else np.nan,
-        "interval_half_width": float(np.abs(model.networks.intervals.offsets).mean()),
+        **(_faults(model, model.table, cases, frames, rng) if model.table else {}),
+        "interval_half_width": float(np.nanmedian(np.ptp(python[:, ends], axis=1)) / 2),
         "truth": "depth_rmse is on noisy frames from the model's own table, not on measured ones"
         if model.table
         else "this model file gives no true depths, only the intervals found in training",
     }
     outputs = np.column_stack([values, [STATUS.index(status) for status in estimates.status]])
     return Rehearsal(kept, outputs, [], TOLERANCES[layout.arithmetic.name] * sizes, errors, truth)
+
+
+def _faults(
+    model: Model, table: ProfileTable, cases: Floats, frames: Floats, rng: np.random.Generator
+) -> dict[str, float]:
+    """The default estimator's error on some of the frames, and what else the networks get wrong."""
+    count, gains = len(model.probe.numbers), model.gains[model.probe.instrument.measured_at]
+    test = Labelled(frames, *split(cases, count))
+    uniform = gains * _tabulated(model, table, flattened(cases, count), rng)
+    found = summarise_networks(model, test, uniform)
+    some = test.rows(slice(POSTERIOR_FRAMES))
+    return {
+        "default_depth_rmse": estimator_rmse(Estimator(model), some, Workers(quiet=True)),
+        "interval_coverage": found["network_interval_coverage"],
+        "uniform_ok": found["network_uniform_ok"],
+    }
 
 
 def _tabulated(

@@ -10,6 +10,7 @@ from ...learn.probe.features import Features, principal_features, transfer_featu
 from ...learn.probe.screen import fit_intervals
 from ..runtime.workers import Workers
 from .description import Probe
+from .lessons import Lessons
 from .networks import (
     PRINCIPAL_COMPONENTS,
     PROFILE_DIRECTIONS,
@@ -26,7 +27,8 @@ from .networks import (
 PILOT = Plan([14], 1, 20)  # It need only show which frames are hard.
 SPREAD = Plan([10], 1, 20)  # The bins of the intervals correct what it gets wrong.
 SIDE_FRAMES = 10_000  # More frames gain nothing for any head but that of the depth.
-EASY = 0.25  # This share of the frames, the easiest, all train the depth.
+DOUBTED_SHARE = 0.3  # More of them cost the usual tanks accuracy, and gain the others none.
+FALSE_ALARMS = 0.005  # Fewer would let the networks give over a tenth of uniform tanks a level.
 
 
 def profile_features(probe: Probe, frames: Floats, with_own: bool = True) -> Features:
@@ -53,33 +55,47 @@ def measured_networks(
 
 
 def simulated_networks(
-    probe: Probe, plan: Plan, seen: list[Labelled], uniform: Floats, seed: int, workers: Workers
+    probe: Probe, plan: Plan, lessons: Lessons, seed: int, workers: Workers
 ) -> Networks:
-    """Networks that give each frame its own interval, and tell `uniform` frames (N, V) apart.
+    """Networks that give each frame its own interval, and tell a uniform tank apart.
 
-    Least squares would spend the networks on the frames that no estimator can read. So a pilot
-    finds those, and each frame then trains the depth with a chance inverse to its likely error.
+    Least squares would spend the depth's networks on the frames that no estimator can read. So
+    they learn from only the easier of the doubted tanks, and the other heads learn from all.
     """
-    rng, features = np.random.default_rng(seed), profile_features(probe, seen[0].frames)
-    some = [part.rows(slice(SIDE_FRAMES)) for part in seen]
-    pilot = train_depth_head(features, PILOT, some, seed, workers)
-    spread, thinned = _train_spread_head(pilot, some, seed, workers), []
-    for part in seen:
-        errors = spread.predict(part.frames)[:, 0].clip(1e-3) ** 2
-        kept = rng.random(len(errors)) < np.quantile(errors, EASY) / errors
-        thinned.append(part.rows(np.flatnonzero(kept)))
-    depth = train_depth_head(features, plan, thinned, seed, workers)
-    spread, validation = _train_spread_head(depth, seen, seed, workers), seen[1]
-    keys = spread.predict(validation.frames)[:, 0]
-    presence = _train_presence_head(features, plan, seen, uniform, seed, workers)
-    unseen = np.vstack([validation.frames, uniform])
+    rng, seen = np.random.default_rng(seed), lessons.as_filed
+    if lessons.doubted:
+        joined = map(Labelled.joined, seen, lessons.doubted)
+        seen = [part.rows(rng.permutation(len(part.frames))) for part in joined]
+    features, validation = profile_features(probe, seen[0].frames), seen[1]
+    some, taught = [part.rows(slice(SIDE_FRAMES)) for part in seen], lessons.as_filed
+    if lessons.doubted:
+        pilot = train_depth_head(features, PILOT, some, seed, workers)
+        guess = _train_spread_head(pilot, some, seed, workers)
+        taught = [
+            _with_easier(guess, *pair, rng) for pair in zip(taught, lessons.doubted, strict=True)
+        ]
+    depth = train_depth_head(features, plan, taught, seed, workers)
+    spread = _train_spread_head(depth, seen, seed, workers)
+    keys, errors = spread.predict(validation.frames), _errors(depth, validation)
+    presence = _train_presence_head(features, plan, seen, lessons.uniform, seed, workers)
+    rare = np.quantile(presence.predict(lessons.as_filed[1].frames), FALSE_ALARMS)
+    unseen = np.vstack([validation.frames, lessons.uniform])
     return replace(
         _around(probe, depth, plan, some, unseen, seed, workers),
         presence=presence,
-        threshold=0.5,
+        threshold=min(0.5, float(rare)),
         spread=spread,
-        intervals=fit_intervals(keys, _errors(depth, validation)[:, 0]),
+        intervals=fit_intervals(keys[:, 0], errors[:, 0]),
     )
+
+
+def _with_easier(
+    spread: Head, as_filed: Labelled, doubted: Labelled, rng: np.random.Generator
+) -> Labelled:
+    """Add each doubted frame with a chance that falls as the variance of its likely error rises."""
+    usual, variances = (spread.predict(part.frames)[:, 0] ** 4 for part in (as_filed, doubted))
+    chances = DOUBTED_SHARE * np.median(usual) / np.maximum(variances, np.median(usual))
+    return as_filed.joined(doubted.rows(np.flatnonzero(rng.random(len(chances)) < chances)))
 
 
 def _errors(depth: Head, part: Labelled) -> Floats:

@@ -1,5 +1,8 @@
 """The simulated frames that networks learn from: tanks as the probe file says, and others."""
 
+from dataclasses import dataclass
+from functools import reduce
+
 import numpy as np
 
 from ...fem.arrays import Floats
@@ -13,7 +16,16 @@ from .simulation import Solver, draw_cases
 
 CUTS = 0.77, 0.92  # The training and the validation cases end at these shares.
 REPEATS = 3  # Noise is cheaper than a solve, so the networks see each case with this many draws.
-UNIFORM_SHARE = 8  # A uniform tank is simple, so one for this many others is enough.
+UNIFORM_SHARE = 4  # A uniform tank is simple, so one for this many others is enough.
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Each list holds the frames that train and those that validate. `uniform` is (N, V) V."""
+
+    as_filed: list[Labelled]
+    doubted: list[Labelled]  # It is empty if the probe file is taken as exact.
+    uniform: Floats
 
 
 def noisy_parts(
@@ -37,17 +49,16 @@ def uniform_frames(probe: Probe, solver: Solver, count: int, rng: np.random.Gene
     return probe.instrument.measure(solver.resistances(cases), rng)
 
 
-def with_doubted_tanks(
+def doubted_tanks(
     probe: Probe, view: View, solver: Solver, part: Labelled, rng: np.random.Generator
 ) -> Labelled:
-    """The part, shuffled with `doubt` times as many frames of tanks that break the probe file."""
+    """Frames of tanks that break the probe file: `doubt` times as many as the part has."""
     cases = draw_cases(probe, 1 + int(probe.process.doubt * len(part.frames) / REPEATS), rng)
     as_filed, impedances = split(cases, len(probe.numbers))
     profiles = tanks.doubted_profiles(named(as_filed), view.ranges, rng)
-    solved = solver.forward(profiles, impedances)
+    solved, repeats = solver.forward(profiles, impedances), []
     for weights in tanks.random_departures(view, profiles, REPEATS, rng):
         departed = solved + np.tensordot(weights, view.table.basis, 1)
         truth, fresh, resistances = tanks.drifted(view, profiles, impedances, departed, rng)
-        frames = probe.instrument.measure(resistances, rng)
-        part = part.joined(Labelled(frames, packed(truth), fresh))
-    return part.rows(rng.permutation(len(part.frames)))
+        repeats.append(Labelled(probe.instrument.measure(resistances, rng), packed(truth), fresh))
+    return reduce(Labelled.joined, repeats)

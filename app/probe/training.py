@@ -13,12 +13,11 @@ from ..runtime.workers import Workers
 from .description import Probe
 from .estimation import Estimator
 from .heads import measured_networks, simulated_networks
-from .lessons import noisy_parts, uniform_frames, with_doubted_tanks
+from .lessons import Lessons, doubted_tanks, noisy_parts, uniform_frames
 from .measured import split_measured, with_sound_intervals
 from .model import Model, Trained, network_model
 from .networks import (
     Labelled,
-    Networks,
     Plan,
 )
 from .scoring import estimator_rmse, scored, summarise, summarise_networks
@@ -31,7 +30,7 @@ PLAN = Plan((18, 22, 26), 3, 50)  # Larger ones would not fit a small processor'
 # Few rows support only small networks.
 FEW_ROWS, SMALL_PLAN = 2000, Plan((3, 4, 5, 6, 7, 8, 10, 12), 5, 60)
 SOUND_COVERAGE = 0.7  # A posterior whose 90 % intervals hold fewer of its own cases has failed.
-FALSE_ALARMS = 0.002  # An estimator may take this share of real interfaces for a uniform tank.
+FALSE_ALARMS = 0.002  # The posterior may take this share of real interfaces for a uniform tank.
 THRESHOLDS = 0.5, 0.6  # The probability that `no_interface` needs is set between these.
 FAINT = 0.15  # It is set on this share of the cases, the ones with the faintest interfaces.
 
@@ -50,14 +49,11 @@ def train(
     resistances = solver.resistances(cases)
     *seen, test = noisy_parts(probe, split(cases, len(probe.numbers)), resistances, rng)
     table = build_table(probe, solver, cases[:CHECKS], resistances[:CHECKS])
-    as_filed = seen[1].frames
-    if table.departures:
-        view = view_of(probe.instrument, probe.process, table)
-        seen = [with_doubted_tanks(probe, view, solver, part, rng) for part in seen]
-    uniform = uniform_frames(probe, solver, count, rng)
-    networks = simulated_networks(probe, plan, seen, uniform, seed, workers)
-    model = network_model(probe, "default", _with_few_alarms(networks, as_filed), solver)
-    model = replace(model, table=table)
+    view = view_of(probe.instrument, probe.process, table)
+    doubted = [doubted_tanks(probe, view, solver, part, rng) for part in seen if table.departures]
+    lessons = Lessons(seen, doubted, uniform_frames(probe, solver, count, rng))
+    networks = simulated_networks(probe, plan, lessons, seed, workers)
+    model = replace(network_model(probe, "default", networks, solver), table=table)
     model = _with_threshold(model, cases[: count // 4], resistances[: count // 4], rng, workers)
     summary = summarise(model, test, workers)
     if summary["interval_coverage"] < SOUND_COVERAGE:
@@ -93,13 +89,6 @@ def train_on_data(probe: Probe, data: Labelled, seed: int, workers: Workers) -> 
             " they are in volts, and that depth is in metres below the surface."
         )
     return model, counts | summarise(model, test, workers) | summarise_networks(model, test, None)
-
-
-def _with_few_alarms(networks: Networks, frames: Floats) -> Networks:
-    """Lower the presence's threshold until few of these frames (N, V) pass for a uniform tank."""
-    assert networks.presence
-    rare = float(np.quantile(networks.presence.predict(frames), FALSE_ALARMS))
-    return replace(networks, threshold=min(networks.threshold, rare))
 
 
 def _with_threshold(

@@ -20,6 +20,8 @@ FIGURES = {
     "depth_rmse": "error of the bed level, RMS (m)",
     "depth_limit": "the least error that the voltages allow (m)",
     "network_depth_rmse": "error of the networks alone, as exported to C (m)",
+    "network_interval_coverage": "share of the networks' 90 % intervals that hold the truth",
+    "network_uniform_ok": "share of uniform tanks that the networks give a level",
     "interval_coverage": "share of 90 % intervals that hold the truth",
     "share_ok": "share of frames with the status ok",
     "upper_rmse": "error of the upper interface (m)",

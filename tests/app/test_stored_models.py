@@ -18,7 +18,7 @@ from tests.app.program import columns, succeed
 STORED = Path(__file__).parent / "stored"
 
 
-@pytest.mark.parametrize("name", ["probe-v1"])
+@pytest.mark.parametrize("name", ["probe-v1", "probe-v2"])
 @pytest.mark.parametrize(
     ("estimator", "options", "tolerance"),
     [("networks", ["--network-only"], 1e-5), ("posterior", [], 0.01)],  # the posterior is sampled
