@@ -23,12 +23,13 @@ from .networks import (
     train_contact_head,
     train_head,
 )
+from .scoring import scored
 
 PILOT = Plan([14], 1, 20)  # It need only show which frames are hard.
-SPREAD = Plan([10], 1, 20)  # The bins of the intervals correct what it gets wrong.
+SPREAD = Plan((12, 16), 2, 30)  # The bins of the intervals correct what it gets wrong.
 SIDE_FRAMES = 10_000  # More frames gain nothing for any head but that of the depth.
 DOUBTED_SHARE = 0.3  # More of them cost the usual tanks accuracy, and gain the others none.
-FALSE_ALARMS = 0.005  # Fewer would let the networks give over a tenth of uniform tanks a level.
+FALSE_ALARMS = 0.01  # Fewer would let the networks give over a tenth of uniform tanks a level.
 
 
 def profile_features(probe: Probe, frames: Floats, with_own: bool = True) -> Features:
@@ -77,8 +78,11 @@ def simulated_networks(
     depth = train_depth_head(features, plan, taught, seed, workers)
     spread = _train_spread_head(depth, seen, seed, workers)
     keys, errors = spread.predict(validation.frames), _errors(depth, validation)
-    presence = _train_presence_head(features, plan, seen, lessons.uniform, seed, workers)
-    rare = np.quantile(presence.predict(lessons.as_filed[1].frames), FALSE_ALARMS)
+    reached = [_within_reach(probe, part) for part in seen]
+    presence = _train_presence_head(features, plan, reached, lessons.uniform, seed, workers)
+    rare = np.quantile(
+        presence.predict(_within_reach(probe, lessons.as_filed[1]).frames), FALSE_ALARMS
+    )
     unseen = np.vstack([validation.frames, lessons.uniform])
     return replace(
         _around(probe, depth, plan, some, unseen, seed, workers),
@@ -96,6 +100,11 @@ def _with_easier(
     usual, variances = (spread.predict(part.frames)[:, 0] ** 4 for part in (as_filed, doubted))
     chances = DOUBTED_SHARE * np.median(usual) / np.maximum(variances, np.median(usual))
     return as_filed.joined(doubted.rows(np.flatnonzero(rng.random(len(chances)) < chances)))
+
+
+def _within_reach(probe: Probe, part: Labelled) -> Labelled:
+    """An interface beyond the probe's reach may rightly pass for none."""
+    return part.rows(np.flatnonzero(scored(probe, part.profiles[:, DEPTH])))
 
 
 def _errors(depth: Head, part: Labelled) -> Floats:

@@ -14,6 +14,8 @@ from .description import Probe
 from .networks import Networks
 from .simulation import Solver
 
+THRESHOLD = 0.5  # A tank is called uniform when that is more probable than not.
+
 
 @dataclass(frozen=True)
 class Model:
@@ -43,5 +45,5 @@ def network_model(probe: Probe, recipe: str, networks: Networks, solver: Solver 
     uniform = solver.resistances(case)[0] if solver else solve_converged(probe.problem, case[0])[0]
     gains = np.ones(len(probe.numbers))
     return Model(
-        probe, recipe, gains, case[0, SIGMA0] * uniform, networks, table=None, threshold=0.5
+        probe, recipe, gains, case[0, SIGMA0] * uniform, networks, table=None, threshold=THRESHOLD
     )

@@ -20,11 +20,12 @@ from .description import Probe
 from .designs import Design, redesigned
 from .heads import profile_features, train_depth_head
 from .lessons import noisy_parts
+from .model import THRESHOLD
 from .scoring import depth_rmse
 from .selection import Study, StudyOptions, tried
 from .simulation import Solver, draw_cases
 from .tabulation import CHECKS, build_table, table_solver
-from .training import CASES, PLAN, THRESHOLDS
+from .training import CASES, PLAN
 
 LINEARISED_CASES = 200  # Spread evenly in depth, this many settle the order of the subsets.
 TRIAL_CASES = 400  # This many give a depth error to about 7 %.
@@ -93,9 +94,8 @@ def _posterior_error(
     )
     table = table.restricted(list(design.subset), len(design.channels), float(np.median(sizes)))
     frames = instrument.measure(part, np.random.default_rng([seed, 1]))
-    # Training would lower the threshold, but only as far as costs no scored frame.
     view = view_of(instrument, probe.process, table)
-    depths = [answer(probe, view, THRESHOLDS[1], frame)[0].get("depth", np.nan) for frame in frames]
+    depths = [answer(probe, view, THRESHOLD, frame)[0].get("depth", np.nan) for frame in frames]
     return depth_rmse(probe, np.array(depths), labels[0][:, DEPTH])
 
 
