@@ -15,7 +15,7 @@ from bedlevel.app.commands import reproduce
 from bedlevel.app.files.output import together, writing
 from bedlevel.app.report.parts import Page, Part
 from tests.app.fuzzing import FRAMES, PROBE_MODEL, SENSORS, STORED
-from tests.app.program import ENTRY, SMALL_ROD, attempt, finish, start, succeed
+from tests.app.program import ENTRY, SMALL_ROD, attempt, finish, refusal, start, succeed
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and /dev/full")
 
@@ -61,7 +61,6 @@ def wait_until(condition, process):
 @pytest.mark.parametrize(
     "args",
     [
-        ["example", "tee"],
         ["column", "-n", 5],
         ["estimate", PROBE_MODEL, FRAMES],
         ["sensor", "predict", SENSORS[0], PLANT],
@@ -74,6 +73,18 @@ def test_full_disk_keeps_the_older_file(args, linux, monkeypatch):
     assert "out: File too large" in fails_on_a_full_disk(100, *args, "-o", "out")
     succeed(*args, "-o", "out")
     assert contents() == {"out": succeed(*args).encode()}
+
+
+def test_example_keeps_an_edited_file():
+    text, path = succeed("example", "rod"), Path("probe.toml")
+    path.touch()
+    for _ in range(2):
+        succeed("example", "rod", "-o", path)
+        assert path.read_text("utf-8") == text
+    edited = text.encode() + "# at 20 °C".encode("cp1252")
+    path.write_bytes(edited)
+    assert "probe.toml differs from the example" in refusal("example", "rod", "-o", path)
+    assert path.read_bytes() == edited
 
 
 def test_full_disk_keeps_every_file_of_an_older_export():
@@ -120,7 +131,7 @@ def test_a_new_file_obeys_the_umask_and_an_older_one_keeps_its_mode():
     before = os.umask(0o027)
     try:
         for name in "out", "new":
-            succeed("example", "tee", "-o", name)
+            succeed("column", "-n", 5, "-o", name)
     finally:
         os.umask(before)
     assert [Path(name).stat().st_mode & 0o777 for name in ("out", "new")] == [0o604, 0o640]
