@@ -56,6 +56,33 @@ def cube(tmp_path):
     return make
 
 
+@pytest.mark.parametrize(("version", "binary"), [(4.1, 0), (4.1, 1), (2.2, 0)])
+@pytest.mark.parametrize(
+    ("earlier", "sign"), [([], -1), ([0], 1), ([0, 1, 2, 3], 1), ([0], -1)], ids=str
+)
+def test_electrode_is_every_face_of_its_group(cube, tmp_path, version, binary, earlier, sign):
+    """Between whole opposite sides, R = L / σA + 2z / A = 10 + 2 ohm, which P1 gives exactly."""
+    inputs, gmsh = cube(), pytest.importorskip("gmsh")
+    gmsh.initialize(interruptible=False)
+    gmsh.option.setNumber("General.Terminal", 0)
+    halves = [(3, gmsh.model.occ.addBox(0, y, 0, 0.1, 0.05, 0.1)) for y in (0, 0.05)]
+    gmsh.model.occ.fragment(halves[:1], halves[1:])
+    gmsh.model.occ.synchronize()
+    sides = [(x - 0.01, -1, -1, x + 0.01, 1, 1) for x in (0, 0.1)]
+    faces = [tag for side in sides for _, tag in gmsh.model.getEntitiesInBoundingBox(*side, 2)]
+    if earlier:
+        gmsh.model.addPhysicalGroup(2, [faces[k] for k in earlier], name="steel")
+    gmsh.model.addPhysicalGroup(2, [sign * faces[0], faces[1]], name="electrode_1")
+    gmsh.model.addPhysicalGroup(2, faces[2:], name="electrode_2")
+    gmsh.model.addPhysicalGroup(3, [1, 2], name="liquid")
+    for name, value in ("MeshSizeMin", 0.03), ("MshFileVersion", version), ("Binary", binary):
+        gmsh.option.setNumber(f"Mesh.{name}", value)
+    gmsh.model.mesh.generate(3)
+    gmsh.write(str(tmp_path / "body.msh"))
+    gmsh.finalize()
+    assert columns(succeed("forward", *inputs, "--direct"))["v_1_2_1"] == pytest.approx(12)
+
+
 @pytest.mark.parametrize(("version", "order"), [(4.1, 1), (2.2, 2)])
 def test_coarse_gmsh_cube_converges(cube, version, order):
     inputs = cube(version, order)

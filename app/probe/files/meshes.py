@@ -25,14 +25,14 @@ TETRAHEDRA = {b"4", b"11", b"29"}  # Gmsh's element types, of the first three or
 def read_mesh(path: Path) -> Mesh:
     """The tetrahedra of a Gmsh file, with its physical surfaces electrode_1, ... as electrodes."""
     with located(path):
-        data = _read_gmsh(path)
+        data, groups = _read_gmsh(path)
         if strangers := {c.type for c in data.cells if c.dim == 3 and "tetra" not in c.type}:
             raise InputError(f"it has {strangers.pop()} cells. Mesh it with tetrahedra alone.")
         blocks = [c.data[:, :4] for c in data.cells if "tetra" in c.type]
         if not blocks:
             raise InputError("it has no tetrahedra. Mesh it in 3D, with a physical volume.")
         _check_size(sum(map(len, blocks)))
-        patches = _electrodes(data)
+        patches = _electrodes(data, groups)
         cells = np.vstack(blocks)  # version 2.2 repeats an element for each of its physical groups
         cells = cells[np.sort(np.unique(group_rows(cells)[0], return_index=True)[1])]
         used, elements = np.unique(cells, return_inverse=True)
@@ -80,14 +80,43 @@ def _foresee_size(path: Path) -> None:
             _check_size(len(list(found)))
 
 
-def _read_gmsh(path: Path) -> Any:
+def _surface_groups(path: Path) -> dict[int, list[int]] | None:
+    """The surfaces in each physical group of version 4.1, or None for an older version.
+
+    meshio keeps only a surface's first group. A tag's sign is no more than an orientation.
+    """
+    with path.open("rb") as file:
+        any(line.startswith(b"$MeshFormat") for line in file)
+        version, binary, size = next(file).decode().split()
+        if version not in ("4", "4.1"):
+            return None
+        groups: dict[int, list[int]] = {}
+        if not any(line.startswith(b"$Entities") for line in file):
+            return groups
+
+        def read(kind: str, count: int) -> Any:
+            return np.fromfile(file, kind, count, sep="" if binary == "1" else " ").tolist()
+
+        for dimension, count in enumerate(read(f"u{size}", 4)[:3]):
+            for _ in range(count):
+                (entity,) = read("i4", 1)
+                read("f8", 6 if dimension else 3)  # its bounding box, or a point's place
+                for tag in read("i4", *read(f"u{size}", 1)):
+                    if dimension == 2:
+                        groups.setdefault(abs(tag), []).append(entity)
+                if dimension:
+                    read("i4", *read(f"u{size}", 1))  # the entities that bound it
+        return groups
+
+
+def _read_gmsh(path: Path) -> tuple[Any, dict[int, list[int]] | None]:
     require("meshio", "reading a mesh")
     import meshio
 
     try:
         _foresee_size(path)
         with redirect_stderr(io.StringIO()), warnings.catch_warnings(action="ignore"):
-            return meshio.gmsh.read(path)
+            return meshio.gmsh.read(path), _surface_groups(path)
     except (InputError, OSError):
         raise
     except Exception:  # meshio lets every kind of error out of a damaged file
@@ -96,7 +125,7 @@ def _read_gmsh(path: Path) -> Any:
         ) from None
 
 
-def _electrodes(data: Any) -> list[Ints]:
+def _electrodes(data: Any, groups: dict[int, list[int]] | None) -> list[Ints]:
     """The triangles (F, 3) of each electrode, in order of their numbers."""
     tags = {
         int(match[1]): tag
@@ -106,15 +135,16 @@ def _electrodes(data: Any) -> list[Ints]:
     if not tags or 0 in tags:
         raise InputError("name its electrodes' physical surfaces electrode_1, electrode_2, ...")
     check_count(max(tags))
-    physical = zip(data.cells, data.cell_data["gmsh:physical"], strict=True)
-    triangles = [
-        (cells.data[:, :3], marks) for cells, marks in physical if "triangle" in cells.type
-    ]
-    nothing = np.empty((0, 3), np.intp)
-    return [
-        np.vstack([nothing, *(faces[marks == tags.get(number)] for faces, marks in triangles)])
-        for number in range(1, max(tags) + 1)
-    ]
+    # An older version marks each triangle with its group, and version 4.1 with its surface.
+    marks = data.cell_data["gmsh:physical" if groups is None else "gmsh:geometrical"]
+    blocks = [k for k, cells in enumerate(data.cells) if "triangle" in cells.type]
+    patches = []
+    for number in range(1, max(tags) + 1):
+        tag = tags.get(number, np.nan)
+        wanted = [tag] if groups is None else groups.get(tag, [])
+        faces = [data.cells[k].data[np.isin(marks[k], wanted), :3] for k in blocks]
+        patches.append(np.vstack([np.empty((0, 3), np.intp), *faces]))
+    return patches
 
 
 def write_vtk(
