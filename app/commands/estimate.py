@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections import Counter
 from typing import Any
 
-from ..files.output import writing
+from ..files.output import answering
 from ..files.rows import number_lines, text_row
 from ..files.source import Source
 from ..probe.estimation import Estimator, later_names, value_names
@@ -22,7 +22,10 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     names, later = value_names(model.probe), later_names(model.probe, args.profile)
     defined = [*names, "status", "note", *later]
     counts = Counter(dict.fromkeys(["ok", "degraded", "no_interface", "rejected"], 0))
-    with open_table(source, model.probe.channel_names) as table, writing(args.output) as stream:
+    with (
+        open_table(source, model.probe.channel_names) as table,
+        answering(args.output, source.live) as write,
+    ):
         passing = table.passing(defined)
         header = text_row([table.header[k].strip() for k in passing] + defined)
         progress = Progress("estimating", 0 if source.live else source.path.stat().st_size)
@@ -35,8 +38,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
             after = list(zip(estimates.status, notes, strict=True))
             lines = number_lines(estimates.table(names), 6, before, after)
             ends = number_lines(estimates.table(later), 6)
-            stream.write(header + "".join(f"{a},{b}\n" for a, b in zip(lines, ends, strict=True)))
-            stream.flush()
+            write(header + "".join(f"{a},{b}\n" for a, b in zip(lines, ends, strict=True)))
             header = ""
             counts.update(estimates.status)
             progress.reached(table.characters)

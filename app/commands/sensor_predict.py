@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..files.output import writing
+from ..files.output import answering
 from ..files.plant.plant import Plant
 from ..files.plant.stream import stream_plant
 from ..files.plant.whole import read_plant
@@ -34,12 +34,11 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
         parts = stream_plant(plants[0], model.target, settled, model.tags, lab)
 
     counts = np.zeros(len(STATUS), int)
-    with writing(args.output) as stream:
+    with answering(args.output, plants[0].live) as write:
         for times, values, status in estimate_blocks(replace(model, sensor=sensor), parts):
             if not counts.any():
-                stream.write(text_row(["time"] * bool(times) + [*VALUES, "status"]))
+                write(text_row(["time"] * bool(times) + [*VALUES, "status"]))
             before, after = [[time] for time in times or []], [[STATUS[k]] for k in status]
-            stream.write(number_rows(values, 12, before, after))
-            stream.flush()
+            write(number_rows(values, 12, before, after))
             counts += np.bincount(status, minlength=len(STATUS))
     return {"rows": int(counts.sum()), **dict(zip(STATUS, counts.tolist(), strict=True)), **report}

@@ -1,4 +1,4 @@
-"""Files that are written whole or not at all.
+"""Files that are written whole or not at all, but for the answers to a stream.
 
 Text goes to a temporary file with no name, so that a kill during the work leaves nothing behind.
 At the end it is copied to a scratch file beside its destination, which is then renamed.
@@ -7,9 +7,10 @@ At the end it is copied to a scratch file beside its destination, which is then 
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TextIO
@@ -64,11 +65,14 @@ def _same(output: Path, source: Path) -> bool:
 
 
 @contextmanager
-def writing(path: Path | None, at_once: bool = False) -> Iterator[TextIO]:
-    """A UTF-8 text stream to `path`, or standard output. `at_once` exempts it from `together`."""
+def writing(path: Path | None, at_once: bool = False, live: bool = False) -> Iterator[TextIO]:
+    """A UTF-8 text stream to `path`, or standard output.
+
+    `at_once` exempts it from `together`. If `live`, the file itself is written, and grows.
+    """
     if path is None or str(path) == "-":
         yield sys.stdout
-    elif _is_device(path):  # A device or a pipe is written to, and never replaced.
+    elif live or _is_device(path):  # A device or a pipe is written to, and never replaced.
         with blamed_on(path), path.open("w", encoding="utf-8", newline="") as device:
             yield device
     elif at_once or (waiting := _waiting.get()) is None:
@@ -80,6 +84,20 @@ def writing(path: Path | None, at_once: bool = False) -> Iterator[TextIO]:
             waiting.append((path, stream))
             yield stream
             stream.flush()
+
+
+@contextmanager
+def answering(path: Path | None, live: bool) -> Iterator[Callable[[str], None]]:
+    """A function that writes and flushes. An older file stays until the first answer is made."""
+    with ExitStack() as stack:
+        opened = cache(lambda: stack.enter_context(writing(path, live=live)))
+
+        def write(text: str) -> None:
+            opened().write(text)
+            opened().flush()
+
+        yield write
+        opened()
 
 
 @contextmanager

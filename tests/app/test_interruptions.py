@@ -1,5 +1,6 @@
 """A full disk, a closed pipe or a signal leaves no part of a file, no worker and no traceback."""
 
+import io
 import os
 import resource
 import signal
@@ -156,23 +157,44 @@ def test_refusal_keeps_its_code_when_standard_error_is_full():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_signal_during_a_write(number):
-    reading, feeding = os.pipe()
-    os.write(feeding, PLANT.read_bytes())
-    process = start("sensor", "predict", SENSORS[1], "-", "-o", "out", stdin=reading)
+@pytest.mark.parametrize("live", [False, True])
+def test_signal_during_a_write(number, live):
+    """A pipe that is named is read as a file is, but lets the test hold the command half-way."""
+    header, *rows = FRAMES.read_text().splitlines(keepends=True)
+    lines = [header, *(rows[:3] if live else ["," * header.count(",") + "1\n"] * 5000)]
+    source = "-" if live else "/dev/stdin"
+    args = "estimate", PROBE_MODEL, source, "--network-only", "--jobs", 1
+    process = start(*args, "-o", "out", stdin=subprocess.PIPE)
+    process.stdin.write("".join(lines))
+    process.stdin.flush()
 
     def written():
+        if live:
+            return Path("out").read_text().count("\n") == len(lines)
         files = Path(f"/proc/{process.pid}/fd").iterdir()
         return any(f.readlink().is_relative_to(Path.cwd()) and f.stat().st_size for f in files)
 
     wait_until(written, process)
     process.send_signal(number)
+    process.wait()
     result = finish(process)
-    os.close(reading)
-    os.close(feeding)
-    expected = (130, "interrupted\n") if number == signal.SIGINT else (-number, "")
-    assert (result.code, result.err) == expected
+    assert result.code == (130 if number == signal.SIGINT else -number)
+    assert result.err.replace("estimating...\n", "") == "interrupted\n" * (number == signal.SIGINT)
+    answers = succeed("estimate", PROBE_MODEL, FRAMES, "--network-only").splitlines(keepends=True)
+    assert contents() == {"out": "".join(answers[:4]).encode() if live else b"old"}
+
+
+def test_error_in_a_stream_keeps_its_answers_or_else_the_older_file(monkeypatch):
+    def predict(text, *options):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+        return attempt("sensor", "predict", SENSORS[0], "-", *options)
+
+    assert predict("other,tags\n1,2\n", "-o", "out").code == 2
     assert contents() == {"out": b"old"}
+    lines = PLANT.read_text().splitlines(keepends=True)
+    second_header = lines[0].replace("\n", ",more\n")
+    assert "second header" in predict("".join([*lines[:9], second_header]), "-o", "out").err
+    assert contents() == {"out": predict("".join(lines[:9])).out.encode()}
 
 
 def test_ctrl_c_during_the_imports():
