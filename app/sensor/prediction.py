@@ -1,6 +1,7 @@
 """A sensor's estimates for a plant's rows."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +17,14 @@ def estimate_blocks(
     model: SensorModel, parts: Iterable[Plant]
 ) -> Iterator[tuple[list[str] | None, Floats, Ints]]:
     """Times, (estimate, low, high) (N, 3) and status (N,), for consecutive parts of one log."""
-    stream = SensorStream(model.sensor)
-    for part in without_repeats(parts) if model.reading.held_target else parts:
+    memory: dict[str, Any] = {}
+    for part in parts:
+        memory = memory if part.memory is None else part.memory
+        if not memory:
+            memory.update(stream=SensorStream(model.sensor), target=np.nan)
+        stream, last, memory["target"] = memory["stream"], memory["target"], part.target[-1]
+        if model.reading.held_target:
+            part = without_repeats(part, last)
         for start in range(0, len(part.target), BLOCK):
             rows = slice(start, start + BLOCK)
             results = stream.feed(part.values[rows], part.target[rows], part.restarts[rows])

@@ -1,6 +1,5 @@
 """Historians often repeat a lab result in every row until the next one comes."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +10,10 @@ from ..runtime.errors import warn
 REPEATED = 2 / 3  # A result that is held for three rows or more repeats in this share of them.
 
 
-def without_repeats(parts: Iterable[Plant]) -> Iterator[Plant]:
-    """Consecutive parts of one log, in which only a changed value of the target is a result."""
-    last = np.nan
-    for part in parts:
-        repeats = np.diff(part.target, prepend=last) == 0
-        last = part.target[-1]
-        yield replace(part, target=np.where(repeats, np.nan, part.target))
+def without_repeats(plant: Plant, last: float = np.nan) -> Plant:
+    """Only a changed value of the target is a result. `last` is its value in the row before."""
+    repeats = np.diff(plant.target, prepend=last) == 0
+    return replace(plant, target=np.where(repeats, np.nan, plant.target))
 
 
 def with_true_results(plant: Plant) -> Plant:
@@ -36,4 +32,4 @@ def with_true_results(plant: Plant) -> Plant:
         return plant
     report = plant.report | {"repeats_of_the_target_dropped": int(np.count_nonzero(steps == 0))}
     reading = replace(plant.reading, held_target=True)
-    return replace(next(without_repeats([plant])), reading=reading, report=report)
+    return replace(without_repeats(plant), reading=reading, report=report)

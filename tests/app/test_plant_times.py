@@ -173,7 +173,7 @@ def test_a_stream_answers_before_the_next_line_and_survives_bad_ones(monkeypatch
         (f"{at(1800)},4,", [NAN, 4]),
         (f"{at(2400)},5,5,5", [NAN]),
         (f"{at(9e8)},6,", [6]),
-        (f"{at(3600)},7,", [7]),
+        (f"{at(3600)},7,", [NAN, 7]),
         (f"{at(0)},8,", []),
         (f"{at(4200)},9,", [9]),
     ]

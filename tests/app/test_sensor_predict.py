@@ -2,6 +2,7 @@
 
 import io
 import json
+from itertools import product
 
 import numpy as np
 import pytest
@@ -54,6 +55,30 @@ def test_rows_fed_one_at_a_time(model, rough, monkeypatch):
     text = model.with_name("plant.csv").read_bytes()
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text)))
     same(columns(succeed("sensor", "predict", model, "-")), whole)
+
+
+@pytest.mark.parametrize(
+    ("place", "years"),
+    [
+        *product([0, 3, 100, 152], [[2042], [2042] * 2, [2042] * 10, [2042, 2050, 2035]]),
+        *product([3, 100, 152], [[1999] * 2]),  # At the very start, these are a true shutdown.
+    ],
+    ids=str,
+)
+def test_wrongly_dated_lines_cost_only_themselves(model, rough, monkeypatch, place, years):
+    """The other rows get the answers of a file without those lines, also just after a shutdown."""
+    rough, wrong = part(rough, np.r_[max(place - 20, 0) : place + 25]), min(place, 20)
+    kept = np.r_[:wrong, wrong + len(years) : len(rough["y"])]
+    expected = predict(model, part(rough, kept))
+    year = rough["time"][0][:4]
+    for k, other in enumerate(years, wrong):
+        rough["time"][k] = f"{other}{rough['time'][k][4:]}"
+    text = save(model.with_name("stream.csv"), rough).read_bytes()
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text)))
+    found = columns(succeed("sensor", "predict", model, "-"))
+    found = part(found, np.char.startswith(found["time"], year))
+    assert found["time"].tolist() == expected["time"].tolist()
+    same(found, expected)
 
 
 def test_a_lab_file_with_times_off_the_grid(model, rough, tmp_path):

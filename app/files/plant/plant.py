@@ -36,6 +36,7 @@ class Plant:
     restarts  (N,)    true at the first row, and at the first after each shutdown
     times     (N,)    as they are printed, or None
     report    summary entries that count and name what was set aside or taken as missing
+    memory    in a stream, where its user keeps all state: it is wound back after a wrong date
     """
 
     tags: list[str]
@@ -45,3 +46,4 @@ class Plant:
     times: list[str] | None = None
     reading: Reading = field(default_factory=Reading)
     report: dict[str, Any] = field(default_factory=dict)
+    memory: dict[str, Any] | None = None

@@ -1,7 +1,9 @@
 """A plant's rows from a live line, each as soon as it can be answered."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +21,7 @@ from .stamps import HOUR, SECOND, choose_order, read_in_order
 from .table import PlantTable
 
 OPENING = 6  # This many times are enough to show that a stream is too coarse, or runs backwards.
+STRAYS = 10  # This many lines in a row may be wrongly dated. More show that the time has jumped.
 
 
 def stream_plant(
@@ -39,7 +42,22 @@ def stream_plant(
             feed.missing = 0
             settled = replace(reading, date_order=feed.order)
             readings, results = values[:, :-1], values[:, -1]
-            yield Plant(list(tags), readings, results, steps.restarts, texts, settled, report)
+            part = Plant(list(tags), readings, results, steps.restarts, texts, settled, report)
+            yield replace(part, memory=feed.run.memory)
+
+
+@dataclass
+class _Run:
+    """What the lines up to the time `last` have left behind, and a wrong date must not spoil."""
+
+    grid: Grid
+    pending: Floats  # the open row
+    latest: Floats  # the last line
+    zone: Floats  # the last line's local time less its time, and its offset
+    last: float = -np.inf
+    done: int = 0
+    lab: Lab | None = None
+    memory: dict[str, Any] = field(default_factory=dict)
 
 
 class _Feed:
@@ -54,14 +72,13 @@ class _Feed:
         self._model_gap = (reading.gap or 0) * SECOND
         step = self._step or np.inf
         self._gap = max(self._model_gap or GAP_STEPS * step, 2 * step)
-        self._grid, self._done = Grid(self._step, self._gap, width), 0
-        self._pending = self._latest = np.full(width, np.nan)  # the open row, and the last line
-        self._last = self._before = -np.inf  # the last two times that were used
+        empty = np.full(width, np.nan)
+        self.run = _Run(Grid(self._step, self._gap, width), empty, empty, np.array([0, np.nan]))
+        self._left: list[tuple[int, _Run]] = []  # the runs that a jump in time left, and when
+        self._count = 0  # lines with a time
         self._local = np.full(3, np.nan)  # the last three stamps
-        self._zone = np.array([0, np.nan])  # the last line's local time less its time, and offset
         self._opening: list[float] = []
         self._hours: set[float] = set()
-        self._lab: Lab | None = None
 
     def rows(
         self, table: PlantTable, columns: list[int]
@@ -74,28 +91,48 @@ class _Feed:
             values, line = np.append(rows.block.values[0], np.nan)[columns], rows.block.lines[0]
             self.missing += int(np.isnan(values[:-1]).sum())
             stamp = np.full(4, np.nan) if rows.stamps is None else rows.stamps[0]
-            time, zone = self._time(stamp) if self._clock else (self._done, self._zone)
-            if self._lab_log and not self._lab:
-                self._lab = self._open_lab(self._lab_log, stamp[3:])
-            if self._before < time < self._last - self._gap:
-                warn(f"line {line} goes back in time, so the line before had a wrong time.")
-                yield from self._advance(np.empty(0), values * np.nan, zone)
-                self._grid, self._done = Grid(self._step, self._gap, len(values)), 0
-                self._last = self._before
-            if time > self._last:
-                self._before, self._last, self._latest = self._last, time, values
+            time, zone = self._time(stamp) if self._clock else (self.run.done, self.run.zone)
+            if self._lab_log and not self.run.lab:
+                self.run.lab = self._open_lab(self._lab_log, stamp[3:])
+            self._count += 1
+            if abs(time - self.run.last) > self._gap:
+                yield from self._jump(time, line)
+            if time > self.run.last:
+                self.run.last, self.run.latest = time, values
                 yield from self._advance(np.array([time], float), values, zone)
-            elif time == self._last and self._grid.open:  # of two readings, the first stands
-                self._latest = _over(self._latest, values)
-                self._pending = _over(self._latest, self._pending)
+            elif time == self.run.last and self.run.grid.open:  # of two readings, the first stands
+                self.run.latest = _over(self.run.latest, values)
+                self.run.pending = _over(self.run.latest, self.run.pending)
             else:
-                what = "a repeated time" if time == self._last else "a time that is out of order"
+                what = "a repeated time" if time == self.run.last else "a time that is out of order"
                 warn(f"line {line} has {what}, so it is not used.")
         self._check_opening()
-        yield from self._advance(np.empty(0), self._pending * np.nan, self._zone)
+        yield from self._close()
+
+    def _jump(self, time: float, line: int) -> Iterator[tuple[Steps, Floats, list[str] | None]]:
+        """Go on from the run that ends last before this time, be it one that was lately left.
+
+        A wrong date looks like a shutdown until a later line belies it, so the run is kept a while.
+        """
+        self._left = [(when, run) for when, run in self._left if self._count - when <= STRAYS]
+        earlier = [run for run in (self.run, *(run for _, run in self._left)) if run.last < time]
+        if not earlier:
+            return
+        chosen = max(earlier, key=lambda run: run.last)
+        self._left = [(when, run) for when, run in self._left if run is not chosen]
+        if chosen is not self.run:
+            warn(f"line {line} goes on from an earlier one, so those between had wrong times.")
+            self._left.append((self._count, deepcopy(self.run)))
+            yield from self._close()
+            self.run = chosen
+        if time - chosen.last > self._gap:
+            self._left.append((self._count, deepcopy(chosen)))
+
+    def _close(self) -> Iterator[tuple[Steps, Floats, list[str] | None]]:
+        return self._advance(np.empty(0), self.run.pending * np.nan, self.run.zone)
 
     def _time(self, stamp: Floats) -> tuple[float, Floats]:
-        """The line's time, and its `_zone`."""
+        """The line's time, and its `zone` as in `_Run`."""
         order = self.order if self._order_used else choose_order(stamp[None, :3], self.order)
         self.order, self._order_used = order or self.order, bool(order)
         local, offset = read_in_order(stamp[None, :3], order)[0], stamp[3]
@@ -104,9 +141,9 @@ class _Feed:
         if self._clock.local and np.isnan(offset) and 2 in turns(self._local):
             warn("the clock was put back. The repeated hour is kept.")
             self._hours.add(local // HOUR * HOUR)
-            if self._lab and self._lab_log:
+            if self.run.lab and self._lab_log:
                 self._lab_log.align(self._hours)
-                self._lab.times = self._lab_log.series(self._lab_tag)[0]
+                self.run.lab.times = self._lab_log.series(self._lab_tag)[0]
         lead = -HOUR * len(self._hours) if np.isnan(offset) else offset
         if len(self._opening) < OPENING and not np.isnan(local):
             self._opening.append(local - lead)
@@ -136,15 +173,16 @@ class _Feed:
         self, times: Floats, values: Floats, zone: Floats
     ) -> Iterator[tuple[Steps, Floats, list[str] | None]]:
         """The rows that one reading completes. With no time, the open row is closed."""
-        rows, steps = self._grid.place(times, last=not len(times))
+        run = self.run
+        rows, steps = run.grid.place(times, last=not len(times))
         table = np.full((len(steps.times) + 1, len(values)), np.nan)
-        table[0] = self._pending
-        table[rows - self._done] = _over(values, table[rows - self._done])
-        zones = np.where(steps.times[:, None] < times.min(initial=np.inf), self._zone, zone)
-        self._pending, self._done, self._zone = table[-1], self._done + len(steps.times), zone
+        table[0] = run.pending
+        table[rows - run.done] = _over(values, table[rows - run.done])
+        zones = np.where(steps.times[:, None] < times.min(initial=np.inf), run.zone, zone)
+        run.pending, run.done, run.zone = table[-1], run.done + len(steps.times), zone
         if len(steps.times):
-            if self._lab:
-                self._lab.join(steps, self._step, table[:-1, -1])
+            if run.lab:
+                run.lab.join(steps, self._step, table[:-1, -1])
             local, offsets = steps.times + zones[:, 0], zones[:, 1]
             texts = self._clock.texts(local, offsets) if self._clock else None
             yield steps, table[:-1], texts
