@@ -31,6 +31,16 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message.rstrip('.')}. See {self.prog} --help.")
 
 
+class _OneTarget(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
+        if namespace.target is not None:
+            raise InputError(
+                f"--target is given twice, as {namespace.target} and {values}."
+                " A sensor has one target, so run the command once for each."
+            )
+        namespace.target = values
+
+
 def _bounded(kind: type, low: float, high: float = math.inf) -> Callable[[str], float]:
     def number(text: str) -> float:
         value: float = kind(text)
@@ -205,7 +215,7 @@ def _plant_options(add: Add) -> None:
 
 
 def _search_options(add: Add) -> None:
-    add("--target", required=True, metavar="TAG", help="the variable to estimate")
+    add("--target", action=_OneTarget, required=True, metavar="TAG", help="the variable to estimate")
     add("--recipe", choices=["default", "paper"], default="default")
     add("--exclude", action="append", default=[], metavar="TAGS", help="tags to leave out, as a,b")
     add("--max-delay", type=_limited("max_delay"), metavar="ROWS", help="default: up to 60")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.app.plants import delays, drifting, fit, log, predict, rms, stamps, without
-from tests.app.program import columns, succeed
+from tests.app.program import columns, refusal, save, succeed
 
 CAUSES = {"a": 0, "b": 3}
 
@@ -19,6 +19,14 @@ def test_a_held_target_counts_only_where_it_changes(tmp_path):
     model, found = fit(tmp_path, held)
     assert found["repeats_of_the_target_dropped"] == 2200
     np.testing.assert_array_equal(predict(model, held)["estimate"], expected)
+
+
+@pytest.mark.parametrize("action", ["rank", "fit"])
+def test_a_second_target_is_refused(tmp_path, action):
+    plant, out = save(tmp_path / "plant.csv", log()), tmp_path / "out"
+    message = refusal("sensor", action, plant, "--target", "y", "--target=a", "-o", out)
+    assert "--target is given twice, as y and a" in message
+    assert not out.exists()
 
 
 def test_a_slow_rounded_target_is_not_taken_for_held(tmp_path):
