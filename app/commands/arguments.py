@@ -211,11 +211,14 @@ def _plant_options(add: Add) -> None:
     add("plant", type=Path, nargs="+", metavar="PLANT", help="one or more files of the plant's log")
     add("--lab", type=Path, metavar="FILE", help="timed values of the target")
     add("--missing", action="append", default=[], metavar="VALUE", help="stands for no reading")
+    add("--good", action="append", default=[], metavar="CODES", help="good quality codes, as 0,1")
     add("--date-order", choices=["dmy", "mdy", "ymd"], help="for dates that leave it open")
 
 
 def _search_options(add: Add) -> None:
-    add("--target", action=_OneTarget, required=True, metavar="TAG", help="the variable to estimate")
+    add(
+        "--target", action=_OneTarget, required=True, metavar="TAG", help="the variable to estimate"
+    )
     add("--recipe", choices=["default", "paper"], default="default")
     add("--exclude", action="append", default=[], metavar="TAGS", help="tags to leave out, as a,b")
     add("--max-delay", type=_limited("max_delay"), metavar="ROWS", help="default: up to 60")

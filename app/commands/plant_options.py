@@ -22,7 +22,9 @@ def reading(args: Namespace, settled: Reading) -> Reading:
     """What a model has settled, overlaid with the options. A word is missing in any case."""
     codes = [parse_number(text, "," if "," in text else ".") for text in args.missing]
     missing = sorted({*settled.missing, *(code for code in codes if math.isfinite(code))})
-    return replace(settled, missing=missing, date_order=args.date_order or settled.date_order)
+    good = [code.strip() for text in args.good for code in text.split(",")] or settled.good
+    order = args.date_order or settled.date_order
+    return replace(settled, missing=missing, date_order=order, good=good)
 
 
 def plant_to_learn_from(args: Namespace) -> Plant:

@@ -1,5 +1,7 @@
 """A soft sensor's file."""
 
+from typing import Any
+
 import numpy as np
 
 from ...learn.sensor.stream import SensorStream
@@ -29,4 +31,10 @@ def _try_out(model: SensorModel) -> None:
     SensorStream(sensor).feed(centres[:, :-1], centres[:, -1], np.arange(3) == 0)
 
 
-SENSOR_MODEL = Format("bedlevel sensor model", 1, SensorModel, "sensor fit", _try_out)
+def _with_no_good_codes(document: dict[str, Any]) -> dict[str, Any]:
+    return document | {"reading": document["reading"] | {"good": []}}
+
+
+SENSOR_MODEL = Format(
+    "bedlevel sensor model", 2, SensorModel, "sensor fit", _try_out, {}, {1: _with_no_good_codes}
+)

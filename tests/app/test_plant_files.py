@@ -186,7 +186,7 @@ def test_words(files):
 @pytest.mark.parametrize(("good", "bad"), [("Good", "Bad - comm"), (192, 0), (0, 24)])
 def test_long_form_with_a_quality(files, good, bad):
     rows = [(600 * k, "a", k, bad if k == 1 else good) for k in range(4)] + [(700, "y", 5, good)]
-    plant = files.read(log(rows, "Timestamp,Tag Name,Value,Quality"))
+    plant = files.read(log(rows, "Timestamp,Tag Name,Value,Quality"), good=["0"] * (good == 0))
     assert_array_equal(plant.values[:, 0], [0, NAN, 2, 3])
     assert_array_equal(plant.target, [NAN, 5, NAN, NAN])
     assert plant.report["taken_as_missing"] == [

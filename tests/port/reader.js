@@ -253,7 +253,8 @@ const [modelText, tableText] = process.argv.slice(2).map((path) => fs.readFileSy
 const model = JSON.parse(modelText);
 const tables = { "bedlevel probe model": probeTable, "bedlevel sensor model": sensorTable };
 const table = tables[model.format];
-if (!table || model.version !== 1) throw new Error("unknown format or version");
+const versions = table === sensorTable ? [1, 2] : [1];
+if (!table || !versions.includes(model.version)) throw new Error("unknown format or version");
 const [header, ...cells] = tableText.trim().split(/\r?\n/).map((line) => line.split(","));
 const lines = cells.map((row) => Object.fromEntries(header.map((name, i) => [name, row[i]])));
 for (const row of table(model, lines)) console.log(row.join(","));

@@ -18,7 +18,6 @@ TAG_HEADINGS = (
     "tag tagname tagid variable point pointname parameter signal sensor item channel name"
 )
 VALUE_HEADINGS = "value val tagvalue reading result measurement wert"
-QUALITY_HEADINGS = "quality opcquality qualitycode status flag"
 _LONG_FORM = set(f"{TAG_HEADINGS} {VALUE_HEADINGS}".split())
 
 

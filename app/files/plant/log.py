@@ -1,6 +1,5 @@
 """One plant file, held whole: its readings and their times."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +12,6 @@ from .plant import Reading
 from .spacing import hours_repeated, turns
 from .stamps import HOUR, choose_order, read_in_order
 from .table import PlantTable
-from .words import bad_qualities
 
 MOST_UNREAD = 0.1  # If a greater share of the lines cannot be read, the format is in doubt.
 
@@ -58,10 +56,7 @@ class Log:
             stamps.append(np.empty((0, 4)) if rows.stamps is None else rows.stamps[kept])
             if table.tag_column is not None:
                 owners.append(rows.tags[kept, 0])
-            if table.quality_column is not None:
-                words: dict[str, str] = {}  # one string for each, not for each row
-                cells = rows.block.cells[kept, table.quality_column]
-                marks += [words.setdefault(cell, cell.strip()) for cell in cells]
+            marks.append([quality.marks(rows.block.cells)[kept] for quality in table.qualities])
         total = limit.rows
         if len(self.unread) > max(MOST_UNREAD * total, 2) or len(self.unread) == total > 0:
             raise InputError(
@@ -73,10 +68,9 @@ class Log:
             raise InputError("it has a header but no rows. Add at least one.")
         self.values = np.frombuffer(self._buffer).reshape(len(self._lines), len(table.columns))
         self.owners = np.concatenate(owners) if owners else None
-        if self.owners is not None and (bad := set(bad_qualities(Counter(marks)))):
-            condemned = np.array([mark in bad for mark in marks]) & ~np.isnan(self.values[:, 0])
-            reasons = [f"quality {marks[k]}" for k in np.flatnonzero(condemned)]
-            table.words.discard(self.values[:, 0], self.owners, condemned, reasons)
+        tags = rows.tags if self.owners is None else self.owners[:, None]
+        for quality, blocks in zip(table.qualities, zip(*marks, strict=True), strict=True):
+            quality.apply(np.concatenate(blocks), self.values, tags, table.words, live=False)
 
     def date(self, order: str | None) -> str | None:
         """Read the times. Returns the date order if it mattered; `order` settles an open one."""

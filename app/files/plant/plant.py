@@ -16,6 +16,7 @@ class Reading:
     decimal      the decimal mark
     missing      values that stand for no reading
     held_target  whether the log repeats each result until the next, so that only changes count
+    good         the quality codes that mark a good reading
     """
 
     step: float | None = None
@@ -24,6 +25,7 @@ class Reading:
     decimal: str | None = None
     missing: list[float] = field(default_factory=list)
     held_target: bool = False
+    good: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

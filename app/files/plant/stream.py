@@ -88,6 +88,9 @@ class _Feed:
                 warn(f"{fault}, so it is not used.")
             if not rows.timed.any():
                 continue
+            for quality in table.qualities:
+                marks = quality.marks(rows.block.cells)
+                quality.apply(marks, rows.block.values, rows.tags, table.words, live=True)
             values, line = np.append(rows.block.values[0], np.nan)[columns], rows.block.lines[0]
             self.missing += int(np.isnan(values[:-1]).sum())
             stamp = np.full(4, np.nan) if rows.stamps is None else rows.stamps[0]

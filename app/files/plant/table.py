@@ -14,8 +14,9 @@ from ..numbers import decimal_mark, is_number
 from ..reader import Block, Table, is_comment, split_cells
 from ..source import Source
 from ..tags import match_tags, tag_key
-from .header import QUALITY_HEADINGS, TAG_HEADINGS, VALUE_HEADINGS, find_header, is_reading, stem
+from .header import TAG_HEADINGS, VALUE_HEADINGS, find_header, is_reading, stem
 from .plant import Reading
+from .quality import Quality, long_flags, wide_flags
 from .time_columns import find_clock, names_time
 from .words import Words
 
@@ -50,6 +51,7 @@ class PlantTable(Table):
     tags        the names of the columns that are read; in the long form, of the tags met so far
     known_tags  the same, with the columns that are not read as well
     skipped     the columns that number the rows or have no heading, and why
+    qualities   the flags on the readings, which are left to the caller to apply
     footers     rows such as totals that were skipped
     """
 
@@ -74,16 +76,22 @@ class PlantTable(Table):
         mark = self.mark or decimal_mark(c for k in list(sample)[:50] for c in sample[k][:9])
         self.clock = find_clock(self.header, free, mark)
         rest = [k for k in sample if not (self.clock and k in self.clock.columns)]
-        self.tag_column = self.quality_column = None
+        self.tag_column = None
         self.skipped: dict[str, str] = {}
         if self.clock and not claimed and (pair := self._long_form(rest, sample)):
             self.tag_column, self.columns = pair[0], [pair[1]]
-            self.quality_column = self._headed(QUALITY_HEADINGS)
+            further = [k for k in rest if k not in pair]
+            schemes = [{k: 0} for k in long_flags(self.header, further)]
+            unused = [self.header[k] for k in further if {k: 0} not in schemes]
+            self.skipped = dict.fromkeys(filter(None, unused), "not used in the long form")
         else:
-            self.columns = self._tag_columns(rest, sample, claimed)
-        offered = [self.header[k] for k in self.columns]
-        if inputs is not None and self.tag_column is None:
-            self.columns = [k for k in self.columns if k in claimed]
+            flags = wide_flags(self.header, {k: sample[k] for k in rest if k not in claimed})
+            self.columns = self._tag_columns([k for k in rest if k not in flags], sample, claimed)
+            offered = [self.header[k] for k in self.columns]
+            self.columns = [k for k in self.columns if inputs is None or k in claimed]
+            places = {k: place for place, k in enumerate(self.columns)}
+            schemes = [{k: places[owner] for k, owner in flags.items() if owner in places}]
+        self.qualities = [Quality(self.header[min(s)], s, reading.good) for s in schemes if s]
         self.tags = [self.header[k] for k in self.columns] if self.tag_column is None else []
         self.known_tags = offered if self.tag_column is None else self.tags
         self._numbering: dict[str, int] = {}
@@ -110,6 +118,7 @@ class PlantTable(Table):
         if tag is not None and value is not None:
             return tag, value
         numeric = [k for k in rest if any(map(is_number, sample[k])) and self.header[k]]
+        numeric = [k for k in numeric if not long_flags(self.header, [k])] or numeric
         naming = [k for k in rest if k == tag or self._stems & set(map(stem, sample[k]))]
         return (naming[0], numeric[0]) if naming and len(numeric) == 1 else None
 

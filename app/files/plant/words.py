@@ -15,14 +15,9 @@ SENTINELS = (-9999.0, -99999.0)  # Historians customarily write these for no rea
 MOST_WORDS = 20  # Only this many are named for one tag, so that free text cannot fill the memory.
 
 _ON, _OFF = "on true yes open running run", "off false no closed stopped stop"
-_SWITCHES = dict.fromkeys(_ON.split(), 1.0) | dict.fromkeys(_OFF.split(), 0.0)
+SWITCHES = dict.fromkeys(_ON.split(), 1.0) | dict.fromkeys(_OFF.split(), 0.0)
 DRESSED = re.compile(r"([<>≤≥]=?)?\s*([-+−]?[\d.,]*\d)\s*(%|°[CF]?|(?<=\s)[^\d\s]\S{0,9})?")
 _NEGATIVE = re.compile(r"\((\d+[.,][\d.,]+)\)|(\d[\d.,]*)-")  # as in accounts
-_BAD_QUALITY = re.compile(
-    r"bad|uncertain|question|doubt|suspect|invalid|err|fail|fault|stale|timeout|offline"
-    r"|not? ?(good|ok|data|connected)|^false$",
-    re.IGNORECASE,
-)
 
 
 class Words:
@@ -69,7 +64,7 @@ class Words:
         if negative := _NEGATIVE.fullmatch(text):
             return -parse_number(negative[1] or negative[2], mark or ".")
         if not (match := DRESSED.fullmatch(text)):
-            return math.nan if plain else _SWITCHES.get(text.casefold(), math.nan)
+            return math.nan if plain else SWITCHES.get(text.casefold(), math.nan)
         limit, number, unit = match.groups()
         worded = unit and unit[0] not in "%°"
         if unit and ((plain and worded) or self._units.setdefault(tag, unit) != unit):
@@ -86,14 +81,3 @@ class Words:
     def _count(self, tag: int, word: str, count: int) -> None:
         words = self.missing[tag]
         words[word[:30] if word in words or len(words) < MOST_WORDS else "other words"] += count
-
-
-def bad_qualities(counts: dict[str, int]) -> list[str]:
-    """Which marks in a quality column condemn their readings.
-
-    Historians disagree on codes: 0 is good in some and bad in others. So OPC's 192 to 219 are good
-    if they occur, and otherwise the commonest code is.
-    """
-    codes = sorted(filter(str.isdecimal, counts), key=counts.__getitem__)
-    good = [code for code in codes if 192 <= int(code) <= 219] or codes[-1:]
-    return [mark for mark in counts if _BAD_QUALITY.search(mark) or mark in {*codes} - {*good}]

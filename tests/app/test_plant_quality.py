@@ -1,0 +1,110 @@
+"""A reading that its historian flags is no reading."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from bedlevel.app.runtime.errors import InputError
+from tests.app import plants
+from tests.app.plant_logs import Files, assert_same, log
+from tests.app.program import columns, succeed
+
+FLAGGED = [False, True, True, True, False, True]  # Bad readings are the commoner.
+BLANKED = [0, np.nan, np.nan, np.nan, 4, np.nan]
+
+
+@pytest.fixture
+def files(tmp_path):
+    return Files(tmp_path)
+
+
+def long(headings, good, bad):
+    rows = [(600 * k, "a", k, bad if flag else good) for k, flag in enumerate(FLAGGED)]
+    return log([*rows, (0, "y", 5, good)], f"time,tag,value,{headings}")
+
+
+def wide(heading, good, bad):
+    rows = [(600 * k, k % 3, k, bad if flag else good) for k, flag in enumerate(FLAGGED)]
+    return log(rows, f"time,y,a,{heading}")
+
+
+@pytest.mark.parametrize(
+    ("headings", "good", "bad", "codes"),
+    [
+        ("IP_TREND_QSTATUS", "Good", "Bad", []),
+        ("StatusCode", "GoodClamped", "BadSensorFailure", []),
+        ("Good,Questionable", "True,False", "False,False", []),
+        ("Good,Questionable", "True,False", "True,True", []),
+        ("QualityDetail", 192, 24, []),
+        ("Quality", 192, 216, ["192"]),
+        ("Quality,QualityDetail", "0,192", "16,192", ["0"]),
+    ],
+)
+def test_long_form(files, headings, good, bad, codes):
+    plant = files.read(long(headings, good, bad), good=codes, step=600)
+    assert_array_equal(plant.values[:, 0], BLANKED)
+    assert plant.target[0] == 5
+
+
+@pytest.mark.parametrize("heading", ["a quality", "A.Status", "a_flag", "a (Quality)"])
+@pytest.mark.parametrize(
+    ("good", "bad", "codes"), [("Good", "Bad", []), (192, 0, []), ("", "bad", []), (0, 16, ["0"])]
+)
+def test_wide_form_in_a_file_and_a_stream(files, heading, good, bad, codes):
+    text = wide(heading, good, bad)
+    plant = files.read(text, good=codes, step=600)
+    assert plant.tags == ["a"]
+    assert_array_equal(plant.values[:, 0], BLANKED)
+    assert_array_equal(plant.target, np.arange(6) % 3)
+    assert_same(files.stream(text, **vars(plant.reading)), plant)
+
+
+def test_codes_do_not_hide_a_long_form_with_unknown_headings(files):
+    text = long("quality", 192, 24).replace("tag,", "path,")
+    assert_array_equal(files.read(text, step=600).values[:, 0], BLANKED)
+
+
+def test_no_code_is_good_for_being_common(files):
+    for text in long("Quality", 0, 16), wide("a quality", 0, 16):
+        with pytest.raises(InputError, match=r"uality holds .* 0, 16.*--good"):
+            files.read(text)
+    with pytest.raises(InputError, match="--good"):
+        files.stream(wide("a quality", 0, 16), step=600)
+
+
+def test_one_code_throughout_flags_nothing(files, capsys):
+    assert_array_equal(files.read(long("Validity", 1, 1)).values[:, 0], range(6))
+    assert "Validity is 1 throughout" in capsys.readouterr().err
+
+
+def test_a_garbled_flag_costs_a_stream_one_reading(files):
+    plant = files.stream(wide("a quality", "Good", "Go#d"), step=600)
+    assert_array_equal(plant.values[:, 0], BLANKED)
+
+
+@pytest.mark.parametrize("column", [("a status", "On", "Off"), ("a quality", 0.97, 0.9)])
+def test_a_tag_that_is_named_like_a_flag(files, column):
+    plant = files.read(wide(*column))
+    assert plant.tags == ["a", column[0]]
+    assert_array_equal(plant.values[:, 0], range(6))
+
+
+def test_a_further_column_is_named(files):
+    aside = files.read(long("origin", "scan", "typed")).report["set_aside"]
+    assert aside == [{"tag": "origin", "reason": "not used in the long form"}]
+
+
+def test_a_model_keeps_its_good_codes(tmp_path, monkeypatch):
+    table, bad = plants.log(tags="ab"), np.arange(600) % 50 == 7
+    flagged = table | {"a": table["a"] + bad, "a quality": np.where(bad, 16, 0)}
+    model, _ = plants.fit(tmp_path, flagged, "--good", "0,1", "--learner", "linear")
+    assert json.loads(model.read_text())["reading"]["good"] == ["0", "1"]
+    expected = plants.predict(model, table | {"a": np.where(bad, np.nan, table["a"])})["estimate"]
+    assert_array_equal(plants.predict(model, flagged)["estimate"], expected)
+    text = model.with_name("plant.csv").read_bytes()
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text)))
+    live = columns(succeed("sensor", "predict", model, "-"))
+    np.testing.assert_allclose(live["estimate"], expected)
