@@ -28,7 +28,7 @@ from .scoring import scored
 PILOT = Plan([14], 1, 20)  # It need only show which frames are hard.
 SPREAD = Plan((12, 16), 2, 30)  # The bins of the intervals correct what it gets wrong.
 SIDE_FRAMES = 10_000  # More frames gain nothing for any head but that of the depth.
-DOUBTED_SHARE = 0.3  # More of them cost the usual tanks accuracy, and gain the others none.
+HARD = 2.0  # Less leaves the networks too sure of a weak bed, and more blunts a precise probe.
 FALSE_ALARMS = 0.01  # Fewer would let the networks give over a tenth of uniform tanks a level.
 
 
@@ -61,20 +61,15 @@ def simulated_networks(
     """Networks that give each frame its own interval, and tell a uniform tank apart.
 
     Least squares would spend the depth's networks on the frames that no estimator can read. So
-    they learn from only the easier of the doubted tanks, and the other heads learn from all.
+    they learn from only some of the hardest tanks, and the other heads learn from all.
     """
     rng, seen = np.random.default_rng(seed), lessons.as_filed
     if lessons.doubted:
         joined = map(Labelled.joined, seen, lessons.doubted)
         seen = [part.rows(rng.permutation(len(part.frames))) for part in joined]
     features, validation = profile_features(probe, seen[0].frames), seen[1]
-    some, taught = [part.rows(slice(SIDE_FRAMES)) for part in seen], lessons.as_filed
-    if lessons.doubted:
-        pilot = train_depth_head(features, PILOT, some, seed, workers)
-        guess = _train_spread_head(pilot, some, seed, workers)
-        taught = [
-            _with_easier(guess, *pair, rng) for pair in zip(taught, lessons.doubted, strict=True)
-        ]
+    some = [part.rows(slice(SIDE_FRAMES)) for part in seen]
+    taught = _thinned(features, lessons, some, rng, seed, workers) if lessons.doubted else seen
     depth = train_depth_head(features, plan, taught, seed, workers)
     spread = _train_spread_head(depth, seen, seed, workers)
     keys, errors = spread.predict(validation.frames), _errors(depth, validation)
@@ -93,13 +88,27 @@ def simulated_networks(
     )
 
 
-def _with_easier(
-    spread: Head, as_filed: Labelled, doubted: Labelled, rng: np.random.Generator
-) -> Labelled:
-    """Add each doubted frame with a chance that falls as the variance of its likely error rises."""
-    usual, variances = (spread.predict(part.frames)[:, 0] ** 4 for part in (as_filed, doubted))
-    chances = DOUBTED_SHARE * np.median(usual) / np.maximum(variances, np.median(usual))
-    return as_filed.joined(doubted.rows(np.flatnonzero(rng.random(len(chances)) < chances)))
+def _thinned(
+    features: Features,
+    lessons: Lessons,
+    mixed: list[Labelled],
+    rng: np.random.Generator,
+    seed: int,
+    workers: Workers,
+) -> list[Labelled]:
+    """The frames as filed, and each doubted one with the chance min(1, (HARD e / its error)²).
+
+    e is a pilot's RMSE on the tanks as filed. Another pilot, on the `mixed` ones, foretells errors.
+    """
+    usual = [part.rows(slice(SIDE_FRAMES)) for part in lessons.as_filed]
+    pilots = [train_depth_head(features, PILOT, parts, seed, workers) for parts in (usual, mixed)]
+    bound = HARD * np.sqrt(np.mean(_errors(pilots[0], usual[1]) ** 2))
+    spread, parts = _train_spread_head(pilots[1], mixed, seed, workers), []
+    for as_filed, doubted in zip(lessons.as_filed, lessons.doubted, strict=True):
+        errors = spread.predict(doubted.frames)[:, 0] ** 2
+        kept = rng.random(len(errors)) * errors**2 < bound**2
+        parts.append(as_filed.joined(doubted.rows(np.flatnonzero(kept))))
+    return parts
 
 
 def _within_reach(probe: Probe, part: Labelled) -> Labelled:
