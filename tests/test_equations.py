@@ -100,6 +100,15 @@ def test_transfer_features_ignore_own_resistances_and_one_carries_the_scale():
     np.testing.assert_allclose(change * inputs.scaler.scale - [np.log(3), 0, 0, 0], 0, atol=1e-9)
 
 
+def test_own_features_are_the_logarithms_of_the_own_resistances():
+    rng = np.random.default_rng(0)
+    own, resistances = np.kron(np.eye(2), [1.0, 1, 0, 0]), rng.uniform(1, 9, (50, 2))
+    frames = resistances @ own + rng.normal(size=(50, 8)) * ~own.any(axis=0)
+    inputs = features.transfer_features(frames, rng.uniform(0.5, 2, 8), own, 3, with_own=True)
+    found = inputs.scaler.invert(inputs.apply(frames))[:, 3:]
+    np.testing.assert_allclose(found, np.log(resistances / resistances.max(axis=0)), atol=1e-9)
+
+
 def test_screen_passes_fresh_frames_but_no_wrong_sign_unit_or_order():
     rng = np.random.default_rng(0)
     frames = rng.uniform(1, 2, (900, 2)) @ rng.uniform(0.1, 2, (2, 10))
@@ -113,7 +122,9 @@ def test_network_intervals_hold_nine_in_ten_where_errors_are_small_or_large():
     rng = np.random.default_rng(0)
     estimates = rng.uniform(1, 4, (2, 8000))
     truth = estimates + 0.05 * estimates**2 * (rng.gamma(8, size=estimates.shape) - 8)
-    low, high = screen.fit_intervals(estimates[0], truth[0]).around(estimates[1]).T
+    low, high = (
+        screen.fit_intervals(estimates[0], (truth - estimates)[0]).around(*estimates[[1, 1]]).T
+    )
     for part, missed in product(
         [estimates[1] < 2, estimates[1] > 3], [truth[1] < low, truth[1] > high]
     ):

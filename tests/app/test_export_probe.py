@@ -11,6 +11,7 @@ from bedlevel.app.probe.files.model_file import read_model, write_model
 from tests.app.avr import check_on_avr
 from tests.app.exports import BOUNDS, Export, each_arithmetic
 from tests.app.program import attempt, columns, depth_error, refusal, save, succeed
+from tests.app.tanks import judged
 
 STATUS = {"ok": 0, "no_interface": 2, "rejected": 3}
 
@@ -21,7 +22,7 @@ def compare(export, model, frames):
     found, bound = export.run_table(columns(frames.read_text())), BOUNDS[export.arithmetic]
     assert found["status"].tolist() == [STATUS[status] for status in python["status"]]
     for name in export.outputs[:-1]:
-        size = 1 if name.startswith(("depth", "width")) else np.nanmax(python[name])
+        size = 1 if name.startswith(("depth", "width", "upper")) else np.nanmax(python[name])
         np.testing.assert_allclose(found[name], python[name], 0, bound * size, err_msg=name)
     return np.nanmax(np.abs(found["depth"] - python["depth"])), found
 
@@ -50,10 +51,28 @@ def test_reference_frames(reference, trained, shape, recipe, arithmetic, tmp_pat
     export.check_vectors()
 
 
+def test_firmware_gives_no_confident_wrong_level_in_strange_tanks(reference, trained, tmp_path):
+    tanks = columns((reference / "tanks" / "frames.csv").read_text())
+    export = Export(trained("rod", "default")[0], tmp_path, "fixed").build(["-O2"])
+    found, kinds = export.run_table(tanks), tanks["kind"]
+    found["status"] = np.where(found["status"] == STATUS["ok"], "ok", "rejected")
+    answered, _, wrong = judged(tanks | found)
+    assert wrong.mean() <= 0.02
+    for kind in set(kinds):
+        assert wrong[kinds == kind].mean() <= 0.1, kind
+        assert kind in ("weak", "hindered") or answered[kinds == kind].mean() >= 0.9, kind
+    errors = (found["depth"] - tanks["true_depth"])[kinds == "sigmoid"]
+    assert np.sqrt(np.nanmean(errors**2)) <= 0.08
+
+
 def test_every_output_and_the_stated_errors(built, model, simulated):
     found, truth = compare(built, model, simulated)[1], columns(simulated.read_text())["depth"]
     assert ("z_6" in built.outputs) == (built.arithmetic != "fixed")
     assert built.summary["depth_rmse"] == pytest.approx(depth_error(found, truth, 0.3, 0.9), 0.25)
+    held = (found["depth_low"] <= truth) & (truth <= found["depth_high"])
+    assert built.summary["interval_coverage"] == pytest.approx(held.mean(), abs=0.05)
+    assert built.summary["depth_rmse"] <= 2 * built.summary["default_depth_rmse"]
+    assert built.summary["uniform_ok"] <= 0.1
     built.check_vectors()
 
 
