@@ -25,7 +25,8 @@ function prepare(model) {
 
 /** Each frame's voltages over their gains, in the order of the channels. NaN is an absent one. */
 function readFrames({ names, wiring, gains }, text) {
-  const [header, ...rows] = text.trim().split(/\r?\n/).map((line) => line.split(","));
+  const lines = text.split(/\r?\n/).map((line) => line.split(","));
+  const [header, ...rows] = lines.filter((cells) => cells.some(Boolean));
   const number = (cell) => (cell && Math.abs(Number(cell)) < 1e15 ? Number(cell) : NaN);
   return rows.map((row) =>
     names.map((name, c) => number(row[header.indexOf(name)]) / gains[wiring[c][2]]),

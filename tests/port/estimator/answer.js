@@ -31,7 +31,8 @@ function depthColumns({ tankDepth }, name, value, [low, high]) {
   return triple(name, [value, min(low, value), max(high, value)].map((x) => clip(x, 0, tankDepth)));
 }
 
-const summary = (probe, name, draws, x) => depthColumns(probe, name, mean(draws, x), band(draws, x));
+const summary = (probe, name, draws, x) =>
+  depthColumns(probe, name, mean(draws, x), band(draws, x));
 
 /** 1 */
 function impedance({ lo, hi }, draws, l) {

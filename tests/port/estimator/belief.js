@@ -27,7 +27,11 @@ function believe(probe, observation) {
     doubt > 0 && departed(probe, observation, mildComponents(probe, widest), widest.best, false);
 
   const [samples, totals] = [[], []];
-  const rivals = [[sigmoid, max(1 - doubt, 1e-9), 0], [mild, doubt, 0.8], [severe, 0.1 * doubt, 0.8]];
+  const rivals = [
+    [sigmoid, max(1 - doubt, 1e-9), 0],
+    [mild, doubt, 0.8],
+    [severe, 0.1 * doubt, 0.8],
+  ];
   for (const [one, odds, beta] of rivals.filter(([exists]) => exists)) {
     const { draws, evidence } = drawFrom(probe, one, beta, greatest(totals) - log(odds));
     samples.push(draws);

@@ -27,6 +27,7 @@ function explain(probe, reading, channels, wiring = probe.wiring) {
   const used = [...channels];
   for (let tries = 2 + floor(wiring.length / 100); tries > 0 && enough(probe, used); tries--) {
     const observation = observe(probe, reading, used, wiring);
+    if (observation.sd.includes(0)) return null;
     const { errors } = laxFit(probe, observation);
     if (greatest(errors) < 5.5) {
       const belief = believe(probe, observation);

@@ -67,7 +67,8 @@ function drawFrom(probe, hypothesis, beta, rival) {
     const prior = log(density(probe, profile, flat, beta) + 1e-300);
 
     const delta = at && deltaAt(point, pulls);
-    const [smooth, stepped] = [at ? combine(delta, probe.hat) : zeros(z.length), combine(c, deltas)];
+    const smooth = at ? combine(delta, probe.hat) : zeros(z.length);
+    const stepped = combine(c, deltas);
     return {
       profile, z, blur,
       logDensity: volume - chiSquare / 2 + place + prior + factor,

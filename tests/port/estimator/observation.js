@@ -12,7 +12,8 @@ function observe(probe, { frame, worth }, used, wiring) {
   const { current, noise, noise_floor, gain_error, mesh_error } = probe;
   const L = probe.electrodes.length;
   const [v, wires, rest] = [frame, wiring, probe.error_rest].map((all) => pick(all, used));
-  const volts = (Z) => wires.map(([A, B, M, N]) => current * (Z[M][A] - Z[M][B] - Z[N][A] + Z[N][B]));
+  const volts = (Z) =>
+    wires.map(([A, B, M, N]) => current * (Z[M][A] - Z[M][B] - Z[N][A] + Z[N][B]));
 
   const size = median(v.map(abs));
   const sd = v.map((x, c) => {

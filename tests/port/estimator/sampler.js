@@ -1,6 +1,8 @@
 // "Draws": importance sampling in rounds, with a fixed sequence in place of random numbers.
 "use strict";
-const { backward, combine, dot, logDiagonal, plus, scaled, sum, times, zeros } = require("./algebra");
+const {
+  backward, combine, dot, logDiagonal, plus, scaled, sum, times, zeros,
+} = require("./algebra");
 const { even, logsum, normalQuantile, normalised, softmax } = require("./statistics");
 const { exp, log, min, sqrt } = Math;
 
@@ -38,7 +40,9 @@ function sample(components, guesses, evaluate, rival) {
       return { k, component, c, normal, spare, logProposal };
     });
     const draws = evaluate(points);
-    const x = points.map((point, i) => draws[i].logDensity + point.component.mass - point.logProposal);
+    const x = points.map(
+      ({ component, logProposal }, i) => draws[i].logDensity + component.mass - logProposal,
+    );
     const [w, Z] = [softmax(x), logsum(x) - log(N)];
     rounds.push({ draws, w, Z, count: 1 / dot(w, w) });
     if (sum(rounds.map(({ count }) => count)) > 100 * exp(min(Z - rival, 0))) break;
