@@ -13,7 +13,7 @@ from tests.app.program import columns, finish, save, start, succeed
 
 PORT = Path(__file__).with_name("estimator.js")
 STORED = PORT.parents[1] / "app" / "stored"
-MODELS = ["probe-v1"]
+MODELS = ["probe-v1", "probe-v2"]
 # The page's tolerance is one unit in the last of the six printed digits.
 TOLERANCE = 1e-5
 
