@@ -34,7 +34,7 @@ def test_stored_model_gives_its_stored_depths(name, estimator, options, toleranc
             np.testing.assert_allclose(now[column], then[column], rtol=tolerance)
 
 
-@pytest.mark.parametrize("name", ["sensor-v1-default", "sensor-v1-paper"])
+@pytest.mark.parametrize("name", ["sensor-v1-default", "sensor-v1-paper", "sensor-v2-default"])
 def test_stored_sensor_gives_its_stored_answers(name):
     now = succeed("sensor", "predict", STORED / f"{name}.json", STORED / f"{name}-plant.csv")
     now, then = columns(now), columns((STORED / f"{name}-answers.csv").read_text())

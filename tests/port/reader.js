@@ -4,7 +4,8 @@
 //
 // It prints what `bedlevel estimate --network-only` or `bedlevel sensor predict` prints. The table
 // has plain commas and no quotes. A plant's `time`, if it has one, is written as
-// 2024-03-13 00:10:00 and keeps to the model's step. Other columns are ignored.
+// 2024-03-13 00:10:00 and keeps to the model's step. A column such as `a quality` holds codes, of
+// which only those in `reading.good` pass. Other columns are ignored.
 // Numbered comments are the page's steps.
 "use strict";
 const fs = require("node:fs");
@@ -45,14 +46,21 @@ function familiar({ units, directions, sizes, stray }, v) {
   return sizes[0] <= size && size <= sizes[1] && sqrt(max(1 - dot(p, p) / power, 0)) <= stray;
 }
 
-function outputs({ features: { projection, polar, scaler }, ensemble: { members, targets } }, v) {
-  const { centre, matrix } = projection;
-  let f = matrix[0].map((_, j) => sum(v.map((value, c) => (value - centre[c]) * matrix[c][j])));
+/** A head's inputs. Version 1 has no `logarithms`. */
+function inputs({ projection: { centre, matrix }, polar, logarithms = 0, scaler }, v) {
+  const f = matrix[0].map((_, j) => sum(v.map((value, c) => (value - centre[c]) * matrix[c][j])));
+  const K = f.length - logarithms;
+  let first = f.slice(0, K);
   if (polar) {
-    const r = sqrt(dot(f, f)) + 1e-300;
-    f = f.map((value, j) => (j === 0 ? log(r) : value / r));
+    const r = sqrt(dot(first, first)) + 1e-300;
+    first = first.map((value, j) => (j === 0 ? log(r) : value / r));
   }
-  const each = members.map((member) => network(member, scaled(scaler, f)));
+  return scaled(scaler, [...first, ...f.slice(K).map((value) => log(clip(value, 1e-4, 1)))]);
+}
+
+function outputs({ features, ensemble: { members, targets } }, v) {
+  const x = inputs(features, v);
+  const each = members.map((member) => network(member, x));
   const mean = (o) => sum(each.map((y) => y[o])) / members.length;
   return targets.scale.map((scale, o) => mean(o) * scale + targets.centre[o]);
 }
@@ -64,10 +72,16 @@ function interp(x, xs, ys) {
 }
 
 function* probeTable({ probe, gains, networks }, frames) {
-  const { profile, contact, presence, threshold, screen, intervals } = networks;
+  const { profile, contact, presence, threshold, screen, spread, intervals } = networks;
+  const keys = intervals.keys ?? intervals.estimates; // Version 1 has `estimates`, and no `spread`.
+  const firstZ = probe.process.upper ? 7 : 4;
   const names = ["depth", "depth_low", "depth_high", "width", "sigma0", "sigma1"];
   names.push(...probe.probe.electrodes.map((electrode) => `z_${electrode}`));
-  const line = (values, ...words) => [...names.map((_, i) => print(values[i] ?? NaN, 6)), ...words];
+
+  function line(values, status, note, upper = NaN) {
+    const numbers = names.map((_, i) => print(values[i] ?? NaN, 6));
+    return [...numbers, status, note, "", print(upper, 6), "", ""];
+  }
 
   function answer(frame) {
     const v = channels(probe).map(([name, M]) => number(frame[name]) / gains[M]); // 1, 2
@@ -75,22 +89,26 @@ function* probeTable({ probe, gains, networks }, frames) {
     const unlike = '"unlike the training frames: check the units, the leads and the electrodes"';
     if (!familiar(screen, v)) return line([], "rejected", unlike); // 3
 
-    const found = Array(4 + gains.length).fill(NaN); // 4, 5
+    const found = Array(firstZ + gains.length).fill(NaN); // 4, 5
     const set = (head, f) => outputs(head, v).forEach((y, o) => (found[head.columns[o]] = f(y)));
     for (const head of profile) set(head, (out) => out);
     if (contact) set(contact, (out) => exp(clip(out, -50, 50)));
 
     const d = found[2]; // 6, 7
-    const ends = intervals.offsets.map((offsets) => d + interp(d, intervals.estimates, offsets));
+    const key = spread ? outputs(spread, v)[0] : d;
+    const ends = intervals.offsets.map((offsets) => d + interp(key, keys, offsets));
     const depths = [d, ...ends].map((depth) => clip(depth, 0, probe.tank.depth));
-    const [sigma0, sigma1, , width, ...z] = found.map((value) => (value > 0 ? value : NaN));
+    const positive = (value) => (value > 0 ? value : NaN);
+    const [sigma0, sigma1, , width] = found.map(positive);
+    const z = found.slice(firstZ).map(positive);
+    const upper = probe.process.upper ? positive(depths[0] - found[4]) : NaN;
 
     return presence && outputs(presence, v)[0] < threshold // 8
       ? line([...Array(6).fill(NaN), ...z], "no_interface", "unknown")
-      : line([...depths, width, sigma0, sigma1, ...z], "ok", "");
+      : line([...depths, width, sigma0, sigma1, ...z], "ok", "", upper);
   }
 
-  yield [...names, "status", "note"];
+  yield [...names, "status", "note", "misfit", "upper", "upper_low", "upper_high"];
   yield* frames.map(answer);
 }
 
@@ -233,16 +251,19 @@ function* rows(lines, { step, gap }) {
 
 function* sensorTable({ target, tags, reading, sensor }, lines) {
   const nothing = [-9999, -99999, ...reading.missing];
-  const value = (cell) => (nothing.includes(number(cell)) ? NaN : number(cell));
+  const good = ["", ...(reading.good ?? [])]; // Version 1 has no `good`.
+  const flagged = (row, name) => !good.includes(row[`${name} quality`] ?? "");
+  const value = (row, name) =>
+    flagged(row, name) || nothing.includes(number(row[name])) ? NaN : number(row[name]);
   const timed = "time" in lines[0];
   yield [...(timed ? ["time"] : []), "estimate", "low", "high", "status"];
   let run, before;
   for (const [row, restart] of rows(lines, reading)) {
     if (restart) run = new Run(sensor, run);
-    const lab = value(row[target]);
+    const lab = value(row, target);
     const repeated = reading.held_target && lab === before;
     before = lab;
-    const answer = run.step(tags.map((tag) => value(row[tag])), repeated ? NaN : lab);
+    const answer = run.step(tags.map((tag) => value(row, tag)), repeated ? NaN : lab);
     yield timed ? [row.time, ...answer] : answer;
   }
 }
@@ -253,8 +274,7 @@ const [modelText, tableText] = process.argv.slice(2).map((path) => fs.readFileSy
 const model = JSON.parse(modelText);
 const tables = { "bedlevel probe model": probeTable, "bedlevel sensor model": sensorTable };
 const table = tables[model.format];
-const versions = table === sensorTable ? [1, 2] : [1];
-if (!table || !versions.includes(model.version)) throw new Error("unknown format or version");
+if (!table || ![1, 2].includes(model.version)) throw new Error("unknown format or version");
 const [header, ...cells] = tableText.trim().split(/\r?\n/).map((line) => line.split(","));
 const lines = cells.map((row) => Object.fromEntries(header.map((name, i) => [name, row[i]])));
 for (const row of table(model, lines)) console.log(row.join(","));

@@ -23,11 +23,14 @@ def node():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs node")
 
 
-def agree(model, table, answers, digits):
-    """Compares every column, to the last printed digit but for rounding. Returns the statuses."""
+def agree(model, table, answers, digits, later=()):
+    """Compares every column, to the last printed digit but for rounding. Returns the statuses.
+
+    `later` names the columns that the output has gained since the answers were stored.
+    """
     found = columns(subprocess.check_output(["node", READER, model, table], text=True))
     expected = columns(answers)
-    assert list(found) == list(expected)
+    assert list(found) == [*expected, *later]
     for name, values in expected.items():
         if values.dtype.kind == "f":
             np.testing.assert_allclose(found[name], values, rtol=10.0 ** (1 - digits), err_msg=name)
@@ -37,16 +40,18 @@ def agree(model, table, answers, digits):
 
 
 @pytest.mark.parametrize(
-    ("model", "table", "answers", "digits"),
+    ("model", "table", "answers", "digits", "later"),
     [
-        ("probe-v1", "frames", "networks", 6),
-        ("sensor-v1-default", "plant", "answers", 12),
-        ("sensor-v1-paper", "plant", "answers", 12),
+        ("probe-v1", "frames", "networks", 6, ["misfit", "upper", "upper_low", "upper_high"]),
+        ("probe-v2", "frames", "networks", 6, []),
+        ("sensor-v1-default", "plant", "answers", 12, []),
+        ("sensor-v1-paper", "plant", "answers", 12, []),
+        ("sensor-v2-default", "plant", "answers", 12, []),
     ],
 )
-def test_stored_models(model, table, answers, digits):
+def test_stored_models(model, table, answers, digits, later):
     answers = (STORED / f"{model}-{answers}.csv").read_text()
-    agree(STORED / f"{model}.json", STORED / f"{model}-{table}.csv", answers, digits)
+    agree(STORED / f"{model}.json", STORED / f"{model}-{table}.csv", answers, digits, later)
 
 
 def test_probe_with_gains_pairs_and_bad_frames(tmp_path):
@@ -65,6 +70,22 @@ def test_probe_with_gains_pairs_and_bad_frames(tmp_path):
     frames = save(tmp_path / "frames.csv", table)
     answers = succeed("estimate", path, frames, "--network-only")
     assert agree(path, frames, answers, 6) == {"ok", "rejected"}
+
+
+def test_probe_with_an_upper_interface(tmp_path):
+    """The stored networks, with their width taken for an upper interface's height."""
+    model = json.loads((STORED / "probe-v2.json").read_text())
+    upper = {"height": [0.1, 0.25], "width": [0.15, 0.4], "ratio": [1.05, 1.75]}
+    model["probe"]["process"]["upper"], model["table"] = upper, None
+    networks = model["networks"]
+    networks["profile"][1]["columns"] = [0, 1, 4]
+    networks["contact"]["columns"] = [column + 3 for column in networks["contact"]["columns"]]
+    (path := tmp_path / "model.json").write_text(json.dumps(model))
+
+    frames = STORED / "probe-v2-frames.csv"
+    answers = succeed("estimate", path, frames, "--network-only")
+    assert np.isfinite(columns(answers)["upper"]).any()
+    agree(path, frames, answers, 6)
 
 
 def troubled(table):
