@@ -116,7 +116,7 @@ class ProbeLayout:
         return Stages(first, _unbiased(matrix), features.polar, features.logarithms, scaler)
 
     def emulate(self, frames: Floats) -> Floats:
-        """The C code's outputs (N, O) for familiar frames (N, V) V, but for the interval."""
+        """The C code's outputs (N, O) for familiar frames (N, V) V."""
         arithmetic, values = self.arithmetic, np.full((len(frames), len(self.units)), np.nan)
         for stages, network, places in self.heads:
             x = stages.emulate(arithmetic, arithmetic.real(frames / self.volts))
@@ -124,6 +124,11 @@ class ProbeLayout:
         probe, depth = self.model.probe, self.names.index("depth")
         logarithms = np.flatnonzero(np.isin(self.names, probe.impedance_names))
         values[:, depth] = values[:, depth].clip(0, probe.tank_depth)
+        networks = self.model.networks
+        ends = networks.intervals.around(
+            values[:, depth], values[:, -1 if networks.spread else depth]
+        )
+        values[:, depth + 1 : depth + 3] = ends.clip(0, probe.tank_depth)
         values[:, logarithms] = np.exp(values[:, logarithms].clip(-50, 50))
         if self.upper:  # Its head gives the height above the depth.
             values[:, -3] = values[:, depth] - values[:, -3]

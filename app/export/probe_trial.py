@@ -19,7 +19,7 @@ from .probe import ProbeLayout
 
 STATUS = ("ok", "degraded", "no_interface", "rejected")
 FRAMES = 1000
-POSTERIOR_FRAMES = 150  # These take a second or two, and give its error to about a tenth.
+POSTERIOR_FRAMES = 400  # The default estimator takes a few seconds for so many.
 CLOSE_CALL = 0.01
 KEPT = 12  # as conformance vectors, beside the faulty ones
 
@@ -34,7 +34,6 @@ def try_probe(layout: ProbeLayout, rng: np.random.Generator) -> Rehearsal:
     depth, *ends = map(layout.names.index, DEPTHS)
     depths = np.where(np.isnan(python[:, depth]), np.nan, emulated[:, depth])
     errors = np.fmax.reduce(np.abs(emulated - python))
-    errors[ends] = errors[depth]
 
     uniform = probe.instrument.measure(model.uniform[None] / probe.ranges[SIGMA0].mean(), rng)
     uniform *= layout.gains
@@ -47,7 +46,7 @@ def try_probe(layout: ProbeLayout, rng: np.random.Generator) -> Rehearsal:
     estimates = estimator(kept)
     values = estimates.table(layout.names)
     sizes = np.nan_to_num(values).max(axis=0)
-    sizes[[depth, *ends, layout.names.index("width")]] = 1  # Lengths are judged in metres.
+    sizes[np.isin(layout.names, [*DEPTHS, "width", "upper"])] = 1  # Lengths are judged in metres.
     truth = {
         "depth_rmse": depth_rmse(probe, depths, cases[:, DEPTH]) if model.table else np.nan,
         **(_faults(model, model.table, cases, frames, rng) if model.table else {}),
@@ -93,8 +92,9 @@ def _inverted(model: Model, rng: np.random.Generator) -> Floats:
     usual = np.sqrt(screen.sizes.prod()) * directions[0]
     start = projection.apply(usual)
     f = features.scaler.invert(rng.uniform(-1.5, 1.5, (FRAMES, len(start))))
+    f, own = np.hsplit(f, [len(start) - features.logarithms])
     if features.polar:
         first = np.sign(start[0]) * np.sqrt((1 - (f[:, 1:] ** 2).sum(axis=1)).clip(0))
         f = np.exp(f[:, :1]) * np.column_stack([first, f[:, 1:]])
-    steps = (f - start) @ np.linalg.pinv(directions @ projection.matrix)
+    steps = (np.hstack([f, np.exp(own)]) - start) @ np.linalg.pinv(directions @ projection.matrix)
     return np.asarray(usual + steps @ directions)

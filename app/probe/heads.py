@@ -27,7 +27,7 @@ from .scoring import scored
 
 PILOT = Plan([14], 1, 20)  # It need only show which frames are hard.
 SPREAD = Plan((12, 16), 2, 30)  # The bins of the intervals correct what it gets wrong.
-SIDE_FRAMES = 10_000  # More frames gain nothing for any head but that of the depth.
+SIDE_FRAMES = 10_000  # More frames gain only the heads of the depth and of its spread.
 HARD = 2.0  # Less leaves the networks too sure of a weak bed, and more blunts a precise probe.
 FALSE_ALARMS = 0.01  # Fewer would let the networks give over a tenth of uniform tanks a level.
 

@@ -119,6 +119,7 @@ def test_gains_are_applied_and_unlabelled_outputs_are_nan(model, known, arithmet
     np.testing.assert_allclose(found["depth"], plain["depth"], 0, BOUNDS[arithmetic])
     assert np.isnan([found[name] for name in export.outputs[3:-1]]).all()
     assert "no true depths" in export.summary["truth"]
+    assert 0 < export.summary["error_against_python"] < BOUNDS[arithmetic]
     export.check_vectors()
 
 

@@ -8,6 +8,7 @@ from bedlevel.app.probe.estimation import Estimator
 from bedlevel.app.probe.files.model_file import read_model
 from bedlevel.app.probe.files.probe_file import read_probe
 from bedlevel.learn.probe.window import pooled
+from tests.app.exports import Export
 from tests.app.program import columns, frames_from, stack, succeed, summary
 from tests.app.tanks import (
     estimated,
@@ -125,6 +126,11 @@ def test_declared_upper_interface_is_found_with_the_bed(reference, tmp_path):
         assert rms(estimates[name] - estimates[f"true_{name}"]) <= bound
         assert held(estimates, name, estimates[f"true_{name}"]).mean() >= 0.8
     assert own["upper_rmse"] <= 0.17
+
+    frames = rows_of(table, table["kind"] == "hindered")
+    firmware = Export(model, tmp_path / "c", "fixed").build(["-O2"])
+    firmware.check_vectors()
+    assert rms(firmware.run_table(frames)["upper"] - frames["true_upper"]) <= 2 * 0.17
 
 
 def test_nine_frames_beat_one_and_stay_honest(reference, trained):

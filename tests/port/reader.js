@@ -94,7 +94,7 @@ function* probeTable({ probe, gains, networks }, frames) {
     for (const head of profile) set(head, (out) => out);
     if (contact) set(contact, (out) => exp(clip(out, -50, 50)));
 
-    const d = found[2]; // 6, 7
+    const d = clip(found[2], 0, probe.tank.depth); // 6, 7
     const key = spread ? outputs(spread, v)[0] : d;
     const ends = intervals.offsets.map((offsets) => d + interp(key, keys, offsets));
     const depths = [d, ...ends].map((depth) => clip(depth, 0, probe.tank.depth));

@@ -119,6 +119,7 @@ int bedlevel_estimate(const real frame[BEDLEVEL_INPUTS], real outputs[BEDLEVEL_O
             outputs[k] = exponential(clip(values[k], -50 * ONE, 50 * ONE));
     if (values[PRESENCE] < model.threshold) return BEDLEVEL_NO_INTERFACE;
 
+    values[DEPTH] = clip(values[DEPTH], 0, model.tank_depth);
     add_interval(values);
     for (int k = DEPTH; k < WIDTH; k++) outputs[k] = clip(values[k], 0, model.tank_depth);
     for (int k = WIDTH; k < Z; k++)
