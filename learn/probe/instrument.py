@@ -73,5 +73,6 @@ class Instrument:
 
 
 def frame_size(frames: Floats) -> Floats:
-    """The median size (..., 1) V of the voltages (..., V)."""
-    return np.asarray(np.median(np.abs(frames), axis=-1, keepdims=True))
+    """The median size (..., 1) V of the voltages (..., V), or the greatest if most are 0."""
+    median = np.median(np.abs(frames), axis=-1, keepdims=True)
+    return np.where(median > 0, median, np.abs(frames).max(axis=-1, keepdims=True))

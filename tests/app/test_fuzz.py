@@ -29,7 +29,7 @@ def test_damage_is_read_or_refused(kind, tmp_path, monkeypatch):
         (PROBE_MODEL, ["networks", "screen", "sizes", 1], 0, "screen.sizes"),
         (PROBE_MODEL, ["networks", "contact", "features", "scaler", "scale"], [1], "scaler"),
         (PROBE_MODEL, ["table", "cells", "widths", 76, 2], 999, "table.cells"),
-        (PROBE_MODEL, ["gains"], [[1]] * 4, "fit together at gains"),
+        (PROBE_MODEL, ["gains"], [[1]] * 4, "gains is not valid"),
         (SENSORS[0], ["sensor", "regressor", "rules", "anfis", "centres"], [[0]], "anfis"),
         (SENSORS[0], ["reading", "step"], 1e-320, "time step"),
     ],

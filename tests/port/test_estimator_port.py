@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.app.program import columns, finish, save, start, succeed
+from tests.app.program import columns, save, succeed
 
 PORT = Path(__file__).with_name("estimator.js")
 STORED = PORT.parents[1] / "app" / "stored"
@@ -24,11 +24,11 @@ def node():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs node")
 
 
-def agree(*arguments, answers=None):
+def agree(*arguments):
     """Compares every cell of the two programs' answers, and returns those of the port."""
     command = ["node", PORT, *map(str, arguments)]
     found = columns(subprocess.check_output(command, text=True))
-    expected = columns(answers or succeed("estimate", *arguments))
+    expected = columns(succeed("estimate", *arguments))
     assert list(found) == list(expected)
     for name, values in expected.items():
         if values.dtype.kind == "f":
@@ -138,10 +138,7 @@ def test_dead_electrodes_that_read_zero(tmp_path, name):
     rig = Rig(name)
     frames = [np.where(rig.touching(k), 0, rig.frames[k]) for k in range(4)]
     path = rig.save(tmp_path, [np.nan * frames[0], *frames])
-    # NumPy warns of the division by sd = 0, which would be an error within pytest's process.
-    program = finish(start("estimate", rig.path, path, "--jobs", 1))
-    assert program.code == 0, program.err
-    found = agree(rig.path, path, answers=program.out)
+    found = agree(rig.path, path)
     assert list(found["note"]) == [f"without electrode {number}" for number in (1, 3, 4, 6)]
 
 

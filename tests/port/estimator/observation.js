@@ -15,7 +15,7 @@ function observe(probe, { frame, worth }, used, wiring) {
   const volts = (Z) =>
     wires.map(([A, B, M, N]) => current * (Z[M][A] - Z[M][B] - Z[N][A] + Z[N][B]));
 
-  const size = median(v.map(abs));
+  const size = median(v.map(abs)) || Math.max(...v.map(abs));
   const sd = v.map((x, c) => {
     const random = ((noise * x) ** 2 + noise_floor ** 2) / worth;
     return sqrt(random + (mesh_error * x) ** 2 + (rest[c] * size) ** 2);
