@@ -28,8 +28,11 @@ from .scoring import scored
 PILOT = Plan([14], 1, 20)  # It need only show which frames are hard.
 SPREAD = Plan((12, 16), 2, 30)  # The bins of the intervals correct what it gets wrong.
 SIDE_FRAMES = 10_000  # More frames gain only the heads of the depth and of its spread.
-HARD = 2.0  # Less leaves the networks too sure of a weak bed, and more blunts a precise probe.
-FALSE_ALARMS = 0.01  # Fewer would let the networks give over a tenth of uniform tanks a level.
+HARD = 1.4  # Less leaves the networks too sure of a weak bed, and more blunts a precise probe.
+PRESENCE = Plan((8, 12), 2, 50)  # Larger ones tell a uniform tank no better.
+# About this share of interfaces lie near enough to a uniform tank to shape the border.
+FAINT = 0.07
+FALSE_ALARMS = 0.003  # This share of real interfaces may pass for none. More would cost accuracy.
 
 
 def profile_features(probe: Probe, frames: Floats, with_own: bool = True) -> Features:
@@ -73,11 +76,11 @@ def simulated_networks(
     depth = train_depth_head(features, plan, taught, seed, workers)
     spread = _train_spread_head(depth, seen, seed, workers)
     keys, errors = spread.predict(validation.frames), _errors(depth, validation)
-    reached = [_within_reach(probe, part) for part in seen]
-    presence = _train_presence_head(features, plan, reached, lessons.uniform, seed, workers)
-    rare = np.quantile(
-        presence.predict(_within_reach(probe, lessons.as_filed[1]).frames), FALSE_ALARMS
+    layered, as_filed = (
+        [_within_reach(probe, p) for p in parts] for parts in (seen, lessons.as_filed)
     )
+    presence = _train_presence_head(features, layered, as_filed, lessons.uniform, seed, workers)
+    rare = np.quantile(presence.predict(as_filed[1]), FALSE_ALARMS)
     unseen = np.vstack([validation.frames, lessons.uniform])
     return replace(
         _around(probe, depth, plan, some, unseen, seed, workers),
@@ -111,9 +114,9 @@ def _thinned(
     return parts
 
 
-def _within_reach(probe: Probe, part: Labelled) -> Labelled:
-    """An interface beyond the probe's reach may rightly pass for none."""
-    return part.rows(np.flatnonzero(scored(probe, part.profiles[:, DEPTH])))
+def _within_reach(probe: Probe, part: Labelled) -> Floats:
+    """The frames (N, V) V of interfaces within reach. Any other may rightly pass for none."""
+    return part.frames[scored(probe, part.profiles[:, DEPTH])]
 
 
 def _errors(depth: Head, part: Labelled) -> Floats:
@@ -128,18 +131,33 @@ def _train_spread_head(depth: Head, seen: list[Labelled], seed: int, workers: Wo
 
 def _train_presence_head(
     features: Features,
-    plan: Plan,
-    seen: list[Labelled],
+    layered: list[Floats],
+    as_filed: list[Floats],
     uniform: Floats,
     seed: int,
     workers: Workers,
 ) -> Head:
-    samples = [
-        (np.vstack([some, flat]), np.repeat([1.0, 0.0], [len(some), len(flat)])[:, None])
-        for part, flat in zip(seen, np.array_split(uniform, 2), strict=True)
-        for some in [part.frames[: 5 * len(flat)]]
+    """1 for `layered` frames and 0 for `uniform` ones. Each list trains and then validates.
+
+    A first head finds the faintest interfaces `as_filed`, and a second learns those as well.
+    """
+    flats = np.split(uniform, [int(0.8 * len(uniform))])
+
+    def trained(parts: list[Floats]) -> Head:
+        samples = [
+            (np.vstack([some, flat]), np.repeat([1.0, 0.0], [len(some), len(flat)])[:, None])
+            for some, flat in zip(parts, flats, strict=True)
+        ]
+        return train_head(features, samples, [], PRESENCE, seed, workers)
+
+    some = [frames[: len(flat)] for frames, flat in zip(layered, flats, strict=True)]
+    first = trained(some)
+    orders = (np.argsort(first.predict(frames)[:, 0]) for frames in as_filed)
+    faint = [
+        frames[order[: int(FAINT * len(order))]]
+        for frames, order in zip(as_filed, orders, strict=True)
     ]
-    return train_head(features, samples, [], Plan((8, 12), 2, plan.epochs), seed, workers)
+    return trained([np.vstack(pair) for pair in zip(some, faint, strict=True)])
 
 
 def _around(

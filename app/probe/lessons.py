@@ -16,7 +16,7 @@ from .simulation import Solver, draw_cases
 
 CUTS = 0.77, 0.92  # The training and the validation cases end at these shares.
 REPEATS = 3  # Noise is cheaper than a solve, so the networks see each case with this many draws.
-UNIFORM_SHARE = 4  # A uniform tank is simple, so one for this many others is enough.
+UNIFORM_SHARE = 2  # A uniform tank is simple, so one for this many others is enough.
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ def train(
     if summary["interval_coverage"] < SOUND_COVERAGE:
         warn("the conductivities span too many decades for the table, so the networks estimate.")
         summary = summarise(model := replace(model, table=None), test, workers)
-    summary |= summarise_networks(model, test, uniform_frames(probe, solver, count // 4, rng))
+    summary |= summarise_networks(model, test, uniform_frames(probe, solver, count // 8, rng))
     return model, {"cases": count} | error_summary(solver.error) | summary
 
 

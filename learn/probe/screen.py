@@ -10,7 +10,7 @@ from .compress import leading_combinations
 
 SIZE_MARGIN = STRAY_MARGIN = 1.5  # The limits lie this factor beyond what training showed.
 BIN_CASES = 150  # Fewer cases in a bin would leave its 5 % quantile to a handful of them.
-MOST_BINS = 32  # The hardest 3 % of frames then have a bin of their own.
+MOST_BINS = 12  # More would follow the quantiles' noise, and magnify the rounding of a key.
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The mesh shape, on meshes that Gmsh makes."""
 
+import signal
+
 import numpy as np
 import pytest
 
@@ -24,6 +26,13 @@ noise = 0.01
 """
 
 
+def start_gmsh(gmsh):
+    """Gmsh lets a closed pipe end the process, which would kill later tests of dying workers."""
+    gmsh.initialize(interruptible=False)
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+
+
 @pytest.fixture
 def cube(tmp_path):
     """The cube of 0.1 m with electrodes on half of two opposite faces, which has 19.35 ohm."""
@@ -31,7 +40,7 @@ def cube(tmp_path):
     pytest.importorskip("meshio")
 
     def make(version=4.1, order=1, names=("electrode_1", "Electrode_2"), loose=False):
-        gmsh.initialize(interruptible=False)
+        start_gmsh(gmsh)
         gmsh.option.setNumber("General.Terminal", 0)
         solids = gmsh.model.occ
         halves = [(3, solids.addBox(0, y, 0, 0.1, 0.05, 0.1)) for y in (0, 0.05)]
@@ -63,7 +72,7 @@ def cube(tmp_path):
 def test_electrode_is_every_face_of_its_group(cube, tmp_path, version, binary, earlier, sign):
     """Between whole opposite sides, R = L / σA + 2z / A = 10 + 2 ohm, which P1 gives exactly."""
     inputs, gmsh = cube(), pytest.importorskip("gmsh")
-    gmsh.initialize(interruptible=False)
+    start_gmsh(gmsh)
     gmsh.option.setNumber("General.Terminal", 0)
     halves = [(3, gmsh.model.occ.addBox(0, y, 0, 0.1, 0.05, 0.1)) for y in (0, 0.05)]
     gmsh.model.occ.fragment(halves[:1], halves[1:])
