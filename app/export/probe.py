@@ -112,8 +112,19 @@ class ProbeLayout:
             polar /= norm
             shift = np.log(norm) * (np.arange(len(matrix)) == 0)
             scaler = Scaler(scaler.centre - shift, scaler.scale)
+        if self.arithmetic.fixed and features.polar:
+            matrix = self._with_errors_cancelling(matrix)
         first = self._input(features.projection.centre)
         return Stages(first, _unbiased(matrix), features.polar, features.logarithms, scaler)
+
+    def _with_errors_cancelling(self, matrix: Floats) -> Floats:
+        """The matrix (F, V) in 16-bit weights, with each one's rounding carried into the next.
+
+        Neighbouring voltages are much alike, so those errors nearly cancel in a frame's features.
+        """
+        signs = np.where(self.model.networks.screen.directions[0] < 0, -1, 1)
+        steps = signs / 2.0 ** self.arithmetic.weights(_unbiased(matrix))[1][:, None]
+        return np.asarray(np.diff(np.cumsum(matrix / steps, axis=1).round(), prepend=0) * steps)
 
     def emulate(self, frames: Floats) -> Floats:
         """The C code's outputs (N, O) for familiar frames (N, V) V."""
