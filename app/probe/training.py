@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...fem.arrays import Floats
 from ...fem.cases import split
+from ...fem.profile import DEPTH, named
 from ...learn.probe.view import view_of
 from ..runtime.errors import warn
 from ..runtime.workers import Workers
@@ -13,12 +15,12 @@ from .estimation import Estimator
 from .heads import measured_networks, simulated_networks
 from .lessons import Lessons, doubted_tanks, noisy_parts, uniform_frames
 from .measured import split_measured, with_sound_intervals
-from .model import Trained, network_model
+from .model import Model, Trained, network_model
 from .networks import (
     Labelled,
     Plan,
 )
-from .scoring import estimator_rmse, summarise, summarise_networks
+from .scoring import estimator_rmse, scored, summarise, summarise_networks
 from .simulation import Solver, draw_cases, error_summary
 from .tabulation import CHECKS, build_table, table_solver
 
@@ -28,6 +30,9 @@ PLAN = Plan((18, 22, 26), 3, 50)  # Larger ones would not fit a small processor'
 # Few rows support only small networks.
 FEW_ROWS, SMALL_PLAN = 2000, Plan((3, 4, 5, 6, 7, 8, 10, 12), 5, 60)
 SOUND_COVERAGE = 0.7  # A posterior whose 90 % intervals hold fewer of its own cases has failed.
+FALSE_ALARMS = 0.007  # The posterior may take this share of real interfaces for a uniform tank.
+THRESHOLDS = 0.5, 0.95  # The probability that `no_interface` needs is set between these.
+FAINT = 0.15  # It is set on this share of the cases, the ones with the faintest interfaces.
 
 
 def train(
@@ -49,6 +54,7 @@ def train(
     lessons = Lessons(seen, doubted, uniform_frames(probe, solver, count, rng))
     networks = simulated_networks(probe, plan, lessons, seed, workers)
     model = replace(network_model(probe, "default", networks, solver), table=table)
+    model = _with_threshold(model, cases[: count // 4], resistances[: count // 4], rng, workers)
     summary = summarise(model, test, workers)
     if summary["interval_coverage"] < SOUND_COVERAGE:
         warn("the conductivities span too many decades for the table, so the networks estimate.")
@@ -71,6 +77,7 @@ def train_on_data(probe: Probe, data: Labelled, seed: int, workers: Workers) -> 
     )
     resistances = solver.resistances(checks)
     physical = replace(model, table=build_table(probe, solver, checks, resistances))
+    physical = _with_threshold(physical, checks, resistances, rng, workers)
     some = validation.rows(slice(CHECKS))
     errors = [estimator_rmse(Estimator(each), some, workers) for each in (physical, model)]
     # The ratio of two errors on n rows is uncertain by about the share 1 / √n.
@@ -82,3 +89,20 @@ def train_on_data(probe: Probe, data: Labelled, seed: int, workers: Workers) -> 
             " they are in volts, and that depth is in metres below the surface."
         )
     return model, counts | summarise(model, test, workers) | summarise_networks(model, test, None)
+
+
+def _with_threshold(
+    model: Model, cases: Floats, resistances: Floats, rng: np.random.Generator, workers: Workers
+) -> Model:
+    """Give the posterior a threshold at which few of these interfaces pass for none."""
+    probe, table = model.probe, model.table
+    assert table
+    rows = np.flatnonzero(scored(probe, cases[:, DEPTH]))
+    # Only an interface that leaves σ much the same at all electrodes can pass for none.
+    profiles = named(split(cases[rows], len(probe.numbers))[0])
+    contrast = np.ptp(np.log(probe.process.mean_conductivity(profiles, table.contacts.spans)), 1)
+    faint = rows[np.argsort(contrast)[: int(FAINT * len(rows)) + 1]]
+    frames = probe.instrument.measure(resistances[faint], rng)
+    estimates = Estimator(model)(frames, workers.doing("setting the alarm"))
+    threshold = np.quantile(np.nan_to_num(estimates.values["hidden"]), 1 - FALSE_ALARMS / FAINT)
+    return replace(model, threshold=float(np.clip(threshold, *THRESHOLDS)))
