@@ -33,7 +33,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     mesh = (
         probe.document["probe"].get("file") and args.probe.parent / probe.document["probe"]["file"]
     )
-    wanted = StudyOptions(args.seed, args.network_only, args.folds)
+    wanted = StudyOptions(args.seed, args.network_only, args.folds, one_size=len(files) == 1)
     options = [args.recipe, asdict(wanted), asdict(search)]
     digests = [source_digest(), mesh and hashlib.sha256(mesh.read_bytes()).hexdigest()]
     checkpoint = Checkpoint(journal, [probe.document, options, digests])

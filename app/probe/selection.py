@@ -33,6 +33,7 @@ class StudyOptions:
     seed: int = 0
     network_only: bool = False
     folds: int = 1
+    one_size: bool = False
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,8 @@ from .tabulation import CHECKS, build_table, table_solver
 from .training import CASES, PLAN
 
 LINEARISED_CASES = 200  # Spread evenly in depth, this many settle the order of the subsets.
-TRIAL_CASES = 400  # This many give a depth error to about 7 %.
+TRIAL_CASES = 400  # This many give a depth error to about 8 %.
+THOROUGH = 4  # A single size can afford this many times the cases, which halves that.
 
 
 def default_study(
@@ -59,6 +60,7 @@ def default_study(
         return partial(_expected_depth_error, probe, near)
 
     guide, fresh = criterion(), criterion()
+    count *= THOROUGH if options.one_size else 1
     cases = draw_cases(probe, CASES, rng) if options.network_only else spread_in_depth(count)
     solved = split(cases, electrodes), solver.resistances(cases)
     if options.network_only:

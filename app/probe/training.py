@@ -15,11 +15,8 @@ from .estimation import Estimator
 from .heads import measured_networks, simulated_networks
 from .lessons import Lessons, doubted_tanks, noisy_parts, uniform_frames
 from .measured import split_measured, with_sound_intervals
-from .model import Model, Trained, network_model
-from .networks import (
-    Labelled,
-    Plan,
-)
+from .model import THRESHOLD, Model, Trained, network_model
+from .networks import Labelled, Plan
 from .scoring import estimator_rmse, scored, summarise, summarise_networks
 from .simulation import Solver, draw_cases, error_summary
 from .tabulation import CHECKS, build_table, table_solver
@@ -31,7 +28,7 @@ PLAN = Plan((18, 22, 26), 3, 50)  # Larger ones would not fit a small processor'
 FEW_ROWS, SMALL_PLAN = 2000, Plan((3, 4, 5, 6, 7, 8, 10, 12), 5, 60)
 SOUND_COVERAGE = 0.7  # A posterior whose 90 % intervals hold fewer of its own cases has failed.
 FALSE_ALARMS = 0.007  # The posterior may take this share of real interfaces for a uniform tank.
-THRESHOLDS = 0.5, 0.95  # The probability that `no_interface` needs is set between these.
+THRESHOLDS = THRESHOLD, 0.95  # The probability that `no_interface` needs lies between these.
 FAINT = 0.15  # It is set on this share of the cases, the ones with the faintest interfaces.
 
 

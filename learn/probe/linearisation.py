@@ -11,6 +11,9 @@ from .prior import Process
 from .table import ForwardModel
 
 STEP = 0.02  # A finite difference of this many standard deviations is small, yet above round-off.
+# A doubted tank may have any conductivities, so a design must not lean on their ranges. A prior
+# this many times as wide as their greatest value is as good as none.
+FREE = 2.0
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ def linearise(
 ) -> Linearisation:
     """By forward differences, at profiles (N,) with contact impedances (N, L) ohm m²."""
     spreads = {name: float(np.ptp(process.ranges[name]) / np.sqrt(12)) for name in profiles}
+    if process.doubt:
+        spreads |= {name: FREE * process.ranges[name][1] for name in ("sigma0", "sigma1")}
     responses = [forward(profiles, impedances)]
     for name, values in profiles.items():
         # A step must also be small beside the value itself, or for the depth beside the width.

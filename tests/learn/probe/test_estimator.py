@@ -7,6 +7,7 @@ import pytest
 
 from bedlevel.learn.probe.diagnosis import Fault, Rejected, diagnose
 from bedlevel.learn.probe.linearisation import linearise
+from bedlevel.select.probe.linearised import expected_error
 from tests.learn.probe.worlds import AREA, INSTRUMENT, PROCESS, drawn, forward, view
 
 
@@ -62,3 +63,17 @@ def test_the_linearisation_obeys_the_scaling_law():
     np.testing.assert_allclose(shares[0] * slopes[:, 0] + shares[1] * slopes[:, 1], -liquid, 0.02)
     contact = impedances / AREA @ INSTRUMENT.own_patterns * np.log(50) / np.sqrt(12)
     np.testing.assert_allclose(slopes[:, 4:].sum(axis=1), contact, rtol=1e-6)
+
+
+def test_with_doubt_the_criterion_takes_no_help_from_the_conductivities_ranges():
+    """The route beside it projects the conductivities' slopes out of all the others."""
+    profiles, impedances = drawn(5, 1)
+    doubting = replace(PROCESS, doubt=0.5)
+    near = linearise(forward, doubting, view().table.contacts, profiles, impedances)
+    slopes, noise = near.slopes(INSTRUMENT)
+    free, rest = np.split(slopes / noise[:, None], [2], axis=1)
+    rest = rest - rest @ np.linalg.pinv(free) @ free
+    flat = expected_error(rest, np.ones_like(noise), 0)
+    assert expected_error(slopes, noise, 2) == pytest.approx(flat, rel=0.005)
+    trusting = linearise(forward, PROCESS, view().table.contacts, profiles, impedances)
+    assert expected_error(*trusting.slopes(INSTRUMENT), 2) < 0.95 * flat
