@@ -173,7 +173,7 @@ def _around(
     (training, validation), profile = seen, [depth]
     if rest := [column for column in training.known if DEPTH != column <= UPPER_HEIGHT]:
         samples = [(part.frames, part.profiles[:, rest]) for part in seen]
-        smaller = replace(plan, sizes=plan.sizes[:2], keep=2)
+        smaller = replace(plan, sizes=plan.sizes[:2], keep=max(plan.keep // 2, 1))  # to save flash
         profile.append(train_head(depth.features, samples, rest, smaller, seed, workers))
     principal = principal_features(training.frames, PRINCIPAL_COMPONENTS)
     return Networks(

@@ -30,6 +30,9 @@ SOUND_COVERAGE = 0.7  # A posterior whose 90 % intervals hold fewer of its own c
 FALSE_ALARMS = 0.007  # The posterior may take this share of real interfaces for a uniform tank.
 THRESHOLDS = THRESHOLD, 0.95  # The probability that `no_interface` needs lies between these.
 FAINT = 0.15  # It is set on this share of the cases, the ones with the faintest interfaces.
+# The networks are to find this share of the uniform tanks that the posterior finds. Set on so many
+# frames, it stays above 90 % on fresh ones.
+AGREEMENT, UNIFORM_FRAMES = 0.93, 800
 
 
 def train(
@@ -52,6 +55,7 @@ def train(
     networks = simulated_networks(probe, plan, lessons, seed, workers)
     model = replace(network_model(probe, "default", networks, solver), table=table)
     model = _with_threshold(model, cases[: count // 4], resistances[: count // 4], rng, workers)
+    model = _with_agreement(model, lessons.uniform[-UNIFORM_FRAMES:], workers)
     summary = summarise(model, test, workers)
     if summary["interval_coverage"] < SOUND_COVERAGE:
         warn("the conductivities span too many decades for the table, so the networks estimate.")
@@ -103,3 +107,16 @@ def _with_threshold(
     estimates = Estimator(model)(frames, workers.doing("setting the alarm"))
     threshold = np.quantile(np.nan_to_num(estimates.values["hidden"]), 1 - FALSE_ALARMS / FAINT)
     return replace(model, threshold=float(np.clip(threshold, *THRESHOLDS)))
+
+
+def _with_agreement(model: Model, uniform: Floats, workers: Workers) -> Model:
+    """Raise the networks' threshold until they agree with the posterior on `uniform` frames."""
+    networks = model.networks
+    assert networks.presence
+    scores = networks.presence.predict(uniform)[:, 0]
+    disputed = np.flatnonzero(scores >= networks.threshold)  # Only these need the posterior.
+    found = np.array(Estimator(model)(uniform[disputed], workers).status, str)
+    scores = np.delete(scores, disputed[found != "no_interface"])
+    needed = np.quantile(scores, AGREEMENT) if len(scores) else 0
+    threshold = float(np.clip(needed, networks.threshold, THRESHOLD))
+    return replace(model, networks=replace(networks, threshold=threshold))

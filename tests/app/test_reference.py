@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from bedlevel.app.probe.files.probe_file import read_probe
+from tests.app.exports import Export
 from tests.app.program import columns, depth_error, frames_from, save, stack, succeed, summary
 from tests.app.tanks import estimated, held, judged, strange_tanks
 
@@ -155,3 +156,8 @@ def test_six_selected_electrodes_beat_the_papers_eighteen(reference, tmp_path):
     error = depth_error(estimates, cases_of(reference, "tee")["depth"], *SCORED["tee"])
     assert error <= 0.17
     assert promised == pytest.approx(error, rel=0.25)
+    flash, ram = Export(tmp_path / "m.json", tmp_path / "c", "fixed").on_cortex(
+        "cortex-m0", "bedlevel_estimate"
+    )
+    assert flash <= 16_000
+    assert ram <= 2000

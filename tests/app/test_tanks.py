@@ -152,8 +152,13 @@ def test_nine_frames_beat_one_and_stay_honest(reference, trained):
 @pytest.mark.parametrize("shape", ["rod", "tee"])
 def test_uniform_reference_tanks_have_no_interface(reference, trained, shape, tmp_path):
     frames = uniform_frames(reference / f"{shape}.toml", 200, tmp_path)
-    estimates = estimated(trained(shape, "default")[0], frames, tmp_path)
-    assert np.mean(estimates["status"] == "no_interface") >= 0.92
+    found, by_networks = (
+        estimated(trained(shape, "default")[0], frames, tmp_path, *options)["status"]
+        == "no_interface"
+        for options in ([], ["--network-only"])
+    )
+    assert found.mean() >= 0.92
+    assert by_networks[found].mean() >= 0.9
 
 
 @pytest.mark.slow
