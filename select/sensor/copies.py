@@ -11,6 +11,8 @@ from ..information import ranks
 SAME = 1e-4  # An unrounded copy has a smaller 1 - ρ² with the target than a real instrument has.
 ROUNDED = 5e-3  # Rounding may raise a copy's 1 - ρ² to this.
 RESCALED = 1e-6  # A monotonic change of scale keeps the ranks, so their 1 - ρ² is nearly 0.
+COARSE = 3  # A coarser rounding needs this many levels, since a switch may well be a cause.
+EVEN = 0.23, 0.5  # in bands: the spread about such levels. Open bands at the ends add to it.
 EXCEPTIONS = 0.03  # This share of the rows may differ, for corrected results and glitches.
 LEAST_ROWS, MOST_ROWS = 11, 1000  # Fewer rows could agree by chance, and more only cost time.
 
@@ -36,6 +38,9 @@ def copy_of_target(tag: Floats, target: Floats, rows: Ints, most_delay: int) -> 
     delay, known = int(late.round(12).argmin()), ~np.isnan(tag[rows])
     for shift in dict.fromkeys([delay, 0]):
         if _matches(shifted[most_delay + shift], y):
+            return "linear", shift
+    for shift in dict.fromkeys([0, delay]):  # Few levels blur the delay of a slow target.
+        if _is_rounding(shifted[most_delay + shift], y):
             return "linear", shift
     if _unexplained(ranks(tag[rows][known]), ranks(y[known])) < RESCALED:
         return "monotonic", 0
@@ -75,3 +80,22 @@ def _matches(x: Floats, y: Floats) -> bool:
         return False
     rounding = np.diff(np.unique(x)).min() ** 2 / 12 / x.var()
     return bool(unexplained < SAME + 1.5 * rounding)
+
+
+def _is_rounding(x: Floats, y: Floats) -> bool:
+    """Whether x is a y + b rounded to a few levels, however coarse they are.
+
+    Each level then takes one band of y, and the bands touch. So y spreads evenly about each, with
+    a standard deviation of 0.29 bands. A stepped cause of y leaves gaps, or else overlaps.
+    An instrument on a curve, as a boiling point is on a purity, strays further from the line.
+    """
+    known = ~np.isnan(x + y)
+    x, y = x[known], y[known]
+    levels, counts = np.unique(x, return_counts=True)
+    if len(levels) < COARSE or len(x) - counts.max() < 2 * LEAST_ROWS or len(levels) > len(x) / 4:
+        return False
+    slope = correlation(x, y) * y.std() / x.std()
+    misplaced = np.count_nonzero(x[np.lexsort((x, slope * y))] != np.sort(x))
+    band = abs(slope) * np.median(np.diff(levels))
+    in_order = misplaced <= EXCEPTIONS / 2 * (len(x) - counts.max())
+    return bool(in_order and EVEN[0] * band < np.std(y - slope * x) < EVEN[1] * band)

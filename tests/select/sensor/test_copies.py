@@ -28,6 +28,8 @@ def case(request):
 COPIES = {
     "other units": (lambda y: 1e6 - 1.8 * y, ("linear", 0)),
     "rounded": (lambda y: y.round(1), ("linear", 0)),
+    "rounded to a few levels": (lambda y: (0.3 - 1.4 * y).round() / 100, ("linear", 0)),
+    "rounded to three levels": (lambda y: y.round().clip(-1, 1), ("linear", 0)),
     "with gaps": (lambda y: np.where(NOISE > 0, y, np.nan), ("linear", 0)),
     "another scale": (np.exp, ("monotonic", 0)),
     "late": (lambda y: late(y, 3), ("linear", 3)),
@@ -40,6 +42,8 @@ OTHERS = {
     "leads by one row": lambda y: late(y, -1),
     "leads by ten rows": lambda y: late(y, -10),
     "binary": lambda y: 1.0 * (y > 0),
+    "noisy and coarse": lambda y: (y + 0.1 * NOISE).round(),
+    "on a curve, and rounded": lambda y: np.exp(y).round(1),
     "unrelated": lambda y: NOISE.cumsum(),
     "constant": lambda y: np.full(len(y), 0.1),
     "never read": lambda y: y * np.nan,
@@ -56,6 +60,12 @@ def test_a_copy_is_refused_with_its_reason(case, name):
 def test_other_tags_are_kept(case, name):
     y, verdict = case
     assert verdict(OTHERS[name](y)) is None
+
+
+@pytest.mark.parametrize("noise", [0.15, 0.2, 0.25, 0.3, 0.5])
+def test_a_stepped_cause_is_no_rounding_of_its_effect(noise):
+    setting = np.random.default_rng(1).integers(5, size=100).repeat(30).astype(float)
+    assert copy_of_target(setting, setting + noise * NOISE, EVERY, 60) is None
 
 
 def test_a_lab_value_that_arrives_late_and_is_held_is_a_copy():
