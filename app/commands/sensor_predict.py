@@ -17,6 +17,7 @@ from ..runtime.workers import Workers
 from ..sensor.model import STATUS, VALUES
 from ..sensor.model_file import SENSOR_MODEL
 from ..sensor.prediction import estimate_blocks
+from ..sensor.results import without_interpolation
 from .plant_options import reading, sources
 
 
@@ -26,7 +27,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     settled, report = reading(args, model.reading), {}
     parts: Iterable[Plant]
     if not any(source.live for source in plants):
-        parts = [read_plant(plants, model.target, settled, lab, model.tags)]
+        parts = [without_interpolation(read_plant(plants, model.target, settled, lab, model.tags))]
         report = parts[0].report
     elif len(plants) > 1 or (lab and lab.live):
         raise InputError("a stream cannot be joined to other files of the plant. Give - alone.")

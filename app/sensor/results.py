@@ -1,13 +1,18 @@
-"""Historians often repeat a lab result in every row until the next one comes."""
+"""Historians fill the rows between lab results, with the last one or along a straight line."""
 
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
+from ...learn.arrays import Bools, Floats
 from ..files.plant.plant import Plant
 from ..runtime.errors import warn
 
 REPEATED = 2 / 3  # A result that is held for three rows or more repeats in this share of them.
+STRAIGHT = 1 / 3  # If this share of the values lie on sloping lines, the lines were drawn.
+SHARP = 4  # A line's corners typically bend by more than this many times the rounding's error.
+SPANS = (1, 2, 4, 8, 16, 32)  # in rows. A slow line shows its corners only over a long span.
 
 
 def without_repeats(plant: Plant, last: float = np.nan) -> Plant:
@@ -16,11 +21,53 @@ def without_repeats(plant: Plant, last: float = np.nan) -> Plant:
     return replace(plant, target=np.where(repeats, np.nan, plant.target))
 
 
+def without_interpolation(plant: Plant) -> Plant:
+    """If the target runs in straight lines, only their corners are results."""
+    rows = np.flatnonzero(~np.isnan(plant.target))
+    found = (_corners(rows.astype(float), plant.target[rows], span) for span in SPANS)
+    if (corners := next((c for c in found if c is not None), None)) is None:
+        return plant
+    target, count = plant.target.copy(), int(np.count_nonzero(~corners))
+    target[rows[~corners]] = np.nan
+    warn(f"{count} values of {plant.report['target']} are interpolated, so they are no results.")
+    return replace(plant, target=target, report=plant.report | {"interpolated_dropped": count})
+
+
+def _corners(t: Floats, y: Floats, span: int) -> Bools | None:
+    """Which values y (N,) at rows t (N,) are corners, or None if y is no chain of straight lines.
+
+    A value's bend is its distance from the chord between those `span` before and after it. On a
+    line, rounding to q leaves at most q. A smooth curve has small bends too, but no sharp corners.
+    """
+    if len(y) < 20 * span:
+        return None
+    before, here, after = slice(-2 * span), slice(span, -span), slice(2 * span, None)
+    rise = y[after] - y[before]
+    bends = np.abs(y[here] - y[before] - rise * (t[here] - t[before]) / (t[after] - t[before]))
+    error = 1.01 * _rounding(y)
+    bent = bends > error
+    if not bent.any() or np.mean(~bent & (np.abs(rise) > 2 * error)) < STRAIGHT:
+        return None
+    corners = bent & (bends >= maximum_filter1d(bends, 2 * span + 1))
+    explained = maximum_filter1d(corners, 2 * span + 1)[bent].mean() > 0.95
+    if not explained or np.median(bends[corners]) < SHARP * error:
+        return None
+    return np.concatenate([np.arange(span) == 0, corners, np.zeros(span, bool)])
+
+
+def _rounding(y: Floats) -> float:
+    """The last decimal place in use, or else the precision of a historian's 32-bit numbers."""
+    least = 2e-7 * float(np.abs(y).max())
+    exact = (10.0**-k for k in range(7) if np.abs(y - y.round(k)).max() < 1e-3 * 10.0**-k)
+    return max(next(exact, 0), least)
+
+
 def with_true_results(plant: Plant) -> Plant:
-    """The plant without its repeats, if its target is held.
+    """The plant without its interpolated results, or its repeats if its target is held.
 
     A coarsely rounded target repeats too, but then it moves by one step of the rounding at a time.
     """
+    plant = without_interpolation(plant)
     name, steps = plant.report["target"], np.abs(np.diff(plant.target))
     steps, known = steps[~np.isnan(steps)], plant.target[~np.isnan(plant.target)]
     if np.count_nonzero(known == 0) > len(known) / 2:
