@@ -2,10 +2,12 @@
 
 import argparse
 import codecs
+import csv
 import math
 import os
 import re
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
@@ -86,6 +88,30 @@ def duration(text: str) -> float:
         raise argparse.ArgumentTypeError(f"{text} is no time step such as 10min or 600") from None
 
 
+def time_format(text: str) -> str:
+    try:
+        datetime.strptime(datetime(2024, 3, 10, tzinfo=UTC).strftime(text), text)
+    except (ValueError, re.error):
+        raise argparse.ArgumentTypeError(f"{text} is no format that strptime knows") from None
+    if not re.search(r"%[dmbBjcx]", text):
+        raise argparse.ArgumentTypeError(f"{text} has no date. Write it as '%d.%m.%Y %H:%M'")
+    return text
+
+
+def long_headings(text: str) -> list[str]:
+    """A heading that holds a comma is quoted, as in CSV."""
+    headings = [name.strip() for name in next(csv.reader([" ".join(text.split())]), [])]
+    if not (2 <= len(set(headings)) == len(headings) <= 3 and all(headings)):
+        raise argparse.ArgumentTypeError(f"{text} is not TAG,VALUE or TAG,VALUE,QUALITY")
+    return headings
+
+
+def condition(text: str) -> str:
+    if not re.match(r"\s*[^=\s][^=]*=", text):
+        raise argparse.ArgumentTypeError(f"{text} is not COLUMN=VALUE, as in unit=2")
+    return text
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -126,6 +152,7 @@ def _command(group: Any, name: str, text: str, *inputs: str, makes: str | None =
     add("--jobs", type=_bounded(int, 1), default=_cores(), help="default: all cores")
     add("--encoding", type=encoding, default="utf-8", help="of the inputs; default: UTF-8")
     add("--decimal", choices=[".", ","], metavar="MARK", help="for tables that leave it open")
+    add("--sheet", metavar="NAME", help="of a workbook; default: the one with the columns needed")
     return sub.add_argument
 
 
@@ -213,6 +240,13 @@ def _plant_options(add: Add) -> None:
     add("--missing", action="append", default=[], metavar="VALUE", help="stands for no reading")
     add("--good", action="append", default=[], metavar="CODES", help="good quality codes, as 0,1")
     add("--date-order", choices=["dmy", "mdy", "ymd"], help="for dates that leave it open")
+    text = "the column of times; give it again for a file that has another"
+    add("--time", action="append", default=[], metavar="COLUMN", help=text)
+    add("--time-format", type=time_format, metavar="FORMAT", help="for strptime, as %%d.%%m.%%Y")
+    text = "the headings of a long form, which has a row for each reading"
+    add("--long", type=long_headings, default=[], metavar="TAG,VALUE[,QUALITY]", help=text)
+    text = "read only these rows"
+    add("--where", type=condition, action="append", default=[], metavar="COLUMN=VALUE", help=text)
 
 
 def _search_options(add: Add) -> None:

@@ -13,7 +13,7 @@ from ..runtime.workers import Workers
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     model = read_model(args.model)
-    frames = read_frames(Source(args.frames, args.encoding, args.decimal), model.probe)
+    frames = read_frames(Source(args.frames, args.encoding, args.decimal, args.sheet), model.probe)
     with located(args.frames):
         model, used = calibrate(model, frames, args.conductivity)
     write_model(args.output, model)

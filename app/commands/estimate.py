@@ -17,7 +17,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     model = read_model(args.model)
     estimator, source = (
         Estimator(model, args.network_only, args.window, args.profile),
-        Source(args.frames, args.encoding, args.decimal),
+        Source(args.frames, args.encoding, args.decimal, args.sheet),
     )
     names, later = value_names(model.probe), later_names(model.probe, args.profile)
     defined = [*names, "status", "note", *later]

@@ -21,7 +21,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     if args.vtk and args.vtk.suffix.lower() != ".vtk":
         raise InputError(f"{args.vtk}: ParaView knows this format by its name. End it in .vtk.")
     probe = read_probe(args.probe, args.encoding, args.outputs)
-    headings, rows = read_cases(Source(args.cases, args.encoding, args.decimal), probe)
+    headings, rows = read_cases(Source(args.cases, args.encoding, args.decimal, args.sheet), probe)
     cases = rows.values
     summary: dict[str, Any] = {"cases": len(cases), "channels": len(probe.channels)}
     if args.direct or args.vtk:

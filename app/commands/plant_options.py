@@ -13,9 +13,15 @@ from ..sensor.results import with_true_results
 
 
 def sources(args: Namespace) -> tuple[list[Source], Source | None]:
-    """The plant's files, and the lab's."""
+    """The plant's files, and the lab's. For the lab's workbook, --sheet only settles a tie."""
+    options = (
+        *(("--time", name) for name in args.time),
+        *(("--time-format", form) for form in [args.time_format] if form),
+        *(("--long", name) for name in args.long),
+        *(("--where", text.split("=")[0]) for text in args.where),
+    )
     lab = args.lab and Source(args.lab, args.encoding, args.decimal)
-    return [Source(path, args.encoding, args.decimal) for path in args.plant], lab
+    return [Source(p, args.encoding, args.decimal, args.sheet, options) for p in args.plant], lab
 
 
 def reading(args: Namespace, settled: Reading) -> Reading:
@@ -23,8 +29,11 @@ def reading(args: Namespace, settled: Reading) -> Reading:
     codes = [parse_number(text, "," if "," in text else ".") for text in args.missing]
     missing = sorted({*settled.missing, *(code for code in codes if math.isfinite(code))})
     good = [code.strip() for text in args.good for code in text.split(",")] or settled.good
-    order = args.date_order or settled.date_order
-    return replace(settled, missing=missing, date_order=order, good=good)
+    names = "date_order", "time", "time_format", "sheet", "long", "where"
+    given = {name: getattr(args, name) for name in names if getattr(args, name)}
+    if args.date_order:  # A format that the model has kept would overrule it.
+        settled = replace(settled, time_format=None)
+    return replace(settled, missing=missing, good=good, **given)
 
 
 def plant_to_learn_from(args: Namespace) -> Plant:

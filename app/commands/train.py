@@ -18,7 +18,7 @@ from ..runtime.workers import Workers
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     probe, recipe = read_probe(args.probe, args.encoding, args.outputs), RECIPES[args.recipe]
     if args.data:
-        data = read_labelled(Source(args.data, args.encoding, args.decimal), probe)
+        data = read_labelled(Source(args.data, args.encoding, args.decimal, args.sheet), probe)
         with located(args.data):
             model, summary = recipe.train_on_data(probe, data, args.seed, workers)
     else:

@@ -4,7 +4,7 @@ import csv
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, groupby, islice
+from itertools import chain, compress, groupby, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,12 @@ class Block:
     cells: Texts
     faults: list[str]
 
+    def take(self, kept: list[bool]) -> "Block":
+        if all(kept):
+            return self
+        lines, faults = list(compress(self.lines, kept)), list(compress(self.faults, kept))
+        return Block(lines, self.values[kept], self.cells[kept], faults)
+
 
 class Table(ABC):
     """A header, then blocks of rows: one row each if `live`, so that none waits.
@@ -54,13 +60,13 @@ class Table(ABC):
         self._lines, self._started = self._counted(lines), False
         self._awkward: list[int] = []  # those of `columns` that last held more than plain numbers
         self._opening: list[str] = []
-        self._line, self.header, self._delimiter = self._find_header(self._opening_lines())
+        self._line, self.header, self._delimiter = self._find_header(self._opening_records())
         self._lines = chain(self._opening[self._line :], self._lines)
         if len(self.header) > MAX_COLUMNS:
             raise _too_wide()
 
     @abstractmethod
-    def _find_header(self, lines: Iterator[str]) -> tuple[int, list[str], str]:
+    def _find_header(self, records: Iterator[tuple[int, str]]) -> tuple[int, list[str], str]:
         """The header's line, its cells and the delimiter."""
 
     @abstractmethod
@@ -74,12 +80,20 @@ class Table(ABC):
             self.characters += len(line)
             yield line
 
-    def _opening_lines(self) -> Iterator[str]:
+    def _opening_records(self) -> Iterator[tuple[int, str]]:
+        """Each record's last line and its text. A quoted heading may hold line breaks."""
         for line in islice(self._lines, TITLE_LINES):
             if "\0" in line and not (self.live and self._opening):
                 raise InputError("it is not UTF-8 text. Save it as CSV, or give --encoding utf-16.")
+            start = len(self._opening)
             self._opening.append(line)
-            yield line
+            opens = (d for d in ",;\t|" if split_cells(line, d)[-1].endswith(("\n", "\r")))
+            if line.count('"') % 2 and not line[0].isdigit() and next(opens, None):
+                for more in islice(self._lines, 3 * MAX_COLUMNS):
+                    self._opening.append(more)
+                    if more.count('"') % 2:
+                        break
+            yield len(self._opening), "".join(self._opening[start:])
         if not "".join(self._opening).strip():
             raise InputError("the file is empty. It needs a header and at least one row.")
 
@@ -164,15 +178,17 @@ class Table(ABC):
         try:
             while reader.line_num < len(lines):
                 cells = next(reader)
-                if reader.line_num > start:
-                    inside = (line for cell in cells for line in cell.splitlines()[1:])
-                    if any(line.count(delimiter) >= len(self.header) - 1 for line in inside):
-                        raise csv.Error  # one cell has swallowed whole rows
+                if reader.line_num > start and any(map(self._holds_rows, cells)):
+                    raise csv.Error
                 yield before + start, cells
                 start = reader.line_num + 1
         except csv.Error:
             raise InputError(f"line {before + start} opens a quote and never closes it.") from None
         self._line = before + reader.line_num
+
+    def _holds_rows(self, cell: str) -> bool:
+        rows = (line.split(self._delimiter) for line in cell.splitlines()[1:])
+        return any(len(row) >= len(self.header) and any(map(is_number, row)) for row in rows)
 
     def _numbers(self, cells: Texts, columns: list[int], lines: list[int]) -> Floats:
         flat = cells.ravel().tolist()
@@ -217,8 +233,8 @@ class Limit:
         if source.has_more_lines(self._most + TITLE_LINES):
             raise InputError(self._refusal)
 
-    def count(self, block: Block) -> None:
-        self.rows += len(block.lines)
+    def count(self, rows: int) -> None:
+        self.rows += rows
         if self.rows > self._most:
             raise InputError(self._refusal)
 

@@ -2,15 +2,15 @@
 
 import io
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
 from ..runtime.errors import InputError, located
-from .workbook import sheet_lines
+from .workbook import Sheet
 
 WORKBOOKS = (".xlsx", ".xlsm")
 LONGEST_LINE = 1_000_000  # characters; a longer one comes in parts, so that it cannot fill memory
@@ -18,11 +18,16 @@ LONGEST_LINE = 1_000_000  # characters; a longer one comes in parts, so that it 
 
 @dataclass(frozen=True)
 class Source:
-    """A table's file (- is standard input), and what the user said of its spelling."""
+    """A table's file (- is standard input), and what the user said of it.
+
+    options  (option, value) for each that was typed and must fit a column
+    """
 
     path: Path
     encoding: str = "utf-8-sig"
     decimal: str | None = None
+    sheet: str | None = None
+    options: tuple[tuple[str, str], ...] = ()
 
     @property
     def live(self) -> bool:
@@ -42,15 +47,17 @@ class Source:
 
 
 @contextmanager
-def open_lines(source: Source) -> Iterator[Iterable[str]]:
+def open_lines(
+    source: Source, needed: Collection[str] = (), usual_sheet: str | None = None
+) -> Iterator[Iterable[str]]:
     """Errors within the block get the file's name."""
     with located(source.name):
         suffix = source.path.suffix.lower()
         if suffix in (".xls", ".xlsb", ".ods"):
             raise InputError(f"a {suffix} workbook cannot be read. Save it as .xlsx or CSV.")
         if suffix in WORKBOOKS:
-            with closing(sheet_lines(source.path)) as sheet:
-                yield sheet
+            with source.path.open("rb") as file:
+                yield Sheet(file, source.sheet, usual_sheet, needed)
             return
         raw = sys.stdin.buffer if source.live else source.path.open("rb")
         # A garbled byte on a live line spoils one cell, and must not end the stream.

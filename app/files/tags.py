@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from ..runtime.errors import InputError, nearest, warn
 
-_UNIT = re.compile(r"[\[(]([^\[(]{0,30})[\])]$")
+_UNIT = re.compile(r"[\[(]([^\[(]{0,80})[\])]$")
 _BRACKETS = str.maketrans("[]", "()", "\ufeff")
 
 
@@ -25,6 +25,11 @@ def tag_key(name: str) -> str:
     return re.sub(r"(?<!\d)_|_(?!\d)", "", re.sub(r"[\s_.-]+", "_", text))
 
 
+def stem(heading: str) -> str:
+    """The key of a name without its unit, be that in brackets or after a comma, as in RH, %."""
+    return tag_key(re.sub(r", \S{1,10}$", "", split_unit(heading)[0]))
+
+
 def match_tags(names: Sequence[str], tags: Sequence[str]) -> list[int | None]:
     """Each name's position among the tags, or None.
 
@@ -35,13 +40,13 @@ def match_tags(names: Sequence[str], tags: Sequence[str]) -> list[int | None]:
     found = [exact.get(tag_key(name)) for name in names]
     rest: dict[str, tuple[list[int], list[int]]] = {}
     for k in set(range(len(tags))).difference(found):
-        rest.setdefault(tag_key(split_unit(tags[k])[0]), ([], []))[1].append(k)
+        rest.setdefault(stem(tags[k]), ([], []))[1].append(k)
     for n, name in enumerate(names):
         if found[n] is None:
-            rest.setdefault(tag_key(split_unit(name)[0]), ([], []))[0].append(n)
-    for stem, (ours, theirs) in rest.items():
+            rest.setdefault(stem(name), ([], []))[0].append(n)
+    for key, (ours, theirs) in rest.items():
         alone = len(ours) == len(theirs) == 1
-        if alone and stem in (tag_key(names[ours[0]]), tag_key(tags[theirs[0]])):
+        if alone and key in (tag_key(names[ours[0]]), tag_key(tags[theirs[0]])):
             found[ours[0]] = theirs[0]
     return found
 
@@ -74,9 +79,8 @@ def find_tags(
 
 
 def no_such_tag(name: str, tags: Sequence[str]) -> InputError:
-    stems = [tag_key(split_unit(tag)[0]) for tag in tags]
-    stem = nearest(tag_key(split_unit(name)[0]), stems)
-    if near := [tag for tag, other in zip(tags, stems, strict=True) if other == stem]:
+    key = nearest(stem(name), map(stem, tags))
+    if near := [tag for tag in tags if stem(tag) == key]:
         return InputError(f"there is no tag {name}. Did you mean {' or '.join(near)}?")
     listed = ", ".join(tags[:20]) + (", …" if tags[20:] else "")
     remedy = f"Add it, or see if it is one of {listed}." if tags else "Add it."

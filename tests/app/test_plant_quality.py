@@ -49,7 +49,9 @@ def test_long_form(files, headings, good, bad, codes):
     assert plant.target[0] == 5
 
 
-@pytest.mark.parametrize("heading", ["a quality", "A.Status", "a_flag", "a (Quality)"])
+@pytest.mark.parametrize(
+    "heading", ["a quality", "A.Status", "a_flag", "a (Quality)", "Quality (a)", "a QStatus"]
+)
 @pytest.mark.parametrize(
     ("good", "bad", "codes"), [("Good", "Bad", []), (192, 0, []), ("", "bad", []), (0, 16, ["0"])]
 )
@@ -92,9 +94,52 @@ def test_a_tag_that_is_named_like_a_flag(files, column):
     assert_array_equal(plant.values[:, 0], range(6))
 
 
-def test_a_further_column_is_named(files):
-    aside = files.read(long("origin", "scan", "typed")).report["set_aside"]
-    assert aside == [{"tag": "origin", "reason": "not used in the long form"}]
+def test_a_further_column_that_varies_is_refused_until_an_option_settles_it(files, capsys):
+    text = long("origin", "scan", "typed")
+    with pytest.raises(InputError, match=r"origin is both 'scan' and 'typed' for a.*--where"):
+        files.read(text)
+    for options in {"where": ["origin=scan"]}, {"long": ["tag", "value", "origin"]}:
+        plant = files.read(text, step=600, good=["scan"], **options)
+        assert_array_equal(plant.values[:5, 0], BLANKED[:5])
+    assert_array_equal(files.read(text, long=["tag", "value"]).values[:, 0], range(6))
+    assert "origin is both" in capsys.readouterr().err
+
+
+def test_a_further_column_that_is_constant_for_each_tag_is_named(files):
+    rows = [(600 * k, tag, k, unit) for k in range(4) for tag, unit in [("a", "K"), ("y", "%")]]
+    aside = files.read(log(rows, "time,tag,value,unit")).report["set_aside"]
+    assert aside == [{"tag": "unit", "reason": "not used in the long form"}]
+
+
+@pytest.mark.parametrize(
+    ("heading", "good", "bad"),
+    [("Quality", "Good", "Bad"), ("Data quality", 192, 0), ("IsValid", 1, 0), ("QC", "", "err")],
+)
+def test_a_flag_on_a_whole_row(files, heading, good, bad):
+    text = wide(heading, good, bad)
+    plant = files.read(text, step=600)
+    assert plant.tags == ["a"]
+    assert_array_equal(plant.values[:, 0], BLANKED)
+    assert_array_equal(np.isnan(plant.target), FLAGGED)
+    assert_same(files.stream(text, **vars(plant.reading)), plant)
+
+
+def test_a_column_that_says_good_is_a_flag_whatever_its_last_word(files):
+    plant = files.read(wide("a.health", "Good", "Bad").replace(",a,", ",a.PV,"), step=600)
+    assert_array_equal(plant.values[:, 0], BLANKED)
+
+
+def test_a_bare_heading_after_each_tag_judges_that_tag(files):
+    rows = [(600 * k, k % 3, 192, k, 0 if flag else 192) for k, flag in enumerate(FLAGGED)]
+    plant = files.read(log(rows, "time,y,Quality,a,Quality"), step=600)
+    assert_array_equal(plant.values[:, 0], BLANKED)
+    assert_array_equal(plant.target, np.arange(6) % 3)
+
+
+def test_a_second_code_far_down_a_file_is_not_missed(files):
+    rows = [(60 * k, k % 7, k % 5, 0 if k < 1500 else 192) for k in range(1600)]
+    with pytest.raises(InputError, match="0, 192"):
+        files.read(log(rows, "time,a,y,a quality"))
 
 
 def test_a_model_keeps_its_good_codes(tmp_path, monkeypatch):

@@ -8,6 +8,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from bedlevel.app.files.plant.plant import Reading
@@ -201,3 +203,84 @@ def test_a_stream_answers_before_the_next_line_and_survives_bad_ones(monkeypatch
 def test_a_stream_must_run_forward(files):
     with pytest.raises(InputError, match="newest row comes first"):
         files.stream(log([(-600 * k, k, k) for k in range(9)]), **MODEL)
+
+
+@st.composite
+def eventful_logs(draw):
+    """The text of a log with gaps, shutdowns, repeats, flags, On/Off cells and a clock change."""
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    step = draw(st.sampled_from([600, 1800, 3600]))
+    change = draw(st.sampled_from([-3600, 3600]))
+    summer, winter = draw(st.sampled_from([("", ""), (" CEST", " CET"), ("+02:00", "+01:00")]))
+    zones = (summer, winter) if change < 0 else (winter, summer)
+    late_midnights, jitter = draw(st.booleans()), draw(st.sampled_from([0, 0, 2]))
+    waits = rng.choice([0, 0.25, 1, 2, 4, 30], 90, p=[0.12, 0.08, 0.68, 0.06, 0.04, 0.02]) * step
+    # The first lines must show the step, and those about the change that it is one.
+    waits[:7] = waits[38:42] = step
+    times = np.cumsum(waits) + rng.integers(0, jitter + 1, 90)[np.cumsum(waits > 0) - 1]
+    lines = [f"time,a,pump,y,{draw(st.sampled_from(['a quality', 'Quality']))}"]
+    for k, time in enumerate((times - np.cumsum(waits)[40] + 3 * 3600).tolist()):
+        after = time >= 3 * 3600
+        stamp = at(time + after * change, AUTUMN)
+        if (
+            late_midnights
+            and stamp.endswith("00:00:00")
+            and list(waits[k - 1 : k + 2]) == [step] * 3
+        ):
+            stamp = at(time + after * change - 86400 * (k > 1), AUTUMN)
+        a = rng.choice([f"{k}.5", "", "Off"], p=[0.7, 0.15, 0.15])
+        pump, y = rng.choice(["On", "Off", "1"]), rng.choice([f"{k}.25", ""])
+        flag = rng.choice(["Good", "Bad"], p=[0.8, 0.2])
+        lines.append(f"{stamp}{zones[after]},{a},{pump},{y},{flag}")
+    return "\n".join(lines), step
+
+
+@settings(max_examples=60)
+@given(eventful_logs(), st.booleans())
+def test_file_and_stream_agree_on_any_log(tmp_path_factory, drawn, with_lab):
+    (text, step), files = drawn, Files(tmp_path_factory.mktemp("logs"))
+    lab = None
+    if with_lab and "+" not in text:
+        lab = log([(5000 * k + 20, k) for k in range(-9, 9)], "time,y", AUTUMN)
+    options = {"step": step, "gap": 10 * step, "tags": ["a", "pump"], "switches": ["pump"]}
+    both(files, text, lab=lab, **options)
+
+
+def test_a_stream_loses_no_lab_value_to_a_late_line(files):
+    text = log([(0, 1), (600, 2), (1202, 3), (1800, 4)], "time,a")
+    plant = files.stream(text, lab=log([(1200, 7)], "time,y"), **MODEL)
+    assert_array_equal(plant.target, [NAN, NAN, 7, NAN])
+
+
+def test_a_file_may_give_each_tag_a_line_of_its_own(files):
+    lines = [("", 1, ""), (2.5, "", ""), ("", "", 7)]
+    text = log([(600 * k, *cells) for k in range(4) for cells in lines], "time,a,b,y")
+    plant = files.read(text, **MODEL)
+    assert (plant.values[:, 0].tolist(), plant.target.tolist()) == ([2.5] * 4, [7] * 4)
+
+
+def test_a_model_remembers_which_tags_are_switches(files):
+    rows = [(600 * k, "Off" if k < 2 else k + 0.5, ["On", "Off"][k % 2], k) for k in range(6)]
+    fitted = files.read(text := log(rows, "time,a,pump,y"))
+    assert fitted.reading.switches == ["pump"]
+    assert_array_equal(fitted.values[:3], [[NAN, 1], [NAN, 0], [2.5, 1]])
+    assert_same(files.stream(text, tags=fitted.tags, **vars(fitted.reading)), fitted)
+
+
+@pytest.mark.parametrize("years", [18, -18])
+@pytest.mark.parametrize(
+    ("first", "count"), [(0, 1), (0, 3), (0, 10), (0, 40), (2, 2), (20, 2), (20, 40)]
+)
+def test_wrongly_dated_lines_cost_a_stream_only_themselves(files, years, first, count):
+    rows = [(600 * k, k + 0.5, k) for k in range(90)]
+    strays = [(time + years * 365 * 86400, -1, -1) for time, *_ in rows[first : first + count]]
+    plant = files.stream(log([*rows[:first], *strays, *rows[first + count :]]), **MODEL)
+    right = np.array([time.startswith("2024") for time in plant.times])
+    kept = right & ~np.isnan(plant.target)
+    assert plant.target[kept].tolist() == [*range(first), *range(first + count, 90)]
+    assert plant.restarts[right].sum() == 1 + (first > 0 and count >= 10)
+
+
+def test_a_stream_skips_lines_that_are_sent_again(files):
+    rows = [(600 * k, k + 0.5, k) for k in range(60)]
+    assert_same(files.stream(log(rows[:50] + rows), **MODEL), files.read(log(rows), **MODEL))

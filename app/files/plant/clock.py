@@ -10,7 +10,7 @@ from ..numbers import parse_number
 from ..reader import Texts
 from .stamps import DAY, HOUR, SECOND, is_stamp, parse_clock, parse_stamp, parse_stamps
 
-_SERIAL_ZERO = -25569 * DAY  # a spreadsheet's day 0 is 1899-12-30
+_DAY_0, _DAY_0_1904 = -25569 * DAY, -24107 * DAY  # A spreadsheet's is 1899-12-30 or 1904-01-01.
 
 
 @dataclass
@@ -21,12 +21,15 @@ class Clock:
     first  its column, or those of the year, the month and the day
     unit   microseconds in one unit of a number
     hours  further columns that give the time of day, each with its unit if it is a number
+    form   the format of a date for strptime, if the user gave one
     """
 
     kind: str
     first: list[int]
     unit: float = SECOND
     hours: dict[int, float | None] = field(default_factory=dict)
+    form: str | None = None
+    from_1904: bool = False
     _last: float = np.nan
 
     @property
@@ -43,15 +46,15 @@ class Clock:
         return self.kind in ("date", "serial")
 
     def read(self, cells: Texts, mark: str | None) -> Floats:
-        """(N, 4): each row's time under each order of a date, and its offset from UTC, or NaN."""
+        """(N, 5): each row's time under each order of a date, and its zone as in `parse_clock`."""
         texts = cells[:, self.first[0]]
         for column in self.first[1:]:
             texts = texts + "-" + cells[:, column]
-        stamps = np.full((len(cells), 4), np.nan)
+        stamps = np.full((len(cells), 5), np.nan)
         if self.kind == "date":
-            parts = parse_stamps(texts.tolist())
+            parts = parse_stamps(texts.tolist(), self.form)
             stamps[:, :3] = parts[:, :3] + np.where(parts[:, 3:4] > DAY, np.nan, parts[:, 3:4])
-            stamps[:, 3] = parts[:, 4]
+            stamps[:, 3:] = parts[:, 4:]
         elif self.kind == "time of day":  # which starts again at midnight
             known = np.append(self._last, _read_hours(texts, None, mark)[:, 0])
             known[~np.isnan(known)] = run = np.unwrap(known[~np.isnan(known)], period=DAY)
@@ -59,16 +62,20 @@ class Clock:
         else:
             times = self.unit * read_numbers(texts, mark)
             if self.kind == "serial":
-                times = _SERIAL_ZERO + SECOND * np.rint(times / SECOND)
+                zero = _DAY_0_1904 if self.from_1904 else _DAY_0
+                times = zero + SECOND * np.rint(times / SECOND)
             stamps[:, :3] = np.where(np.abs(times) < 1e17, np.rint(times), np.nan)[:, None]
         for column, unit in self.hours.items():
             hours = _read_hours(cells[:, column], unit, mark)
             stamps[:, :3] += hours[:, :1]
-            stamps[:, 3] = hours[:, 1]
+            stamps[:, 3:] = hours[:, 1:]
         return stamps
 
-    def texts(self, times: Floats, offsets: Floats) -> list[str]:
-        """Times on the plant's clock as they are printed, with each offset that is not NaN."""
+    def texts(self, times: Floats, lines: Floats) -> list[str]:
+        """Times as the plant's clock showed them. `lines` are from Timeline.place, oldest first."""
+        latest = np.maximum(np.searchsorted(lines[:, 0], times, "right") - 1, 0)
+        time, local, offsets = lines[latest].T
+        times = times - time + local
         if self.kind == "elapsed":
             return [f"{time:.12g}" for time in (times / self.unit).tolist()]
         stamps = np.rint(times).astype("datetime64[us]")
@@ -85,13 +92,13 @@ class Clock:
 
 
 def _read_hours(texts: Texts, unit: float | None, mark: str | None) -> Floats:
-    """(N, 2): the time since midnight, and the offset from UTC."""
+    """(N, 3), as from `parse_clock`."""
     if unit is None:
         return np.array(
             [parse_stamp(t)[3:] if " " in t and is_stamp(t) else parse_clock(t) for t in texts]
         )
     times = SECOND * np.rint(read_numbers(texts, mark) * unit / SECOND)
-    return np.column_stack([times, times * np.nan])
+    return np.column_stack([times, *[times * np.nan] * 2])
 
 
 def read_numbers(texts: Iterable[str], mark: str | None) -> Floats:

@@ -96,18 +96,35 @@ class Grid:
         return np.asarray(stamps)
 
 
+def first_readings(times: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """A tag's times and readings, oldest first. Of several at one time, the first stands."""
+    known = ~np.isnan(values)
+    unique, first = np.unique(times[known], return_index=True)
+    return unique, values[known][first]
+
+
+def put(column: Floats, series: tuple[Floats, Floats], times: Floats, rows: Ints) -> None:
+    """Each row gets the last of its readings. `rows` are those of all `times`."""
+    places = rows[np.searchsorted(times, series[0])]
+    last = np.diff(places, append=-1) != 0
+    column[places[last]] = series[1][last]
+
+
 class Lab:
     """Timed values, oldest first. A row takes the first from its own time until the next row's."""
 
     def __init__(self, times: Floats, values: Floats) -> None:
         self.times, self._values = times, values
-        self._next = 0
+        self._next, self._end = 0, math.inf
 
     def join(self, steps: Steps, step: float | None, target: Floats) -> None:
         """Write the values into the target of these rows."""
         ends = steps.times + (step or math.inf)
         ends[:-1] = np.where(steps.restarts[1:], ends[:-1], steps.times[1:])
-        first = np.maximum(np.searchsorted(self.times, steps.times), self._next)
+        starts = steps.times.copy()
+        # A stream cannot know that its next line will be late. What falls between joins that line.
+        starts[0] = starts[0] if steps.restarts[0] else min(starts[0], self._end)
+        first, self._end = np.maximum(np.searchsorted(self.times, starts), self._next), ends[-1]
         found = first < np.searchsorted(self.times, ends)
         target[found] = self._values[first[found]]
         self._next = int(first[found].max(initial=self._next - 1)) + 1

@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 
 from ....learn.arrays import Floats
 from ...runtime.errors import InputError, located
-from ..tags import match_tags, no_such_tag
+from ..tags import match_tags, no_such_tag, stem
 from .clock import Clock
-from .header import VALUE_HEADINGS, stem
+from .grid import first_readings
+from .header import LONE_RESULT
 from .log import Log
+from .timeline import Timeline
 
 
 class JoinedLogs:
     """tags        every name, as the first file to have it spells it
     places      for each log, the position in it of each of `tags` that it has
-    hours       those in which the local clock was put back
+    timeline    knows where the local clock was put back
     date_order  if any file needed one
     repeats     the times at which a tag had several readings, as far as `series` has met them
     conflicts   how many of the later readings differed
@@ -26,17 +29,19 @@ class JoinedLogs:
         self.clock = logs[0].table.clock
         everything = [*logs, lab] if lab else logs
         for log in everything[1:]:
-            check_alike(self.clock, logs[0].offsets, logs[0].name, log, log is lab)
-        self.date_order = _date(everything, order) if self.clock else order
-        if self.clock:
-            logs = sorted(logs, key=lambda log: log.local.min())
-        else:
-            ends = np.cumsum([len(log.values) for log in logs])
-            for log, end in zip(logs, ends, strict=True):
-                log.local = np.arange(end - len(log.values), end, dtype=float)
-        self.logs, self.hours = logs, set[float]().union(*(log.hours_put_back() for log in logs))
-        for log in everything:
-            log.align(self.hours)
+            check_alike(self.clock, logs[0].stamps[0, 3], logs[0].name, log, log is lab)
+        if not self.clock:  # Each file's rows are numbered on from those of the file before.
+            for before, log in pairwise(logs):
+                log.stamps[:, :3] += before.stamps[-1, 0] + 1
+        self.date_order, self.timeline = _date(everything, order), Timeline()
+        self.logs = logs = sorted(logs, key=lambda log: log.local.min())
+        # Each log must also follow a change of the clock that only another shows.
+        for log in logs:
+            log.align(self.timeline)
+        for log in logs if self.timeline.hours else ():
+            log.align(self.timeline)
+        if lab:
+            lab.align(self.timeline, learn=False)
         self.tags: list[str] = []
         self.places: list[dict[int, int]] = []
         for log in logs:
@@ -58,25 +63,22 @@ class JoinedLogs:
         return [(log, places[tag]) for log, places in pairs if tag in places]
 
     def series(self, tag: int, logs: Sequence[Log] | None = None) -> tuple[Floats, Floats]:
-        """A tag's times and readings, oldest first. Of several at one time, the first stands."""
+        """A tag's times and readings, oldest first. Repeated times are counted."""
         parts = [log.series(k) for log, k in self.holding(tag) if logs is None or log in logs]
         times, values = np.concatenate([np.empty((2, 0)), *parts], axis=1)
         if (np.diff(times) > 0).all():
             return times, values
-        unique, first, group = np.unique(times, return_index=True, return_inverse=True)
+        unique, firsts = first_readings(times, values)
+        group = np.searchsorted(unique, times)
         self.repeats.update(unique[np.bincount(group) > 1].tolist())
-        self.conflicts[tag] = int(np.sum(values != values[first][group]))
-        return unique, values[first]
+        self.conflicts[tag] = int(np.sum(values != firsts[group]))
+        return unique, firsts
 
     def texts(self, times: Floats) -> list[str]:
         """Times as the plant's clock showed them."""
         assert self.clock
-        logged = np.concatenate([log.times for log in self.logs])
-        order = np.argsort(logged, kind="stable")
-        latest = order[np.maximum(np.searchsorted(logged[order], times, "right") - 1, 0)]
-        local = np.concatenate([log.local for log in self.logs])[latest]
-        offsets = np.concatenate([log.offsets for log in self.logs])[latest]
-        return self.clock.texts(times - logged[latest] + local, offsets)
+        lines = np.vstack([log.placed for log in self.logs])
+        return self.clock.texts(times, lines[np.argsort(lines[:, 0], kind="stable")])
 
 
 def _date(logs: list[Log], order: str | None) -> str | None:
@@ -92,7 +94,7 @@ def _date(logs: list[Log], order: str | None) -> str | None:
     return found or order
 
 
-def check_alike(clock: Clock | None, offsets: Floats, name: str, log: Log, lab: bool) -> None:
+def check_alike(clock: Clock | None, offset: float, name: str, log: Log, lab: bool) -> None:
     """Refuse a log whose times cannot be set against those of the file called `name`."""
     other = log.table.clock
     if not (clock and other):
@@ -103,7 +105,7 @@ def check_alike(clock: Clock | None, offsets: Floats, name: str, log: Log, lab: 
             )
     elif clock.kind != other.kind and not (clock.dated and other.dated):
         raise InputError(f"{name} and {log.name} count time differently. Give both with dates.")
-    elif clock.local and other.local and np.isnan(offsets[0]) != np.isnan(log.offsets[0]):
+    elif clock.local and other.local and np.isnan(offset) != np.isnan(log.stamps[0, 3]):
         raise InputError(
             f"only one of {name} and {log.name} gives its times an offset from UTC."
             " Write both with offsets, or both in local time."
@@ -114,7 +116,7 @@ def lab_column(lab: Log, target: str) -> int:
     """The target's position among the lab's tags. A lone column called value or result is it."""
     tags = lab.table.tags
     (found,) = match_tags([target], tags)
-    plain = [k for k, tag in enumerate(tags) if stem(tag) in VALUE_HEADINGS.split()]
+    plain = [k for k, tag in enumerate(tags) if LONE_RESULT.fullmatch(stem(tag))]
     if found is None and len(plain) != 1:
         with located(lab.name):
             raise no_such_tag(target, tags)

@@ -9,68 +9,60 @@ from ...runtime.errors import InputError
 from ..reader import Limit
 from ..source import Source, open_lines
 from .plant import Reading
-from .spacing import hours_repeated, turns
 from .stamps import HOUR, choose_order, read_in_order
 from .table import PlantTable
+from .timeline import Timeline
 
 MOST_UNREAD = 0.1  # If a greater share of the lines cannot be read, the format is in doubt.
 
 
 class Log:
-    """values   (N, K), or (N, 1) in the long form
-    owners   (N,)  in the long form, each value's position in `table.tags`
-    local    (N,)  microseconds on the file's own clock, once `date` has been called
-    times    (N,)  the same on a clock that never changes, once `align` has
-    unread   why each line that gave no readings did not
+    """In a workbook, the sheet is the one with the `needed` columns.
+
+    values  (N, K), or (N, 1) in the long form
+    owners  (N,)    in the long form, each value's position in `table.tags`
+    local   (N,)    microseconds on the file's own clock, once `date` has been called
+    placed  (N, 3)  from Timeline.place, once `align` has
     """
 
-    values: Floats
-
     def __init__(
-        self, source: Source, target: str, inputs: Sequence[str] | None, reading: Reading
+        self,
+        source: Source,
+        target: str,
+        inputs: Sequence[str] | None,
+        reading: Reading,
+        needed: Sequence[str],
     ) -> None:
         self.name = source.name
-        self.unread: list[str] = []
         self._buffer = bytearray()  # of the values: it grows without a second copy
-        with open_lines(source) as lines:
-            self.table = PlantTable(lines, source, target, inputs, reading)
-            self._read(source)
-        self.local = self.times = np.empty(0)
+        with open_lines(source, needed, reading.sheet) as lines:
+            self.table = table = PlantTable(lines, source, target, inputs, reading)
+            limit = Limit(source, len(table.header if table.long else table.columns))
+            parts = []
+            for rows in table.rows():
+                limit.count(len(rows.lines))
+                self._buffer += rows.values.tobytes()
+                parts.append((np.array(rows.lines), rows.stamps, rows.tags[:, :1].ravel()))
+            self._check_read(limit.rows, reading.where)
+        self._lines, self.stamps, owners = map(np.concatenate, zip(*parts, strict=True))
+        self.values = np.frombuffer(self._buffer).reshape(limit.rows, rows.values.shape[1])
+        self.owners = owners if table.long else None
         # Spreadsheets leave empty rows at the end. A model's columns alone cannot show them.
-        while inputs is None and not self.table.clock and len(self.values) > 1:
+        while inputs is None and not table.clock and len(self.values) > 1:
             if not np.isnan(self.values[-1]).all():
                 break
-            self.values = self.values[:-1]
+            self.values, self.stamps = self.values[:-1], self.stamps[:-1]
 
-    def _read(self, source: Source) -> None:
-        table = self.table
-        stamps, owners, marks, lines = [], [], [], []
-        width = len(table.columns if table.tag_column is None else table.header)
-        limit = Limit(source, width)
-        for rows in table.rows():
-            limit.count(rows.block)
-            kept = np.flatnonzero(rows.timed)
-            self.unread += rows.faults
-            self._buffer += rows.block.values[kept].tobytes()
-            lines.append(np.array(rows.block.lines)[kept])
-            stamps.append(np.empty((0, 4)) if rows.stamps is None else rows.stamps[kept])
-            if table.tag_column is not None:
-                owners.append(rows.tags[kept, 0])
-            marks.append([quality.marks(rows.block.cells)[kept] for quality in table.qualities])
-        total = limit.rows
-        if len(self.unread) > max(MOST_UNREAD * total, 2) or len(self.unread) == total > 0:
+    def _check_read(self, rows: int, where: list[str]) -> None:
+        unread, total = self.table.unread, self.table.line_count
+        if len(unread) > max(MOST_UNREAD * total, 2) or len(unread) == total > 0:
             raise InputError(
-                f"{self.unread[0]}, and {len(self.unread)} of {total} lines are like it."
-                " Mend or remove them."
+                f"{unread[0]}, and {len(unread)} of {total} lines are like it. Mend or remove them."
             )
-        self._lines, self.stamps = np.concatenate(lines), np.concatenate(stamps)
-        if not len(self._lines):
+        if not rows and self.table.layout.where:
+            raise InputError(f"no row has {' and '.join(where)}. Give --where another value.")
+        if not rows:
             raise InputError("it has a header but no rows. Add at least one.")
-        self.values = np.frombuffer(self._buffer).reshape(len(self._lines), len(table.columns))
-        self.owners = np.concatenate(owners) if owners else None
-        tags = rows.tags if self.owners is None else self.owners[:, None]
-        for quality, blocks in zip(table.qualities, zip(*marks, strict=True), strict=True):
-            quality.apply(np.concatenate(blocks), self.values, tags, table.words, live=False)
 
     def date(self, order: str | None) -> str | None:
         """Read the times. Returns the date order if it mattered; `order` settles an open one."""
@@ -83,38 +75,44 @@ class Log:
             )
         return chosen
 
-    def _as_logged(self) -> Ints:
-        """The rows from the oldest on, and in the long form tag by tag."""
-        rows = np.arange(len(self.local))
+    def align(self, timeline: Timeline, learn: bool = True) -> None:
+        """Place the lines as a stream would give them: oldest first, and tag by tag if long."""
+        runs = [np.arange(len(self.local))]
         if self.owners is not None:
-            rows = np.argsort(self.owners, kind="stable")
-        return rows[::-1] if np.sign(np.diff(self.local[rows])).sum() < 0 else rows
+            ends = np.cumsum(np.bincount(self.owners))[:-1]
+            runs = np.split(np.argsort(self.owners, kind="stable"), ends)
+        stamps = np.column_stack([self.local, self.stamps[:, 3:]])
+        learn = learn and bool(self.table.clock and self.table.clock.local)
+        self.placed, self._runs = np.empty_like(stamps), []
+        for rows in runs:
+            moves = np.sign(np.diff(self.local[rows]))
+            if abs(moves.sum()) < abs(moves).sum() / 2:  # They are in no order of time.
+                winter_time = self.local[rows] - HOUR * (stamps[rows, 2] == 1)
+                rows = rows[np.argsort(winter_time, kind="stable")]
+            elif moves.sum() < 0:
+                rows = rows[::-1]
+            timeline.restart()
+            self.placed[rows] = timeline.place(stamps[rows], learn)
+            self._runs.append(rows[np.argsort(self.placed[rows, 0], kind="stable")])
+        self.times = self.placed[:, 0]
 
-    @property
-    def offsets(self) -> Floats:
-        return self.stamps[:, 3] if self.table.clock else np.full(len(self.values), np.nan)
+    def drop_late(self, complete: Floats) -> None:
+        """A line that repeats a row at one of these times adds nothing, as the row is answered.
 
-    def hours_put_back(self) -> set[float]:
-        if not (self.table.clock and self.table.clock.local and np.isnan(self.offsets).all()):
-            return set()
-        local = self.local[self._as_logged()]
-        return set((local[turns(local)] // HOUR * HOUR).tolist())
-
-    def align(self, hours: set[float]) -> None:
-        """Undo the offsets from UTC, or the `hours` in which the clock was put back."""
-        rows = self._as_logged()
-        self.times = self.local - np.nan_to_num(self.offsets)
-        self.times[rows] += hours_repeated(self.local[rows], hours)
-        self._order = rows[np.argsort(self.times[rows], kind="stable")]
-        if self.owners is not None:
-            self._order = self._order[np.argsort(self.owners[self._order], kind="stable")]
-            self._ends = np.cumsum([0, *np.bincount(self.owners, minlength=len(self.table.tags))])
+        Lines with no tag in common are no repeats, but the parts of one row. Where most rows come
+        in parts, the first may hold none of the tags that are read.
+        """
+        rows = self._runs[0]
+        again = (np.diff(self.times[rows]) == 0) & np.isin(self.times[rows[1:]], complete)
+        in_parts = 3 * again.sum() > len(rows)
+        for k in np.flatnonzero(again & (self.owners is None)):
+            first, later = self.values[rows[k]], self.values[rows[k + 1]]
+            if not np.isnan(first + later).all() or (np.isnan(first).all() and not in_parts):
+                later[np.isnan(first)] = np.nan
 
     def series(self, tag: int) -> tuple[Floats, Floats]:
         """A tag's times and readings, oldest first."""
-        rows, column = self._order, tag
-        if self.owners is not None:
-            rows, column = rows[self._ends[tag] : self._ends[tag + 1]], 0
+        rows, column = (self._runs[0], tag) if self.owners is None else (self._runs[tag], 0)
         values = self.values[rows, column]
         return self.times[rows[~np.isnan(values)]], values[~np.isnan(values)]
 

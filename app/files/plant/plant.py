@@ -5,6 +5,8 @@ from typing import Any
 
 from ....learn.arrays import Bools, Floats
 
+OPTIONAL = {"optional": True}  # A model's file may lack such a field.
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -17,6 +19,9 @@ class Reading:
     missing      values that stand for no reading
     held_target  whether the log repeats each result until the next, so that only changes count
     good         the quality codes that mark a good reading
+    switches     the tags for which On and Off are 1 and 0. If None, their readings tell
+
+    The others hold the options of the same names, and apply to each file that they fit.
     """
 
     step: float | None = None
@@ -26,6 +31,12 @@ class Reading:
     missing: list[float] = field(default_factory=list)
     held_target: bool = False
     good: list[str] = field(default_factory=list)
+    switches: list[str] | None = field(default=None, metadata=OPTIONAL)
+    time: list[str] = field(default_factory=list, metadata=OPTIONAL)
+    time_format: str | None = field(default=None, metadata=OPTIONAL)
+    sheet: str | None = field(default=None, metadata=OPTIONAL)
+    long: list[str] = field(default_factory=list, metadata=OPTIONAL)
+    where: list[str] = field(default_factory=list, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True)

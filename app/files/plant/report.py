@@ -17,8 +17,8 @@ MOST_LISTED = 10  # Longer lists would swamp the summary.
 
 def set_aside(history: JoinedLogs, inputs: list[int], values: Floats) -> dict[str, str]:
     """The columns that are no use as tags, and why."""
-    skipped = {k: why for log in history.logs for k, why in log.table.skipped.items()}
-    aside = {name: why for name, why in skipped.items() if name not in history.tags}
+    skipped = {k: why for log in history.logs for k, why in log.table.layout.skipped.items()}
+    aside = {name: why for name, why in skipped.items() if why and name not in history.tags}
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     for k, tag in enumerate(inputs):
         name = history.tags[tag]
@@ -57,7 +57,7 @@ def cell_report(
             words[word] += count
             tags.setdefault(word, {})[log.table.tags[k]] = None
     logs = [*history.logs, lab[0]] if lab else history.logs
-    unread = [f"{log.name}: {fault}" for log in logs for fault in log.unread]
+    unread = [f"{log.name}: {fault}" for log in logs for fault in log.table.unread]
     entries = {
         "taken_as_missing": [
             {"value": word, "cells": count, "tags": _some(list(tags[word]))}
@@ -75,8 +75,8 @@ def time_report(
     history: JoinedLogs, step: float | None, steps: Steps, rows: Ints, texts: list[str]
 ) -> dict[str, Any]:
     restarts = np.flatnonzero(steps.restarts)[1:]
-    repeats, hours = sorted(history.repeats), np.array(sorted(history.hours))
-    assert history.clock
+    repeats, timeline = sorted(history.repeats), history.timeline
+    hours = sorted(timeline.hours)
     entries = {
         "time_step": step and step_text(step / SECOND),
         "rows_without_readings": len(steps.times) - len(np.unique(rows)),
@@ -85,7 +85,10 @@ def time_report(
         "repeated_times": len(repeats),
         "first_repeated_time": repeats and history.texts(np.array(repeats[:1]))[0],
         "differing_repeats_dropped": sum(history.conflicts.values()),
-        "repeated_hours_kept": history.clock.texts(hours, hours * np.nan),
+        "repeated_hours_kept": [
+            str(np.datetime64(int(hour / SECOND), "s").item()) for hour in hours
+        ],
+        "midnights_moved": len(timeline.midnights),
     }
     return {key: entry for key, entry in entries.items() if entry}
 

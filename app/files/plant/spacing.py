@@ -1,14 +1,11 @@
-"""What the intervals between readings say: the step, shutdowns, and a clock that was put back.
-
-Times are in microseconds.
-"""
+"""What the intervals between readings say: the step and shutdowns. Times are in microseconds."""
 
 import numpy as np
 
-from ....learn.arrays import Floats, Ints
+from ....learn.arrays import Floats
 from ...runtime.errors import InputError
 from .durations import step_text
-from .stamps import DAY, HOUR, SECOND
+from .stamps import SECOND
 
 GAP_STEPS = 10  # a regular log may miss this many rows, less one, without a shutdown
 
@@ -55,43 +52,25 @@ def choose_step(times: Floats) -> float | None:
     return step
 
 
-def choose_gap(times: Floats, step: float) -> float:
-    """The longest silence that is no shutdown. Logged on change, a plant is often quiet."""
+def choose_gap(times: Floats, step: float | None, settled: float | None) -> float:
+    """The longest silence that is no shutdown, unless a model has `settled` it, in seconds.
+
+    Logged on change, a plant is often quiet.
+    """
+    if not step or settled:
+        return max((settled or 0) * SECOND, 2 * (step or np.inf))
     intervals = np.diff(times)
     if usual := _regular(intervals, 0.75) if len(intervals) else step:
         return step * GAP_STEPS * max(1, round(usual / step))
     return step * max(GAP_STEPS, round(5 * np.quantile(intervals, 0.95, method="lower") / step))
 
 
-def refuse_coarser(times: Floats, step: float, gap: float) -> None:
-    """A model's gap tells how slow its own data was, which may be slower than its step."""
-    intervals, slowest = np.diff(times), max(step, gap / GAP_STEPS)
+def refuse_coarser(times: Floats, step: float | None, gap: float | None) -> None:
+    """A model's gap, in seconds, tells how slow its own data was: perhaps slower than its step."""
+    intervals, slowest = np.diff(times), max(step or 0, (gap or 0) * SECOND / GAP_STEPS)
     usual = _regular(intervals, 0.75) if len(intervals) > 1 else None
-    if usual and usual > slowest + slack(slowest):
+    if step and usual and usual > slowest + slack(slowest):
         raise InputError(
             f"the rows are {step_text(round(usual / SECOND, 3))} apart, and the model's step is"
             f" {step_text(step / SECOND)}. Export finer data, or fit again with that --step."
         )
-
-
-def turns(times: Floats) -> Ints:
-    """The rows, in the file's order, at which a local clock has just been put back an hour.
-
-    That is early on a Sunday, to the start of the same hour. An hourly log just repeats a time.
-    """
-    before, after = times[:-1], times[1:]
-    hourly = (before == after) & (np.diff(before, prepend=np.nan) == HOUR)
-    back = (before // HOUR == after // HOUR) & (before - after >= HOUR / 2)
-    night = np.isin(after % (7 * DAY) // HOUR, 3 * 24 + np.array([1, 2, 3]))  # day 0 is a Thursday
-    return 1 + np.flatnonzero(night & (hourly | back))
-
-
-def hours_repeated(times: Floats, hours: set[float]) -> Floats:
-    """How far each local time lags a clock that was not put back in the `hours`."""
-    lag = HOUR * np.searchsorted(sorted(hours), times - HOUR, "right")
-    for row in turns(times):
-        hour = times[row] // HOUR
-        while row < len(times) and times[row] // HOUR == hour and hour * HOUR in hours:
-            lag[row] = HOUR * np.searchsorted(sorted(hours), times[row], "right")
-            row += 1
-    return np.asarray(lag, np.float64)

@@ -3,7 +3,7 @@
 import math
 import re
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 
 import numpy as np
@@ -24,36 +24,44 @@ _MONTHS = {name: k for k, names in enumerate(_MONTH_NAMES.split("|"), 1) for nam
 _MONTH = r"[^\W\d_]{3,9}\.?"
 _STAMP = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
-    r"(\d{1,4}[-/.] ?\d\d?[-/.] ?\d{1,4}|(?:19|20)\d{6}"
+    r"(\d{1,4}[-/.] ?\d\d?[-/.] ?\d{1,4}|(?:19|20)\d{6}|\d\d? \d\d? \d{4}|\d{4} \d\d? \d\d?"
     rf"|\d{{1,4}}\.?[-/ ]?{_MONTH}[-/, ]*\d{{1,4}}|{_MONTH}[-/ ]\d\d?[-/, ]+\d{{2,4}})"
     r"(?:(?:t|,? +(?:- |at )?|[_:-]|(?=\d{6}$))(\d.*))?"
 )
 _CLOCK = re.compile(
     r"(\d{1,4}?)(?:[:.h-]?(\d\d)(?:[:.-]?(\d\d(?:[.,]\d+)?))?)?\s*(?:([ap])\.?m\.?)?"
-    r"\s*(?:(z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?)?|[a-z]{2,3}t)"
+    r"\s*(z|utc|gmt|bst)?(?:([+-])(\d\d?):?(\d\d)?)?"
+    r"\s*[\[(]?([a-z]{1,4}[tz]|utc|msk|[a-z]+/[\w/+-]+|[a-z. ]+ time)?[\])]?"
 )
+_SUMMER = re.compile(r".+(dt|sz)|(ce|ee|me|we|cl|py)st|.*(summer|daylight).*")  # among zones' names
 _ISO_LINES = re.compile(r"(?:\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d\n)+")
-_NO_DAY = (math.nan,) * 3
+_NOTHING = (math.nan,) * 3
 
 
-def parse_stamp(text: str) -> tuple[float, ...]:
-    """The day under each of ORDERS, the time of day, and the offset from UTC. NaN where none."""
-    if match := _STAMP.fullmatch(text.strip(" '\t").lower()):
+def parse_stamp(text: str, form: str | None = None) -> tuple[float, ...]:
+    """The day under each of ORDERS, and then as `parse_clock`. `form` is a format for strptime."""
+    if form:
+        with suppress(ValueError, re.error):
+            stamp, tick = datetime.strptime(text.strip(), form), timedelta(microseconds=1)
+            day, clock = divmod((stamp.replace(tzinfo=None) - datetime(1970, 1, 1)) / tick, DAY)
+            offset = math.nan if (ahead := stamp.utcoffset()) is None else ahead / tick
+            return *[day * DAY] * 3, clock, offset, math.nan
+    elif match := _STAMP.fullmatch(text.strip(" '\t").lower()):
         return _days(match[1]) + parse_clock(match[2] or "0:00")
-    return (*_NO_DAY, math.nan, math.nan)
+    return _NOTHING * 2
 
 
-def parse_stamps(texts: list[str]) -> Floats:
-    """(N, 5) from `parse_stamp`, or from NumPy where it can, which is many times faster."""
-    if _ISO_LINES.fullmatch("\n".join(texts) + "\n"):
+def parse_stamps(texts: list[str], form: str | None) -> Floats:
+    """(N, 6) from `parse_stamp`, or from NumPy where it can, which is many times faster."""
+    if not form and _ISO_LINES.fullmatch("\n".join(texts) + "\n"):
         with suppress(ValueError):
             days, clocks = divmod(np.array(texts, "datetime64[s]").astype(np.int64), 86400)
-            return np.column_stack([*[days * DAY] * 3, clocks * SECOND, days * np.nan])
-    return np.array(list(map(parse_stamp, texts)))
+            return np.column_stack([*[days * DAY] * 3, clocks * SECOND, *[days * np.nan] * 2])
+    return np.array([parse_stamp(text, form) for text in texts])
 
 
-def is_stamp(text: str) -> bool:
-    *days, clock, _ = parse_stamp(text)
+def is_stamp(text: str, form: str | None = None) -> bool:
+    *days, clock, _, _ = parse_stamp(text, form)
     return not (math.isnan(clock) or all(map(math.isnan, days)))
 
 
@@ -87,21 +95,25 @@ def _day(year: str, month: str, day: str) -> float:
 
 
 @lru_cache(maxsize=1 << 14)
-def parse_clock(text: str) -> tuple[float, float]:
-    """The time since midnight, and the offset from UTC."""
+def parse_clock(text: str) -> tuple[float, ...]:
+    """The time since midnight, the offset from UTC, and whether a zone's name is a summer's.
+
+    Each is NaN where the text does not give it. Only Greenwich's own names count as offsets.
+    """
     match = _CLOCK.fullmatch(text.strip().lower())
     if not match or not (match[2] or match[4]):
-        return math.nan, math.nan
+        return _NOTHING
     hour, minute = int(match[1]), int(match[2] or 0)
     second, half, utc, sign = float((match[3] or "0").replace(",", ".")), *match.group(4, 5, 6)
     if minute > 59 or second >= 61:
-        return math.nan, math.nan
+        return _NOTHING
     if half and hour <= 12:
         hour = hour % 12 + 12 * (half == "p")
-    offset = 0 if utc else math.nan
+    offset = HOUR * (utc == "bst") if utc else math.nan
     if sign:
         offset = int(sign + "1") * (60 * int(match[7]) + int(match[8] or 0)) * 60 * SECOND
-    return round((3600 * hour + 60 * minute + second) * SECOND), offset
+    summer = bool(_SUMMER.fullmatch(match[9])) if match[9] else math.nan
+    return round((3600 * hour + 60 * minute + second) * SECOND), offset, summer
 
 
 def choose_order(times: Floats, usual: str | None) -> str | None:

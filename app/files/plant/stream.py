@@ -12,184 +12,197 @@ from ...runtime.errors import InputError, located, warn
 from ..source import Source, open_lines
 from ..tags import find_tags
 from .clock import Clock
-from .grid import Grid, Lab, Steps
+from .grid import Grid, Lab, Steps, first_readings, put
 from .joining import check_alike, lab_column
+from .layout import check_options
 from .log import Log
 from .plant import Plant, Reading
-from .spacing import GAP_STEPS, refuse_coarser, turns
-from .stamps import HOUR, SECOND, choose_order, read_in_order
+from .spacing import choose_gap, refuse_coarser
+from .stamps import SECOND, choose_order, read_in_order
 from .table import PlantTable
+from .timeline import Timeline
 
 OPENING = 6  # This many times are enough to show that a stream is too coarse, or runs backwards.
-STRAYS = 10  # This many lines in a row may be wrongly dated. More show that the time has jumped.
+STRAYS = 10  # This many lines may be dated before all others. More show that the time has jumped.
+RUNS = 20  # Only this many runs are remembered, so that the memory stays constant.
 
 
 def stream_plant(
     source: Source, target: str, reading: Reading, tags: Sequence[str], lab: Source | None = None
 ) -> Iterator[Plant]:
     """The rows of `read_plant`, a few at a time. A line that cannot be used gets a warning."""
-    lab_log = Log(lab, target, None, reading) if lab else None
+    lab_log = Log(lab, target, None, reading, [target]) if lab else None
     lab_tag = lab_column(lab_log, target) if lab_log else 0
     with open_lines(source) as lines:
         table = PlantTable(lines, source, target, tags, reading, live=True)
-        if table.tag_column is not None:
+        check_options(source, reading, [table.layout] + ([lab_log.table.layout] if lab_log else []))
+        if table.long:
             raise InputError("a stream needs a column for each tag. Name the file instead of -.")
-        inputs, goal = find_tags(tags, target, table.tags, table.known_tags)
-        feed = _Feed(table.clock, reading, len(tags) + 1, lab_log, lab_tag)
-        name = target if goal is None else table.tags[goal]
-        for steps, values, texts in feed.rows(table, [*inputs, -1 if goal is None else goal]):
-            report = {"target": name, "missing_cells": feed.missing}
-            feed.missing = 0
-            settled = replace(reading, date_order=feed.order)
-            readings, results = values[:, :-1], values[:, -1]
-            part = Plant(list(tags), readings, results, steps.restarts, texts, settled, report)
-            yield replace(part, memory=feed.run.memory)
+        inputs, goal = find_tags(tags, target, table.tags, table.layout.offered)
+        report = {"target": target if goal is None else table.tags[goal]}
+        empty = Plant(
+            list(tags), np.empty(0), np.empty(0), np.empty(0, bool), None, reading, report
+        )
+        feed = _Feed(table.clock, empty, lab_log, lab_tag)
+        for rows in table.rows():
+            values = np.append(rows.values[0], np.nan)[[*inputs, -1 if goal is None else goal]]
+            yield from feed.take(_Line(rows.lines[0], feed.place(rows.stamps), values))
+        feed.check_opening()
+        yield from feed.close()
+
+
+@dataclass(frozen=True)
+class _Line:
+    number: int
+    placed: Floats  # from Timeline.place: its time comes first
+    values: Floats  # the inputs, and then the target
+    row: int = 0
 
 
 @dataclass
 class _Run:
-    """What the lines up to the time `last` have left behind, and a wrong date must not spoil."""
+    """What the lines from the time `first` to `last` have left behind, with no shutdown between."""
 
     grid: Grid
-    pending: Floats  # the open row
-    latest: Floats  # the last line
-    zone: Floats  # the last line's local time less its time, and its offset
+    first: float = np.inf
     last: float = -np.inf
-    done: int = 0
+    done: int = 0  # rows answered
+    lines: list[_Line] = field(default_factory=list)  # the open row's, and the one before them
     lab: Lab | None = None
     memory: dict[str, Any] = field(default_factory=dict)
 
 
 class _Feed:
-    """The state between two lines. Rows hold the inputs and then the target."""
+    """The state between two lines. `empty` has the names and settings of the rows to be made."""
 
-    def __init__(
-        self, clock: Clock | None, reading: Reading, width: int, lab: Log | None, lab_tag: int
-    ) -> None:
-        self._clock, self._lab_log, self._lab_tag = clock, lab, lab_tag
-        self.order, self._order_used, self.missing = reading.date_order, False, 0
+    def __init__(self, clock: Clock | None, empty: Plant, lab: Log | None, lab_tag: int) -> None:
+        self._clock, self._empty, self._lab, self._lab_tag = clock, empty, lab, lab_tag
+        reading, self._timeline = empty.reading, Timeline()
+        self._order, self._order_used = reading.date_order, False
         self._step = reading.step * SECOND if reading.step and clock else None
-        self._model_gap = (reading.gap or 0) * SECOND
-        step = self._step or np.inf
-        self._gap = max(self._model_gap or GAP_STEPS * step, 2 * step)
-        empty = np.full(width, np.nan)
-        self.run = _Run(Grid(self._step, self._gap, width), empty, empty, np.array([0, np.nan]))
-        self._left: list[tuple[int, _Run]] = []  # the runs that a jump in time left, and when
-        self._count = 0  # lines with a time
-        self._local = np.full(3, np.nan)  # the last three stamps
+        self._gap = choose_gap(np.empty(0), self._step, reading.gap)
+        self._run = self._new_run()
+        self._left: list[_Run] = []  # the runs that a jump in time left, the latest last
         self._opening: list[float] = []
-        self._hours: set[float] = set()
+        self._early: list[_Line] = []  # the latest lines, if they are dated before every run
 
-    def rows(
-        self, table: PlantTable, columns: list[int]
-    ) -> Iterator[tuple[Steps, Floats, list[str] | None]]:
-        for rows in table.rows():
-            for fault in rows.faults:
-                warn(f"{fault}, so it is not used.")
-            if not rows.timed.any():
-                continue
-            for quality in table.qualities:
-                marks = quality.marks(rows.block.cells)
-                quality.apply(marks, rows.block.values, rows.tags, table.words, live=True)
-            values, line = np.append(rows.block.values[0], np.nan)[columns], rows.block.lines[0]
-            self.missing += int(np.isnan(values[:-1]).sum())
-            stamp = np.full(4, np.nan) if rows.stamps is None else rows.stamps[0]
-            time, zone = self._time(stamp) if self._clock else (self.run.done, self.run.zone)
-            if self._lab_log and not self.run.lab:
-                self.run.lab = self._open_lab(self._lab_log, stamp[3:])
-            self._count += 1
-            if abs(time - self.run.last) > self._gap:
-                yield from self._jump(time, line)
-            if time > self.run.last:
-                self.run.last, self.run.latest = time, values
-                yield from self._advance(np.array([time], float), values, zone)
-            elif time == self.run.last and self.run.grid.open:  # of two readings, the first stands
-                self.run.latest = _over(self.run.latest, values)
-                self.run.pending = _over(self.run.latest, self.run.pending)
-            else:
-                what = "a repeated time" if time == self.run.last else "a time that is out of order"
-                warn(f"line {line} has {what}, so it is not used.")
-        self._check_opening()
-        yield from self._close()
+    def _new_run(self) -> _Run:
+        return _Run(Grid(self._step, self._gap, len(self._empty.tags) + 1))
 
-    def _jump(self, time: float, line: int) -> Iterator[tuple[Steps, Floats, list[str] | None]]:
-        """Go on from the run that ends last before this time, be it one that was lately left.
+    def take(self, line: _Line) -> Iterator[Plant]:
+        """Lines dated before every run are held back, until so many come that they are right."""
+        start = min(run.first for run in [*self._left, self._run])
+        if self._run.lines and line.placed[0] < start - self._gap:
+            self._early.append(line)
+            if len(self._early) <= STRAYS and len(self._early) + 1 < self._run.done:
+                warn(f"line {line.number} is dated too early, unless more like it follow.")
+                return
+        else:
+            self._early = [line]
+        lines, self._early = self._early, []
+        for each in lines:
+            yield from self._use(each)
 
-        A wrong date looks like a shutdown until a later line belies it, so the run is kept a while.
+    def _use(self, line: _Line) -> Iterator[Plant]:
+        time = line.placed[0]
+        if abs(time - self._run.last) > self._gap:
+            yield from self._jump(time, line.number)
+        run = self._run
+        if self._lab and not run.lab:
+            run.lab = self._open_lab(self._lab, line.placed[2])
+        if time > run.last:
+            run.first, run.last = min(run.first, time), time
+            rows, steps = run.grid.place(line.placed[:1])
+            run.lines.append(replace(line, row=rows[0]))
+            yield from self._answer(steps)
+        elif time == run.last and run.grid.open and _adds(line.values, run.lines[-1].values):
+            run.lines.append(replace(line, row=run.done))
+        else:
+            what = "a repeated time" if time == run.last else "a time that is out of order"
+            warn(f"line {line.number} has {what}, so it is not used.")
+
+    def close(self) -> Iterator[Plant]:
+        """Answer the open row."""
+        return self._answer(self._run.grid.place(np.empty(0), last=True)[1])
+
+    def _jump(self, time: float, line: int) -> Iterator[Plant]:
+        """Go on from the run that ends last before this time, be it one that was left.
+
+        A wrong date looks like a shutdown until a later line belies it, so the run is kept.
         """
-        self._left = [(when, run) for when, run in self._left if self._count - when <= STRAYS]
-        earlier = [run for run in (self.run, *(run for _, run in self._left)) if run.last < time]
-        if not earlier:
+        runs = [*self._left, self._run]
+        if any(run.first - self._gap <= time <= run.last for run in runs):
             return
-        chosen = max(earlier, key=lambda run: run.last)
-        self._left = [(when, run) for when, run in self._left if run is not chosen]
-        if chosen is not self.run:
-            warn(f"line {line} goes on from an earlier one, so those between had wrong times.")
-            self._left.append((self._count, deepcopy(self.run)))
-            yield from self._close()
-            self.run = chosen
-        if time - chosen.last > self._gap:
-            self._left.append((self._count, deepcopy(chosen)))
+        earlier = [run for run in runs if run.last < time]
+        chosen = max(earlier, key=lambda run: run.last) if earlier else self._new_run()
+        self._left = [run for run in self._left if run is not chosen][-RUNS:]
+        if chosen is not self._run:
+            warn(f"line {line} does not go on from the line before, so one has a wrong time.")
+            self._left.append(deepcopy(self._run))
+            yield from self.close()
+            self._run = chosen
+        if chosen.lines and time - chosen.last > self._gap:
+            self._left.append(deepcopy(chosen))
+            chosen.first = time
 
-    def _close(self) -> Iterator[tuple[Steps, Floats, list[str] | None]]:
-        return self._advance(np.empty(0), self.run.pending * np.nan, self.run.zone)
-
-    def _time(self, stamp: Floats) -> tuple[float, Floats]:
-        """The line's time, and its `zone` as in `_Run`."""
-        order = self.order if self._order_used else choose_order(stamp[None, :3], self.order)
-        self.order, self._order_used = order or self.order, bool(order)
-        local, offset = read_in_order(stamp[None, :3], order)[0], stamp[3]
-        self._local = np.append(self._local[1:], local)
-        assert self._clock
-        if self._clock.local and np.isnan(offset) and 2 in turns(self._local):
+    def place(self, stamps: Floats) -> Floats:
+        order = self._order if self._order_used else choose_order(stamps[:, :3], self._order)
+        self._order, self._order_used = order or self._order, bool(order)
+        stamps = np.column_stack([read_in_order(stamps[:, :3], order), stamps[:, 3:]])
+        hours = len(self._timeline.hours)
+        placed: Floats = self._timeline.place(stamps, bool(self._clock and self._clock.local))[0]
+        if len(self._timeline.hours) > hours:
             warn("the clock was put back. The repeated hour is kept.")
-            self._hours.add(local // HOUR * HOUR)
-            if self.run.lab and self._lab_log:
-                self._lab_log.align(self._hours)
-                self.run.lab.times = self._lab_log.series(self._lab_tag)[0]
-        lead = -HOUR * len(self._hours) if np.isnan(offset) else offset
-        if len(self._opening) < OPENING and not np.isnan(local):
-            self._opening.append(local - lead)
+            if self._lab and self._run.lab:
+                self._run.lab.times = self._open_lab(self._lab, placed[2]).times
+        if len(self._opening) < OPENING and not np.isnan(placed[0]):
+            self._opening.append(placed[0])
             if len(self._opening) == OPENING:
-                self._check_opening()
-        return local - lead, np.array([lead, offset])
+                self.check_opening()
+        return placed
 
-    def _check_opening(self) -> None:
+    def check_opening(self) -> None:
         times = np.array(self._opening)
         if len(times) > 2 and (np.diff(times) < 0).all():
             raise InputError(
                 "its newest row comes first. Reverse it, or name the file instead of -."
             )
-        if self._step:
-            refuse_coarser(np.unique(times), self._step, self._model_gap)
+        refuse_coarser(np.unique(times), self._step, self._empty.reading.gap)
 
-    def _open_lab(self, log: Log, offsets: Floats) -> Lab:
-        check_alike(self._clock, offsets, "the stream", log, lab=True)
+    def _open_lab(self, log: Log, offset: float) -> Lab:
+        check_alike(self._clock, offset, "the stream", log, lab=True)
         if not self._step:
             raise InputError("the model has no time step by which to join --lab. Give --step.")
         with located(log.name):
-            log.date(self.order)
-        log.align(self._hours)
+            log.date(self._order)
+        log.align(deepcopy(self._timeline), learn=False)
         return Lab(*log.series(self._lab_tag))
 
-    def _advance(
-        self, times: Floats, values: Floats, zone: Floats
-    ) -> Iterator[tuple[Steps, Floats, list[str] | None]]:
-        """The rows that one reading completes. With no time, the open row is closed."""
-        run = self.run
-        rows, steps = run.grid.place(times, last=not len(times))
-        table = np.full((len(steps.times) + 1, len(values)), np.nan)
-        table[0] = run.pending
-        table[rows - run.done] = _over(values, table[rows - run.done])
-        zones = np.where(steps.times[:, None] < times.min(initial=np.inf), run.zone, zone)
-        run.pending, run.done, run.zone = table[-1], run.done + len(steps.times), zone
-        if len(steps.times):
-            if run.lab:
-                run.lab.join(steps, self._step, table[:-1, -1])
-            local, offsets = steps.times + zones[:, 0], zones[:, 1]
-            texts = self._clock.texts(local, offsets) if self._clock else None
-            yield steps, table[:-1], texts
+    def _answer(self, steps: Steps) -> Iterator[Plant]:
+        """The rows that are now complete."""
+        run, lines, count = self._run, self._run.lines, len(steps.times)
+        if not count:
+            return
+        due = [line for line in lines if 0 <= line.row - run.done < count]
+        times = np.array([line.placed[0] for line in due])
+        rows = np.array([line.row - run.done for line in due], int)
+        table = np.full((count, len(lines[0].values)), np.nan)
+        for k, column in enumerate(table.T):
+            readings = np.array([line.values[k] for line in due])
+            put(column, first_readings(times, readings), times, rows)
+        if run.lab:
+            run.lab.join(steps, self._step, table[:, -1])
+        run.done, run.lines = run.done + count, lines[-1:]
+        placed = np.array([line.placed for line in lines])
+        yield replace(
+            self._empty,
+            values=table[:, :-1],
+            target=table[:, -1],
+            restarts=steps.restarts,
+            times=self._clock.texts(steps.times, placed) if self._clock else None,
+            memory=run.memory,
+        )
 
 
-def _over(values: Floats, others: Floats) -> Floats:
-    return np.where(np.isnan(values), others, values)
+def _adds(values: Floats, earlier: Floats) -> bool:
+    return bool((np.isnan(earlier) & ~np.isnan(values)).any())

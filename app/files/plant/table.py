@@ -1,4 +1,4 @@
-"""A plant's table: what each of its columns is, and its rows of times and readings."""
+"""A plant's table, as rows of times and readings."""
 
 import re
 from collections import Counter
@@ -7,21 +7,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....learn.arrays import Bools, Floats, Ints
-from ...runtime.errors import InputError
+from ....learn.arrays import Floats, Ints
+from ...runtime.errors import InputError, warn
 from ...runtime.limits import MAX_COLUMNS
-from ..numbers import decimal_mark, is_number
+from ..numbers import decimal_mark, parse_number
 from ..reader import Block, Table, is_comment, split_cells
 from ..source import Source
-from ..tags import match_tags, tag_key
-from .header import TAG_HEADINGS, VALUE_HEADINGS, find_header, is_reading, stem
+from ..tags import stem, tag_key
+from ..workbook import Sheet
+from .header import find_header, is_reading
+from .layout import Layout
 from .plant import Reading
-from .quality import Quality, long_flags, wide_flags
-from .time_columns import find_clock, names_time
 from .words import Words
 
 UNDERFLOW = 1e-100  # a decaying filter leaves such readings, whose squares vanish
-_INDEX = re.compile(r"id|index|idx|row|row(no|number|id)|no|nr|#")
 _FOOTER = re.compile(
     r"(grand )?(totals?|summe?|average|avg|mean|median|min(imum)?|max(imum)?|count|st\.?d.{0,12}"
     r"|end of .*):?|\(?\d+ (rows?|records?)\b.*",
@@ -31,28 +30,25 @@ _FOOTER = re.compile(
 
 @dataclass(frozen=True)
 class Rows:
-    """block   its values are readings, or NaN
-    stamps  (N, 4)  from Clock.read, or None
+    """lines   each row's line in the file
+    stamps  (N, 5)  from Clock.read. With no clock, the rows' numbers stand for their times
+    values  (N, K), or (N, 1) in the long form: readings, or NaN
     tags    (1, K), or (N, 1) in the long form: each value's position in the table's `tags`
-    timed   (N,)  false where the time cannot be read
-    faults  why each line that gives no readings does not
     """
 
-    block: Block
-    stamps: Floats | None
+    lines: list[int]
+    stamps: Floats
+    values: Floats
     tags: Ints
-    timed: Bools
-    faults: list[str]
 
 
 class PlantTable(Table):
     """With `inputs`, only those and the target are read from a table with a column for each tag.
 
     tags        the names of the columns that are read; in the long form, of the tags met so far
-    known_tags  the same, with the columns that are not read as well
-    skipped     the columns that number the rows or have no heading, and why
-    qualities   the flags on the readings, which are left to the caller to apply
     footers     rows such as totals that were skipped
+    line_count  the lines so far that --where admits
+    unread      in a file, why each line that gave no readings did not
     """
 
     def __init__(
@@ -64,40 +60,25 @@ class PlantTable(Table):
         reading: Reading,
         live: bool = False,
     ) -> None:
-        wanted = [*(inputs or ()), target]
         self._inputs, self._target = set(map(stem, inputs or ())), stem(target)
-        self._stems = {*self._inputs, self._target}
         super().__init__(lines, live, source.decimal, reading.decimal)
-        self.words, self.footers = Words(reading.missing), Counter[str]()
         self._keys = [tag_key(heading) for heading in self.header if heading]
-        claimed = {k for k in match_tags(wanted, self.header) if k is not None}
         sample = self._sample()
-        free = {k: cells for k, cells in sample.items() if k not in claimed}
         mark = self.mark or decimal_mark(c for k in list(sample)[:50] for c in sample[k][:9])
-        self.clock = find_clock(self.header, free, mark)
-        rest = [k for k in sample if not (self.clock and k in self.clock.columns)]
-        self.tag_column = None
-        self.skipped: dict[str, str] = {}
-        if self.clock and not claimed and (pair := self._long_form(rest, sample)):
-            self.tag_column, self.columns = pair[0], [pair[1]]
-            further = [k for k in rest if k not in pair]
-            schemes = [{k: 0} for k in long_flags(self.header, further)]
-            unused = [self.header[k] for k in further if {k: 0} not in schemes]
-            self.skipped = dict.fromkeys(filter(None, unused), "not used in the long form")
-        else:
-            flags = wide_flags(self.header, {k: sample[k] for k in rest if k not in claimed})
-            self.columns = self._tag_columns([k for k in rest if k not in flags], sample, claimed)
-            offered = [self.header[k] for k in self.columns]
-            self.columns = [k for k in self.columns if inputs is None or k in claimed]
-            places = {k: place for place, k in enumerate(self.columns)}
-            schemes = [{k: places[owner] for k, owner in flags.items() if owner in places}]
-        self.qualities = [Quality(self.header[min(s)], s, reading.good) for s in schemes if s]
-        self.tags = [self.header[k] for k in self.columns] if self.tag_column is None else []
-        self.known_tags = offered if self.tag_column is None else self.tags
+        self.layout = Layout(self.header, sample, mark, target, inputs, reading)
+        self.clock, self.columns = self.layout.clock, self.layout.values
+        if self.clock:
+            self.clock.from_1904 = isinstance(lines, Sheet) and lines.from_1904
+        self.long = self.layout.tag is not None
+        self.tags = [] if self.long else [self.header[k] for k in self.columns]
+        self.words = Words(self.tags, reading.missing, reading.switches)
+        self.footers, self.unread = Counter[str](), list[str]()
         self._numbering: dict[str, int] = {}
+        self._constants: dict[tuple[int, int], str] = {}  # by further column and tag
+        self.line_count = 0
 
-    def _find_header(self, lines: Iterator[str]) -> tuple[int, list[str], str]:
-        return find_header(lines, self._inputs, self._target, self.live)
+    def _find_header(self, records: Iterator[tuple[int, str]]) -> tuple[int, list[str], str]:
+        return find_header(records, self._inputs, self._target, self.live)
 
     def _sample(self) -> dict[int, list[str]]:
         """Each column's first cells that are not empty."""
@@ -107,39 +88,6 @@ class PlantTable(Table):
             k: [row[k].strip() for row in rows if k < len(row) and row[k].strip()]
             for k in range(len(self.header))
         }
-
-    def _headed(self, headings: str) -> int | None:
-        stems = list(map(stem, self.header))
-        return next((stems.index(name) for name in headings.split() if name in stems), None)
-
-    def _long_form(self, rest: list[int], sample: dict[int, list[str]]) -> tuple[int, int] | None:
-        """The columns of the tags' names and of their values, if each row is one reading."""
-        tag, value = self._headed(TAG_HEADINGS), self._headed(VALUE_HEADINGS)
-        if tag is not None and value is not None:
-            return tag, value
-        numeric = [k for k in rest if any(map(is_number, sample[k])) and self.header[k]]
-        numeric = [k for k in numeric if not long_flags(self.header, [k])] or numeric
-        naming = [k for k in rest if k == tag or self._stems & set(map(stem, sample[k]))]
-        return (naming[0], numeric[0]) if naming and len(numeric) == 1 else None
-
-    def _tag_columns(
-        self, rest: list[int], sample: dict[int, list[str]], claimed: set[int]
-    ) -> list[int]:
-        columns: dict[str, int] = {}
-        for k in rest:
-            name, key = self.header[k], tag_key(self.header[k])
-            if k not in claimed and _is_index(key, sample[k]):
-                if sample[k]:
-                    self.skipped[name or f"column {k + 1}"] = "row number" if name else "no heading"
-            elif k not in claimed and names_time(name):
-                self.skipped[name] = "another time" if sample[k] else "empty"
-            elif key not in columns:
-                columns[key] = k
-            elif key in self._stems or any(map(is_number, sample[k])):
-                places = f"{columns[key] + 1} and {k + 1}"
-                both = " or ".join(dict.fromkeys([self.header[columns[key]].strip(), name]))
-                raise InputError(f"{both} heads columns {places}. Keep or rename one of them.")
-        return list(columns.values())
 
     def _is_filler(self, cells: list[str]) -> bool:
         if cells and cells[0][:1].isdigit() and cells[0] != self.header[0] and len(cells) > 1:
@@ -167,29 +115,63 @@ class PlantTable(Table):
         return found
 
     def rows(self) -> Iterator[Rows]:
+        """The lines that --where admits and that have a time, less their flagged readings."""
         for block in self.blocks():
+            for k, value in self.layout.where:
+                same = {c for c in set(block.cells[:, k]) if self._is_same(c or "", value)}
+                block = block.take([cell in same for cell in block.cells[:, k]])
             if not self.clock:  # or else a footer is known by its lack of a time
-                block = _without(block, list(map(self._is_footer, block.cells[:, 0])))
-            stamps, timed, faults = None, np.ones(len(block.lines), bool), list(block.faults)
-            if self.clock:
-                stamps = self.clock.read(block.cells, self.mark)
-                timed[:] = ~np.isnan(stamps[:, :3]).all(axis=1)
-                for k in np.flatnonzero(~timed):
-                    text = " ".join(block.cells[k, self.clock.columns]).strip()
-                    fault = faults[k] or f"line {block.lines[k]} has {text[:40]!r} for its time"
-                    footer = self._is_footer(block.cells[k, 0]) or self._is_footer(text)
-                    faults[k] = "" if footer else fault
-            sound = timed & (np.array(faults, object) == "")
-            tags = np.arange(len(self.columns))[None]
-            if self.tag_column is not None:
-                timed, tags = sound, np.zeros((len(sound), 1), int)
-                tags[sound, 0] = list(map(self._number, block.cells[sound, self.tag_column]))
-            rows, columns = np.nonzero(np.isnan(block.values))
-            cells = block.cells[rows, np.array(self.columns, int)[columns]]
-            cells[~sound[rows]] = ""
-            block.values[np.abs(block.values) < UNDERFLOW] = 0
-            self.words.settle(block.values, tags, cells, self.mark)
-            yield Rows(block, stamps, tags, timed, list(filter(None, faults)))
+                block = block.take([not self._is_footer(cell) for cell in block.cells[:, 0]])
+            if block.lines and (rows := self._read(block)):
+                yield rows
+        for quality in self.layout.qualities:
+            quality.finish()
+
+    def _is_same(self, cell: str, value: str) -> bool:
+        equal = parse_number(cell, self.mark or ".") == parse_number(value, ".")
+        return equal or cell.strip().casefold() == value.strip().casefold()
+
+    def _read(self, block: Block) -> Rows | None:
+        block, stamps = self._timed(block)
+        if not block.lines:
+            return None
+        values, tags = block.values, np.arange(len(self.columns))[None]
+        columns = np.broadcast_to(np.array(self.columns, int), values.shape)
+        if self.long:
+            tags = np.array([[self._number(name)] for name in block.cells[:, self.layout.tag]])
+            self._check_further(block, tags[:, 0].tolist())
+            values, columns = self._one_value(block)
+        rows = np.nonzero(np.isnan(values))[0]
+        cells = block.cells[rows, columns[np.isnan(values)]]
+        cells[np.array(list(map(bool, block.faults)))[rows]] = ""
+        values[np.abs(values) < UNDERFLOW] = 0
+        self.words.settle(values, tags, cells, self.mark)
+        for quality in self.layout.qualities:
+            owners = np.broadcast_to(tags, values.shape)
+            quality.apply(block.cells, values, owners, self.words, self.live)
+        return Rows(block.lines, stamps, values, tags)
+
+    def _timed(self, block: Block) -> tuple[Block, Floats]:
+        """The rows that have a time, and their stamps. A garbled row of the wide form stays."""
+        faults, count = list(block.faults), len(block.lines)
+        stamps, kept = np.full((count, 5), np.nan), np.ones(count, bool)
+        stamps[:, :3] = self.line_count + np.arange(count)[:, None]
+        self.line_count += count
+        if self.clock:
+            stamps = self.clock.read(block.cells, self.mark)
+            kept[:] = ~np.isnan(stamps[:, :3]).all(axis=1)
+            for k in np.flatnonzero(~kept):
+                text = " ".join(block.cells[k, self.clock.columns]).strip()
+                fault = faults[k] or f"line {block.lines[k]} has {text[:40]!r} for its time"
+                footer = self._is_footer(block.cells[k, 0]) or self._is_footer(text)
+                faults[k] = "" if footer else fault
+        for fault in filter(None, faults):
+            if self.live:
+                warn(f"{fault}, so it is not used.")
+            else:
+                self.unread.append(fault)
+        kept &= (np.array(faults, object) == "") | (not self.long)
+        return block.take(kept.tolist()), stamps[kept]
 
     def _number(self, name: str) -> int:
         """The position in `tags` of a name in the long form."""
@@ -200,17 +182,37 @@ class PlantTable(Table):
                 raise InputError(f"it has more than the limit of {number:,} tags. Remove some.")
         return number
 
+    def _one_value(self, block: Block) -> tuple[Floats, Ints]:
+        """Each row's value (N, 1) and its column, where each type of value has a column."""
+        values = block.values
+        for row in np.flatnonzero(np.fmax.reduce(values, 1) > np.fmin.reduce(values, 1)):
+            raise InputError(
+                f"line {block.lines[row]} has different values under"
+                f" {' and '.join(self.header[k] for k in self.columns)}."
+                f" Name the right one, as in {self._long_option()}."
+            )
+        filled = 2 * ~np.isnan(values) + (block.cells[:, self.columns] != "")
+        place = filled.argmax(axis=1)[:, None]
+        return np.take_along_axis(values, place, 1), np.array(self.columns)[place]
 
-def _is_index(key: str, cells: list[str]) -> bool:
-    """A heading such as NO or Index may be a tag, so its cells must count up."""
-    counts = [int(cell) for cell in cells if cell.isdecimal()] if _INDEX.fullmatch(key) else []
-    rising = 2 * len(counts) > len(cells) and counts == sorted(set(counts))
-    return rising or not key or key.startswith("unnamed:")
+    def _check_further(self, block: Block, tags: list[int]) -> None:
+        """A column that is constant for each tag, such as its unit, changes no meaning."""
+        for k in list(self.layout.further):
+            for tag, cell in dict.fromkeys(
+                zip(tags, map(str.strip, block.cells[:, k]), strict=True)
+            ):
+                if (first := self._constants.setdefault((k, tag), cell)) == cell:
+                    continue
+                name, long = self.header[k], self._long_option()
+                cause = f"{name} is both {first[:30]!r} and {cell[:30]!r} for {self.tags[tag]}"
+                if not self.layout.told:
+                    raise InputError(
+                        f"{cause}. Choose rows with --where {name}=VALUE, take it as their quality"
+                        f" with {long},{name}, or ignore it with {long}."
+                    )
+                warn(f"{cause}. It is ignored, since --long does not name it.")
+                self.layout.further.remove(k)
+                break
 
-
-def _without(block: Block, dropped: list[bool]) -> Block:
-    if not any(dropped):
-        return block
-    kept = [k for k, gone in enumerate(dropped) if not gone]
-    lines, faults = [block.lines[k] for k in kept], [block.faults[k] for k in kept]
-    return Block(lines, block.values[kept], block.cells[kept], faults)
+    def _long_option(self) -> str:
+        return f"--long {self.header[self.layout.tag or 0]},{self.header[self.columns[-1]]}"

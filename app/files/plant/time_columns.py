@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,15 +11,21 @@ from ...runtime.errors import InputError
 from ..numbers import is_number
 from .clock import Clock, read_numbers
 from .durations import UNITS
+from .plant import Reading
 from .stamps import DAY, HOUR, SECOND, is_clock, is_stamp, parse_stamp
 
 Sample = dict[int, list[str]]  # for each column, its first cells that are not empty
 
 _TIME = re.compile(
-    r"(elapsed|unix|epoch|excel|sample|sampling|local|utc|event|log|record|source)?"
+    r"(elapsed|unix|epoch|excel|sample|sampling|local|utc|event|log|record|source|server|report)?"
     r"(time|timestamp|date|datetime|datetimestamp|zeit|zeitstempel|datum|uhrzeit|fecha|hora)"
-    r"(utc|gmt|local|unix|elapsed)?|elapsed|unix|epoch"
+    r"(utc|gmt|local|unix|elapsed|string|sampled)?|elapsed|unix|epoch|t?stamp|sampled"
 )
+# What befell a reading after it was taken.
+_LATER = re.compile(
+    r"(?i)report|result|receiv|analy[sz]ed|enter|approv|releas|server|insert|modif|updat|export"
+)
+_NO_DATE = -23741 * DAY  # A spreadsheet dates a bare time of day before 1905.
 
 
 def names_time(heading: str) -> bool:
@@ -30,59 +37,130 @@ def _name_and_unit(heading: str) -> tuple[str, float | None]:
     words = re.findall(r"[^\W_]+", heading.casefold())
     if words and words[-1] in UNITS:
         return "".join(word for word in words[:-1] if word != "in"), UNITS[words[-1]]
-    return "".join(re.findall(r"[^\W_]+", re.split(r"[\[(]", heading.casefold())[0])), None
+    return "".join(re.findall(r"[^\W_]+", re.split(r"[\[(,]", heading.casefold())[0])), None
 
 
 def _mostly(test: Callable[[str], bool], cells: list[str]) -> bool:
     return 2 * sum(map(test, cells)) >= max(len(cells), 1)
 
 
-def find_clock(header: Sequence[str], sample: Sample, mark: str | None) -> Clock | None:
-    """The time among the columns in `sample`. A heading that promises a time must give one."""
-    named = [k for k, cells in sample.items() if cells and names_time(header[k])]
-    spelt = named + [k for k in sample if k not in named and not _mostly(is_number, sample[k][:9])]
-    dates = [k for k in spelt if _mostly(is_stamp, sample[k])]
-    dates.sort(key=lambda k: parse_stamp(sample[k][0])[0] < 0)  # a spreadsheet's 1899 is no date
-    clocks = [k for k in spelt if _mostly(is_clock, sample[k])]
-    fields = {header[k].casefold(): k for k in sample if _mostly(is_number, sample[k][:9])}
-    _refuse_own_times(header, sample, sorted(dates))
-    if dates:
-        clock = Clock("date", dates[:1])
-        bare = not any(parse_stamp(cell)[3] > 0 for cell in sample[dates[0]])
-    elif fields.keys() >= {"year", "month", "day"}:
-        clock, bare = Clock("date", [fields["year"], fields["month"], fields["day"]]), True
-    else:
-        counting = _counting_clock(header, sample, [k for k in named if k not in clocks], mark)
-        if not (counting and counting.dated):
-            return Clock("time of day", clocks[:1]) if clocks else counting
-        whole = not (_numbers(sample[counting.first[0]], mark) % 1).any()
-        clock, bare = counting, counting.kind == "serial" and whole
-    if bare:
+class TimeColumns:
+    """The columns in `sample` that could be the time. `chosen` are those that --time names."""
+
+    def __init__(
+        self,
+        header: Sequence[str],
+        sample: Sample,
+        mark: str | None,
+        chosen: list[int],
+        reading: Reading,
+    ) -> None:
+        self._header, self._sample, self._mark = header, sample, mark
+        self._chosen, self._reading = chosen, reading
+        self._named = chosen + [k for k in sample if sample[k] and names_time(header[k])]
+        self.clocks = {k: clock for k in sample if sample[k] and (clock := self._alone(k))}
+
+    def clock(self) -> Clock | None:
+        """A date comes first, with any time of day that it lacks. A number is the last resort."""
+        clocks, sample = self.clocks, self._sample
+        sure = [k for k in clocks if k in self._named or clocks[k].kind in ("date", "time of day")]
+        numbers = [k for k in sample if _mostly(is_number, sample[k][:9])]
+        fields = {self._header[k].casefold(): k for k in numbers}
+        dates = [k for k in sure if clocks[k].dated]
+        hours = [k for k in sure if clocks[k].kind == "time of day"]
+        if dates:
+            clock: Clock | None = clocks[self._only(dates)]
+        elif fields.keys() >= {"year", "month", "day"}:
+            clock = Clock("date", [fields["year"], fields["month"], fields["day"]])
+        elif stamps := hours or [k for k in clocks if clocks[k].dated and not sure]:
+            clock = clocks[self._only(stamps)]
+        else:
+            clock = next((clocks[k] for k in [*sure, *clocks]), None)
+        if clock and clock.local and (clock.first[1:] or not self._has_hours(clock.first[0])):
+            clock = replace(clock, hours=self._time_of_day(clock.first, hours, fields))
+        for k in self._chosen or self._named:
+            if clock and (not self._chosen or set(self._chosen) & set(clock.columns)):
+                break
+            if k in clocks:
+                return clocks[k]
+            raise InputError(
+                f"{''.join(sample[k][:1])!r} under {self._header[k]} is no time that can be read."
+                " Give its form, as in --time-format '%d.%m.%Y %H:%M', or remove the column."
+            )
+        return clock
+
+    def _alone(self, k: int) -> Clock | None:
+        """The time that one column could give."""
+        cells, named, form = self._sample[k], k in self._named, self._reading.time_format
+        numeric = _mostly(is_number, cells[:9])
+        if form and _mostly(lambda cell: is_stamp(cell, form), cells):
+            return Clock("date", [k], form=form) if named or not (numeric and self._named) else None
+        spelt = named or not numeric or len(cells[0]) == len("20240310143000")
+        if spelt and _mostly(is_stamp, cells):
+            return Clock("time of day" if parse_stamp(cells[0])[0] < _NO_DATE else "date", [k])
+        if spelt and _mostly(is_clock, cells):
+            return Clock("time of day", [k])
+        if not numeric:
+            return None
+        kind, unit = _kind_and_unit(self._header[k], self._numbers(cells[:9]))
+        if named:
+            return Clock(kind, [k], unit)
+        if kind == "unix":  # One line cannot show a rise, but a model knows if its rows had times.
+            moves = np.sign(np.diff(self._numbers(cells)))
+            steady = abs(moves.sum()) > 0.8 * abs(moves).sum() if len(moves) else self._reading.step
+        else:
+            steady = _may_be_time(self._header[k]) and (np.diff(self._numbers(cells)) > 0).all()
+        return Clock(kind, [k], unit) if steady else None
+
+    def _only(self, columns: list[int]) -> int:
+        """The one that --time or the headings point to, unless all give the same times."""
+        timely = [k for k in columns if not _LATER.search(self._header[k])]
+        if chosen := [k for k in columns if k in self._chosen]:
+            columns = chosen
+        elif any(k in self._named or "sampl" in self._header[k].casefold() for k in timely):
+            columns = timely
+        best = max(columns, key=self._has_hours)
+        for k in columns if chosen or not self._chosen else ():
+            ours, theirs = self._times(best), self._times(k)
+            if not self._has_hours(k) and (len(theirs) > 1 or ":" not in self._sample[k][0]):
+                ours = ours // DAY * DAY
+            if ours.shape != theirs.shape or (np.abs(ours - theirs) > 0).any():
+                a, b = sorted([best, k])
+                raise InputError(
+                    f"columns {a + 1} and {b + 1} hold different times. Say when the readings were"
+                    f" taken, with --time {self._header[a]!r} or --time {self._header[b]!r}."
+                    " If each tag has its own times, save each as a file and name them all."
+                )
+        return best
+
+    def _times(self, k: int) -> Floats:
+        cells = np.array(self._sample[k], object)[:, None]
+        return replace(self.clocks[k], first=[0]).read(cells, self._mark)[:, :3]
+
+    def _has_hours(self, k: int) -> bool:
+        return bool((self._times(k) % DAY > 0).any())
+
+    def _time_of_day(
+        self, date: list[int], hours: list[int], fields: dict[str, int]
+    ) -> dict[int, float | None]:
+        """The `hours` of a Clock whose dates have none."""
+        if "hour" in fields:
+            units = {"hour": HOUR, "minute": 60 * SECOND, "second": SECOND}
+            return {fields[name]: unit for name, unit in units.items() if name in fields}
+        if hours:
+            return {self._only(hours): None}
         # A stream's first line may be at midnight. Only a true time of day adds to such a stamp.
-        midnight = dates and ":" in sample[dates[0]][0]
-        dated = [k for k in dates if parse_stamp(sample[k][0])[0] >= 0]
-        others = [k for k in clocks + named * (not midnight) if k not in clock.first + dated]
-        clock.hours = _time_of_day(sample, others, fields, mark)
-    return clock
+        for k in self._named if ":" not in self._sample[date[0]][0] else ():
+            if k in date or (k in self.clocks and self.clocks[k].kind == "date"):
+                continue
+            if k not in self.clocks or all(re.fullmatch(r"\d{4,6}", c) for c in self._sample[k]):
+                return {k: None}
+            if (highest := self._numbers(self._sample[k]).max()) <= 24:
+                return {k: DAY if highest < 1 else HOUR}
+        return {}
 
-
-def _time_of_day(
-    sample: Sample, columns: list[int], fields: dict[str, int], mark: str | None
-) -> dict[int, float | None]:
-    """The `hours` of a Clock whose dates have none."""
-    if "hour" in fields:
-        units = {"hour": HOUR, "minute": 60 * SECOND, "second": SECOND}
-        return {fields[name]: unit for name, unit in units.items() if name in fields}
-    for k in columns:
-        if not _mostly(is_number, sample[k]) or all(re.fullmatch(r"\d{4,6}", c) for c in sample[k]):
-            return {k: None}
-        if (highest := _numbers(sample[k], mark).max()) <= 24:
-            return {k: DAY if highest < 1 else HOUR}
-    return {}
-
-
-def _numbers(cells: list[str], mark: str | None) -> Floats:
-    return read_numbers(filter(is_number, cells), mark)
+    def _numbers(self, cells: list[str]) -> Floats:
+        return read_numbers(filter(is_number, cells), self._mark)
 
 
 def _may_be_time(heading: str) -> bool:
@@ -90,24 +168,6 @@ def _may_be_time(heading: str) -> bool:
     name, unit = _name_and_unit(heading)
     plural = heading.casefold() in ("seconds", "minutes", "hours", "days")
     return plural or heading in ("t", "ts") or (name == "t" and unit is not None)
-
-
-def _counting_clock(
-    header: Sequence[str], sample: Sample, named: list[int], mark: str | None
-) -> Clock | None:
-    """A time that is a number."""
-    for k in named + [k for k in sample if _may_be_time(header[k])]:
-        if _mostly(is_number, sample[k]):
-            numbers = _numbers(sample[k], mark)
-            if k in named or (np.diff(numbers) > 0).all():
-                kind, unit = _kind_and_unit(header[k], numbers)
-                return Clock(kind, [k], unit)
-        elif k in named:
-            raise InputError(
-                f"{sample[k][0]!r} under {header[k]} is no time that can be read."
-                " Write it as 2024-03-10 14:30:00, or remove the column."
-            )
-    return None
 
 
 def _kind_and_unit(heading: str, numbers: Floats) -> tuple[str, float]:
@@ -119,13 +179,3 @@ def _kind_and_unit(heading: str, numbers: Floats) -> tuple[str, float]:
     if unit is None and 30_000 < numbers[0] < 70_000 and like_days:
         return "serial", DAY  # In a spreadsheet's days, that range is 1982 to 2091.
     return "elapsed", SECOND * (unit or 1)
-
-
-def _refuse_own_times(header: Sequence[str], sample: Sample, dates: list[int]) -> None:
-    """Some historians put a time column beside each tag. One of them must not serve for all."""
-    apart = len(dates) > 1 and np.diff(dates).min() > 1 and 3 * len(dates) >= len(header) - 1
-    if apart and any(sample[k] != sample[dates[0]] for k in dates):
-        raise InputError(
-            f"columns {dates[0] + 1} and {dates[1] + 1} hold different times."
-            " Remove one, or save each tag with its times as a file of its own and name them all."
-        )

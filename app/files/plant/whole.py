@@ -9,16 +9,17 @@ import numpy as np
 from ....learn.arrays import Floats, Ints
 from ...runtime.errors import InputError, located, warn
 from ..source import Source
-from ..tags import find_tag, find_tags, match_tags
-from .grid import Grid, Lab, Steps
+from ..tags import find_tags, match_tags, no_such_tag
+from .grid import Grid, Lab, Steps, put
 from .joining import JoinedLogs, lab_column
+from .layout import check_options
 from .log import Log
 from .plant import Plant, Reading
 from .report import cell_report, set_aside, time_report
 from .spacing import choose_gap, choose_step, refuse_coarser
 from .stamps import DAY, SECOND
 
-MOST_CONFLICTS = 1 / 3  # If repeated times hide more of a tag's readings, they were cut short.
+MOST_CONFLICTS = 1 / 3  # If repeated times hide more of a tag's readings, they are no accident.
 
 
 def read_plant(
@@ -32,9 +33,13 @@ def read_plant(
 
     With a model's `tags` and `reading`, those are the columns and that is the step.
     """
-    logs = [Log(source, target, tags, reading) for source in sources]
+    needed = tags or ([] if lab else [target])
+    logs = [Log(source, target, tags, reading, needed) for source in sources]
     mark = next((log.table.mark for log in logs if log.table.mark), reading.decimal)
-    lab_log = Log(lab, target, None, replace(reading, decimal=mark)) if lab else None
+    lab_log = Log(lab, target, None, replace(reading, decimal=mark), [target]) if lab else None
+    everything = [*logs, lab_log] if lab_log else logs
+    with located(sources[0].name):
+        check_options(sources[0], reading, [log.table.layout for log in everything])
     history = JoinedLogs(logs, lab_log, reading.date_order)
     lab_tag = lab_column(lab_log, target) if lab_log else 0
     with located(", ".join(log.name for log in logs)):
@@ -42,12 +47,14 @@ def read_plant(
         times, timing = _plant_times(history, goal)
         step, gap = _settle_step(history, times, inputs, reading, fitting=tags is None)
         rows, steps = Grid(step, gap, len(inputs) + 1).place(times, last=True)
+    for log in logs if tags is not None else ():
+        log.drop_late(steps.times)
 
     # A column beside the tags is read as they are. Values with times of their own join a row.
     known, given = np.full(len(steps.times), np.nan), 0
     if goal is not None:
         wide = [log for log in timing if log.owners is None]
-        _put(known, history.series(goal, wide), times, rows)
+        put(known, history.series(goal, wide), times, rows)
         others = [log for log in logs if log not in wide]
         Lab(*history.series(goal, others)).join(steps, step, known)
         target, given = history.tags[goal], history.known[goal]
@@ -68,6 +75,8 @@ def read_plant(
         kept = [k for k, tag in enumerate(inputs) if history.tags[tag] not in aside]
         values, inputs = _take(values, kept), [inputs[k] for k in kept]
         tags = [history.tags[tag] for tag in inputs]
+        analogue = {log.table.tags[k] for log in everything for k in log.table.words.analogue}
+        reading = replace(reading, switches=[t for t in [*tags, target] if t not in analogue])
     report |= cell_report(history, inputs, goal, (lab_log, lab_tag) if lab_log else None)
     if unused := int(given - np.isfinite(known).sum()):
         report["target_values_unused"] = unused
@@ -84,9 +93,16 @@ def _choose_tags(
 ) -> tuple[list[int], int | None]:
     """The positions in the history of the inputs, and of the target."""
     if tags is not None:
-        offered = [tag for log in history.logs for tag in log.table.known_tags]
+        offered = [
+            tag for log in history.logs for tag in log.table.layout.offered or log.table.tags
+        ]
         return find_tags(tags, target, history.tags, offered)
-    goal = find_tag(target, history.tags) if required else match_tags([target], history.tags)[0]
+    (goal,) = match_tags([target], history.tags)
+    if goal is None and required:
+        log = history.logs[0]
+        crowded = not log.table.long and 2 * len(np.unique(log.times)) <= len(log.times)
+        hint = " If each row is one reading, give its headings: --long TAG,VALUE." * crowded
+        raise InputError(f"{no_such_tag(target, history.tags)}{hint}")
     return [k for k in range(len(history.tags)) if k != goal], goal
 
 
@@ -94,7 +110,7 @@ def _plant_times(history: JoinedLogs, goal: int | None) -> tuple[Floats, list[Lo
     """The times that make rows, and the logs that have them. Lab values alone make none."""
     goals, times = dict(history.holding(goal)), {}
     for log in history.logs:
-        if len(log.table.known_tags) > (log in goals):
+        if len(log.table.layout.offered or log.table.tags) > (log in goals):
             some = slice(None) if log.owners is None else log.owners != goals.get(log, -1)
             times[log] = log.times[some]
     times = times or {log: log.times for log in history.logs}
@@ -106,28 +122,23 @@ def _settle_step(
 ) -> tuple[float | None, float]:
     """The step and the gap in microseconds. With no step, each time is a row."""
     step = reading.step * SECOND if reading.step and history.clock else None
-    if history.clock and fitting and not step and inputs:
+    if history.clock and inputs:
         fastest = max(inputs, key=lambda tag: history.known[tag])
-        step = choose_step(history.series(fastest)[0]) or choose_step(times)
+        own_times = history.series(fastest)[0]
         if history.conflicts.get(fastest, 0) > MOST_CONFLICTS * history.known[fastest]:
-            raise InputError(
-                f"many different readings share a time, such as"
+            cause = (
+                "many different readings share a time, such as"
                 f" {history.texts(np.array([min(history.repeats)]))[0]}. Export the times in full,"
-                " remove their column, or give --step to keep the first reading of each."
+                f" or choose one unit, as in --where {history.logs[0].table.layout.dividing()}"
             )
-    if step is None:
-        return None, np.inf
-    gap = max(reading.gap * SECOND, 2 * step) if reading.gap else choose_gap(times, step)
+            if fitting and not step:
+                raise InputError(f"{cause}. With --step, the first reading of each time is kept.")
+            warn(f"{cause}. Only the first reading of each time is kept.")
+        if fitting and not step:
+            step = choose_step(own_times) or choose_step(times)
     if not fitting:
-        refuse_coarser(times, step, gap if reading.gap else 0)
-    return step, gap
-
-
-def _put(column: Floats, series: tuple[Floats, Floats], times: Floats, rows: Ints) -> None:
-    """Each row gets the last of its readings. `rows` are those of all `times`."""
-    places = rows[np.searchsorted(times, series[0])]
-    last = np.diff(places, append=-1) != 0
-    column[places[last]] = series[1][last]
+        refuse_coarser(times, step, reading.gap)
+    return step, choose_gap(times, step, reading.gap)
 
 
 def _on_grid(
@@ -140,7 +151,7 @@ def _on_grid(
         return _take(log.surrender(rows), inputs)
     values = np.full((count, len(inputs)), np.nan)
     for column, tag in zip(values.T, inputs, strict=True):
-        _put(column, history.series(tag), times, rows)
+        put(column, history.series(tag), times, rows)
     return values
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from ....learn.arrays import Bools, Floats, Ints
 from ..numbers import parse_number
 from ..reader import Texts
+from ..tags import stem
 
 SENTINELS = (-9999.0, -99999.0)  # Historians customarily write these for no reading.
 MOST_WORDS = 20  # Only this many are named for one tag, so that free text cannot fill the memory.
@@ -21,17 +22,21 @@ _NEGATIVE = re.compile(r"\((\d+[.,][\d.,]+)\)|(\d[\d.,]*)-")  # as in accounts
 
 
 class Words:
-    """Tags are known by their number.
+    """Tags are known by their position in `tags`. `switches` are as in Reading.
 
+    analogue the tags that have had a plain reading other than 0 and 1
     missing  for each tag, how often each word or value stood for no reading
     limits   for each tag, how many cells such as <0.1 were taken at their limit
     """
 
-    def __init__(self, missing: Sequence[float]) -> None:
+    def __init__(
+        self, tags: list[str], missing: Sequence[float], switches: list[str] | None
+    ) -> None:
+        self._tags, self._switches = tags, None if switches is None else set(map(stem, switches))
         self.missing: defaultdict[int, Counter[str]] = defaultdict(Counter)
         self.limits: Counter[int] = Counter()
         self._sentinels = [*SENTINELS, *missing]
-        self._analogue: set[int] = set()
+        self.analogue: set[int] = set()
         self._units: dict[int, str] = {}
 
     def settle(self, values: Floats, tags: Ints, cells: Texts, mark: str | None) -> None:
@@ -46,7 +51,7 @@ class Words:
         analogue = (values < 0) | (values > 1) | ((values > 0) & (values < 1))
         if len(tags) == 1:
             analogue = np.asarray(analogue.any(axis=0, keepdims=True))
-        self._analogue.update(tags[analogue].tolist())
+        self.analogue.update(tags[analogue].tolist())
         groups = defaultdict(list)
         for place, tag, text in zip(places, owners.flat[places].tolist(), texts, strict=True):
             groups[tag, text.strip()].append(place)
@@ -60,11 +65,14 @@ class Words:
 
     def _meaning(self, tag: int, text: str, mark: str | None) -> float:
         """Among plain readings, Off and 404 Error are statuses. So is a unit that changes."""
-        plain = tag in self._analogue
+        plain = tag in self.analogue
         if negative := _NEGATIVE.fullmatch(text):
             return -parse_number(negative[1] or negative[2], mark or ".")
         if not (match := DRESSED.fullmatch(text)):
-            return math.nan if plain else SWITCHES.get(text.casefold(), math.nan)
+            switch = (
+                not plain if self._switches is None else stem(self._tags[tag]) in self._switches
+            )
+            return SWITCHES.get(text.casefold(), math.nan) if switch else math.nan
         limit, number, unit = match.groups()
         worded = unit and unit[0] not in "%°"
         if unit and ((plain and worded) or self._units.setdefault(tag, unit) != unit):

@@ -48,11 +48,11 @@ class ProbeTable(Table):
         self.columns = [position[name] for name in self.names]
         self.others = sorted({k for k, key in enumerate(self.keys) if key} - set(self.columns))
 
-    def _find_header(self, lines: Iterator[str]) -> tuple[int, list[str], str]:
+    def _find_header(self, records: Iterator[tuple[int, str]]) -> tuple[int, list[str], str]:
         """The first line that holds most of the names, or else the one that holds the most."""
         wanted = set(self._required)
         best: tuple[int, int, list[str], str] = (0, 0, [], ",")
-        for number, line in enumerate(lines, 1):
+        for number, line in records:
             for delimiter in DELIMITERS:
                 cells = split_header(line, delimiter)
                 if (found := len(wanted.intersection(map(_key, cells)))) > best[0]:
@@ -114,7 +114,7 @@ def open_table(
     source: Source, required: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[ProbeTable]:
     """Errors within the block get the file's name."""
-    with open_lines(source) as lines:
+    with open_lines(source, required) as lines:
         yield ProbeTable(lines, source, required, optional)
 
 
@@ -123,7 +123,7 @@ def read_whole(table: ProbeTable, complete: bool, text: Sequence[int] = ()) -> B
     lines, values, cells = [], [], []
     limit = Limit(table.source, len(table.header), cases=complete)
     for block in table.blocks():
-        limit.count(block)
+        limit.count(len(block.lines))
         if fault := next(filter(None, block.faults), ""):
             raise InputError(f"{fault}. Mend or remove it.")
         if complete and len(bad := np.argwhere(np.isnan(block.values))):

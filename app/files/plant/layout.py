@@ -1,0 +1,149 @@
+"""What each column of a plant's table is."""
+
+import re
+from collections.abc import Sequence
+
+from ...runtime.errors import InputError, suggestion, warn
+from ..numbers import is_number
+from ..source import Source
+from ..tags import match_tags, stem, tag_key
+from .header import TAG_HEADING, VALUE_HEADING
+from .plant import Reading
+from .quality import FLAGS, Quality, wide_flags
+from .time_columns import Sample, TimeColumns, names_time
+
+_INDEX = re.compile(r"id|index|idx|row|row(no|number|id)|no|nr|#")
+
+
+class Layout:
+    """Columns are known by their position.
+
+    values     the columns of readings. In the long form, each row uses one of them
+    tag        in the long form, the column of the tags' names
+    told       whether --long named it
+    further    in the long form, the columns that are not understood
+    where      (column, value) for each condition on the rows
+    offered    the wide form's tags, read or not
+    skipped    the columns that are no tags, and why
+    found      the options' values that fit a column
+    """
+
+    def __init__(
+        self,
+        header: list[str],
+        sample: Sample,
+        mark: str | None,
+        target: str,
+        inputs: Sequence[str] | None,
+        reading: Reading,
+    ) -> None:
+        self.header, self.sample, self._good = header, sample, reading.good
+        self.found, self.skipped = set[str](), dict[str, str]()
+        self.offered, self.further, self.qualities = list[str](), list[int](), list[Quality]()
+        conditions = (text.partition("=") for text in reading.where)
+        self.where = [(k, value) for name, _, value in conditions for k in self._headed(name)]
+        wanted, long = [*(inputs or ()), target], [self._headed(name) for name in reading.long]
+        claimed = {k for k in match_tags(wanted, header) if k is not None}
+        free = {k: cells for k, cells in sample.items() if k not in claimed}
+        chosen = [k for name in reading.time for k in self._headed(name) if k in free]
+        times = TimeColumns(header, free, mark, chosen, reading)
+        self.clock = times.clock()
+        if self.clock and self.clock.form:
+            self.found.add(self.clock.form)
+        rest = [k for k in sample if not (self.clock and k in self.clock.columns)]
+        for k in set(rest) - claimed:
+            self._skip(k, k in times.clocks and times.clocks[k].dated)
+        rest = [k for k in rest if k in claimed or self._name(k) not in self.skipped]
+        self.tag: int | None = None
+        self.told = bool(long[1:] and long[0] and long[1])
+        if self.told:
+            self._long_form(long[0][0], long[1], [k for flags in long[2:] for k in flags], rest)
+        elif self.clock and not claimed:
+            self._find_long_form(rest, set(map(stem, wanted)))
+        if self.tag is None:
+            self._wide_form([k for k in rest if k not in dict(self.where)], claimed, inputs is None)
+        elif not self.clock:
+            raise InputError("a long form needs a column of times. Name it with --time.")
+
+    def _headed(self, name: str) -> list[int]:
+        """The columns that an option's value names."""
+        (found,) = match_tags([name], self.header)
+        if found is None:
+            return []
+        self.found.add(name)
+        return [k for k, heading in enumerate(self.header) if heading == self.header[found]]
+
+    def _name(self, k: int) -> str:
+        return self.header[k] or f"column {k + 1}"
+
+    def _skip(self, k: int, dated: bool) -> None:
+        """A heading such as NO or Index may be a tag, so its cells must count up."""
+        key, cells = tag_key(self.header[k]), self.sample[k]
+        counts = [int(cell) for cell in cells if cell.isdecimal()] if _INDEX.fullmatch(key) else []
+        rising = 2 * len(counts) > len(cells) and counts == sorted(set(counts))
+        if not key:
+            self.skipped[self._name(k)] = "no heading" if cells else ""
+        elif rising or key.startswith("unnamed:"):
+            self.skipped[self._name(k)] = "row number" if cells else ""
+        elif dated or names_time(self.header[k]):
+            self.skipped[self._name(k)] = "another time" if cells else "empty"
+
+    def _find_long_form(self, rest: list[int], wanted: set[str]) -> None:
+        """Each row is one reading if a column names tags, by its cells or by its heading."""
+        plain = [k for k in rest if not FLAGS.search(self.header[k])]
+        numeric = [k for k in plain if any(map(is_number, self.sample[k]))]
+        naming = [k for k in plain if TAG_HEADING.fullmatch(stem(self.header[k]))]
+        naming.sort(key=lambda k: (k in numeric, stem(self.header[k]) == "name"))
+        naming = [k for k in naming + plain if wanted & set(map(stem, self.sample[k]))] or naming
+        values = [k for k in plain if VALUE_HEADING.fullmatch(stem(self.header[k]))]
+        if naming and (values or len(numeric) == 1):
+            self._long_form(naming[0], values or numeric, [], rest)
+
+    def _long_form(self, tag: int, values: list[int], flags: list[int], rest: list[int]) -> None:
+        self.tag, self.values = tag, values
+        for k in (k for k in rest if k != tag and k not in values):
+            if k in flags or FLAGS.search(self.header[k]):
+                self._add_flags({k: slice(None)})
+            else:
+                self.further.append(k)
+                self.skipped[self.header[k]] = "not used in the long form"
+
+    def _wide_form(self, rest: list[int], claimed: set[int], every: bool) -> None:
+        flags = wide_flags(self.header, {k: self.sample[k] for k in rest if k not in claimed})
+        columns: dict[str, int] = {}
+        for k in (k for k in rest if k not in flags):
+            first = columns.setdefault(tag_key(self.header[k]), k)
+            if first != k and (k in claimed or any(map(is_number, self.sample[k]))):
+                both = " or ".join(dict.fromkeys([self.header[first], self.header[k]]))
+                raise InputError(
+                    f"{both} heads columns {first + 1} and {k + 1}. Keep or rename one of them."
+                )
+        self.offered = [self.header[k] for k in columns.values()]
+        self.values = [k for k in columns.values() if every or k in claimed]
+        parts = {k: slice(place, place + 1) for place, k in enumerate(self.values)}
+        self._add_flags({k: parts[owner] for k, owner in flags.items() if owner in parts})
+        for k in (k for k, owner in flags.items() if owner is None):
+            self._add_flags({k: slice(None)})
+
+    def _add_flags(self, judged: dict[int, slice]) -> None:
+        if judged:
+            self.qualities.append(Quality(self.header[min(judged)], judged, self._good))
+
+    def dividing(self) -> str:
+        """An example for --where: the column with the fewest values, if possible several."""
+        counts = {k: len(set(cells)) for k, cells in self.sample.items() if cells}
+        few = [k for k in counts if 3 * counts[k] <= len(self.sample[k]) and self.header[k]]
+        few = [k for k in few if not (self.clock and k in self.clock.columns)]
+        k = min(few, key=lambda k: (counts[k] == 1, counts[k]), default=None)
+        return "COLUMN=VALUE" if k is None else f"{self.header[k]}={self.sample[k][0]}"
+
+
+def check_options(source: Source, reading: Reading, layouts: list[Layout]) -> None:
+    """An option must fit a column of some file. What a model has kept need not."""
+    headings = list(dict.fromkeys(filter(None, (h for layout in layouts for h in layout.header))))
+    for option, value in source.options:
+        if not any(value in layout.found for layout in layouts):
+            raise InputError(f"no column fits {option} {value}. {suggestion(value, headings[:50])}")
+    for name in (text.split("=")[0] for text in reading.where):
+        if not all(name in layout.found for layout in layouts):
+            warn(f"all rows are read from a file that lacks {name}, which --where names.")
