@@ -28,8 +28,8 @@ from .tabulation import CHECKS, build_table, table_solver
 from .training import CASES, PLAN
 
 LINEARISED_CASES = 200  # Spread evenly in depth, this many settle the order of the subsets.
-TRIAL_CASES = 400  # This many give a depth error to about 8 %.
-THOROUGH = 4  # A single size can afford this many times the cases, which halves that.
+TRIAL_CASES = 320  # This many give a depth error to about 9 %, and take most of the time.
+THOROUGH = 5  # A single size can afford this many times the cases, and then gets 4 %.
 
 
 def default_study(
