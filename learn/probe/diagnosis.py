@@ -17,7 +17,9 @@ from .view import View
 # Among a few hundred voltages, noise alone passes either of these in under one frame in 10,000.
 SPIKE = 5.5  # A voltage this many standard deviations from what the others predict is a spike.
 MISFIT = 5.0  # A χ² this many standard deviations above its mean is no fit.
-FOREIGN_SCALE = 8.0  # Conductivities this factor outside their ranges mean a wrong unit.
+# A mean conductivity this factor beyond all of the ranges means a wrong unit or current. That also
+# scales the contact impedances out of their range, which would bend a small probe's profile.
+FOREIGN_SCALE = 2.0
 STRAIN = 14.0  # The truth raises the least χ² by more than this in under 1 % of frames.
 # Another wiring is blamed if its log evidence is greater by this much. With sound leads, that
 # happens to at most the share exp(-MISWIRED) of the frames, and only where the contrast is faint.

@@ -78,6 +78,15 @@ def test_wrong_unit_or_sign_is_rejected(estimate, known, factor, cause):
     assert np.isnan(estimates["depth"]).all()
 
 
+def test_ten_times_the_current_gives_no_wrong_level(estimate, known):
+    estimates = estimate({name: 10 * v for name, v in voltages(known).items()})
+    assert share(estimates, "rejected", "the current") >= 0.8
+    missed = np.fmax(
+        estimates["depth_low"] - known["depth"], known["depth"] - estimates["depth_high"]
+    )
+    assert np.mean(missed > 0.1) <= 0.02
+
+
 def test_swapped_leads_are_named(estimate, measure, known, tmp_path):
     (tmp_path / "swapped.toml").write_text(
         SMALL_ROD.replace("0.36, 0.52, 0.68, 0.84", "0.84, 0.52, 0.68, 0.36")

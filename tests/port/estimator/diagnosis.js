@@ -98,7 +98,7 @@ function checkSwaps(probe, reading, live, found, suspects) {
 /** 6 */
 function checkUnit({ ranges: { sigma }, smid }, { draws }) {
   const level = exp(-sum(draws.map(({ weight, profile }) => weight * log(profile.s))));
-  if (sigma.lo / 8 < level && level < 8 * sigma.hi) return;
+  if (sigma.lo / 2 < level && level < 2 * sigma.hi) return;
   const q = 1 / (smid * level);
   throw new Rejection(
     `the voltages are about ${round(max(q, 1 / q))} times too ${q > 1 ? "large" : "small"}: ` +
