@@ -238,9 +238,10 @@ def _plant_options(add: Add) -> None:
     add("plant", type=Path, nargs="+", metavar="PLANT", help="one or more files of the plant's log")
     add("--lab", type=Path, metavar="FILE", help="timed values of the target")
     add("--missing", action="append", default=[], metavar="VALUE", help="stands for no reading")
-    add("--good", action="append", default=[], metavar="CODES", help="good quality codes, as 0,1")
+    text = "good quality codes, as 0,1; or COLUMN=* for a column of plain readings"
+    add("--good", action="append", default=[], metavar="CODES", help=text)
     add("--date-order", choices=["dmy", "mdy", "ymd"], help="for dates that leave it open")
-    text = "the column of times; give it again for a file that has another"
+    text = "the column of times, or none; give it again for a file that has another"
     add("--time", action="append", default=[], metavar="COLUMN", help=text)
     add("--time-format", type=time_format, metavar="FORMAT", help="for strptime, as %%d.%%m.%%Y")
     text = "the headings of a long form, which has a row for each reading"

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..files.numbers import parse_number
 from ..files.plant.plant import Plant, Reading
+from ..files.plant.time_columns import NO_TIME
 from ..files.plant.whole import read_plant
 from ..files.source import Source
 from ..runtime.errors import InputError
@@ -15,7 +16,7 @@ from ..sensor.results import with_true_results
 def sources(args: Namespace) -> tuple[list[Source], Source | None]:
     """The plant's files, and the lab's. For the lab's workbook, --sheet only settles a tie."""
     options = (
-        *(("--time", name) for name in args.time),
+        *(("--time", name) for name in args.time if name != NO_TIME),
         *(("--time-format", form) for form in [args.time_format] if form),
         *(("--long", name) for name in args.long),
         *(("--where", text.split("=")[0]) for text in args.where),
@@ -28,7 +29,9 @@ def reading(args: Namespace, settled: Reading) -> Reading:
     """What a model has settled, overlaid with the options. A word is missing in any case."""
     codes = [parse_number(text, "," if "," in text else ".") for text in args.missing]
     missing = sorted({*settled.missing, *(code for code in codes if math.isfinite(code))})
-    good = [code.strip() for text in args.good for code in text.split(",")] or settled.good
+    good = [code.strip() for text in args.good for code in text.split(",") if text[-2:] != "=*"]
+    good = good or [code for code in settled.good if code[-2:] != "=*"]
+    good += dict.fromkeys(code for code in [*settled.good, *args.good] if code[-2:] == "=*")
     names = "date_order", "time", "time_format", "sheet", "long", "where"
     given = {name: getattr(args, name) for name in names if getattr(args, name)}
     if args.date_order:  # A format that the model has kept would overrule it.

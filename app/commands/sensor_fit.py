@@ -24,7 +24,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     plant = plant_to_learn_from(args)
     options = {option.name: getattr(args, option.name) for option in fields(FitOptions)}
     request = FitOptions(**options)
-    with located(", ".join(map(str, args.plant))):
+    with located(", ".join(map(str, filter(None, [*args.plant, args.lab])))):
         fit = fit_sensor(plant, request, workers)
     SENSOR_MODEL.write(args.output, fit.model)
     if args.report:

@@ -16,7 +16,7 @@ from .plant_options import plant_to_learn_from
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     plant = plant_to_learn_from(args)
-    with located(", ".join(map(str, args.plant))):
+    with located(", ".join(map(str, filter(None, [*args.plant, args.lab])))):
         history = whole_history(plant)
         tags, _, aside = open_tags(history, [], args.exclude)
     ranking = RECIPES[args.recipe].rank(history, tags, args.max_delay)

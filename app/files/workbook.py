@@ -47,7 +47,10 @@ class Sheet:
             )
         self._sheet, self.from_1904 = sheets[titles[found or 0]], book.epoch.year == 1904
         if sum(map(any, scores.values())) > 1:
-            warn(f"of the sheets in {file.name}, only {self._sheet.title} is read.")
+            warn(
+                f"of the sheets in {file.name}, only {self._sheet.title} is read. If the tags are"
+                " on another, name that with --sheet and give the workbook again as --lab."
+            )
 
     def __iter__(self) -> Iterator[str]:
         width = 0

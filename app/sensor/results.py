@@ -7,6 +7,7 @@ from scipy.ndimage import maximum_filter1d
 
 from ...learn.arrays import Bools, Floats
 from ..files.plant.plant import Plant
+from ..files.tags import match_tags
 from ..runtime.errors import warn
 
 REPEATED = 2 / 3  # A result that is held for three rows or more repeats in this share of them.
@@ -23,13 +24,18 @@ def without_repeats(plant: Plant, last: float = np.nan) -> Plant:
 
 def without_interpolation(plant: Plant) -> Plant:
     """If the target runs in straight lines, only their corners are results."""
-    rows = np.flatnonzero(~np.isnan(plant.target))
+    name, rows = plant.report["target"], np.flatnonzero(~np.isnan(plant.target))
+    if match_tags([name], plant.reading.trusted) != [None]:
+        return plant
     found = (_corners(rows.astype(float), plant.target[rows], span) for span in SPANS)
     if (corners := next((c for c in found if c is not None), None)) is None:
         return plant
     target, count = plant.target.copy(), int(np.count_nonzero(~corners))
     target[rows[~corners]] = np.nan
-    warn(f"{count} values of {plant.report['target']} are interpolated, so they are no results.")
+    warn(
+        f"{count} values of {name} are interpolated, so they are no results."
+        f" If they were all measured, give --good '{name}=*'."
+    )
     return replace(plant, target=target, report=plant.report | {"interpolated_dropped": count})
 
 
@@ -56,10 +62,12 @@ def _corners(t: Floats, y: Floats, span: int) -> Bools | None:
 
 
 def _rounding(y: Floats) -> float:
-    """The last decimal place in use, or else the precision of a historian's 32-bit numbers."""
-    least = 2e-7 * float(np.abs(y).max())
-    exact = (10.0**-k for k in range(7) if np.abs(y - y.round(k)).max() < 1e-3 * 10.0**-k)
-    return max(next(exact, 0), least)
+    """The step between neighbouring values, or else the precision of 32-bit numbers.
+
+    An instrument's step need be no decimal place.
+    """
+    least, steps = 2e-7 * float(np.abs(y).max()), np.diff(np.unique(y))
+    return float(steps[steps > least].min()) if (steps > least).any() else least
 
 
 def with_true_results(plant: Plant) -> Plant:

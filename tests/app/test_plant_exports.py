@@ -244,3 +244,91 @@ def test_a_smooth_target_is_not_interpolated(digits, period, noise):
     t = np.arange(3000) / period
     target = 9 * np.sin(t) + 4 * np.sin(2.7 * t) + np.random.default_rng(0).normal(0, noise, 3000)
     assert np.isfinite(results(target.round(digits))).all()
+
+
+@pytest.mark.parametrize("step", [0.25, 0.5, 2, 100 / 4096])
+@pytest.mark.parametrize("period", [8, 30, 300])
+def test_a_quantised_target_is_not_interpolated(step, period):
+    t = np.arange(3000) / period
+    counts = np.rint(60 * np.sin(t) + 25 * np.sin(2.7 * t))
+    for target in step * counts, (step * counts).round(2):
+        assert np.isfinite(results(target)).all()
+
+
+@pytest.mark.parametrize("noise", [0.002, 0.02, 0.2])
+@pytest.mark.parametrize("period", [10, 100])
+def test_a_measured_target_that_follows_ramps_is_not_interpolated(noise, period):
+    rng, corners = np.random.default_rng(period), np.arange(0, 3001, period)
+    ramps = np.interp(np.arange(3000), corners, rng.normal(90, 3, len(corners)))
+    assert np.isfinite(results((ramps + rng.normal(0, noise, 3000)).round(3))).all()
+
+
+def test_one_straight_line_is_not_interpolated():
+    assert np.isfinite(results(0.37 * np.arange(600))).all()
+
+
+@pytest.mark.parametrize("form", ["%Y年%m月%d日 %H時%M分", "%j/%Y %H:%M", "%Hh%M on %d %b %Y"])
+def test_an_unreadable_time_under_any_heading_is_refused(files, form):
+    lines = (f"{datetime.fromisoformat(at(t)):{form}},{a},{y}\n" for t, a, y in ROWS)
+    text = "pulled,a,y\n" + "".join(lines)
+    for read in files.read, files.stream:
+        with pytest.raises(InputError, match=r"under pulled is no time.*--time-format"):
+            read(text, step=600)
+        assert_same(read(text, step=600, time_format=form), files.read(log(ROWS)))
+
+
+def test_a_label_is_no_time(files):
+    text = "lot,a,y\n" + "".join(f"S-2024-{t},{a},{y}\n" for t, a, y in ROWS)
+    assert files.read(text).report["set_aside"] == [{"tag": "lot", "reason": "text"}]
+
+
+def test_a_totaliser_is_not_taken_for_the_time(files):
+    text = "kWh,a,y\n" + "".join(f"{1.2e9 + t * t},{a},{y}\n" for t, a, y in ROWS)
+    with pytest.raises(InputError, match="--time 'kWh' or --time none"):
+        files.read(text)
+    plant = files.read(text, time=["none"])
+    assert (plant.tags, plant.times, len(plant.target)) == (["kWh", "a"], None, len(ROWS))
+
+
+def test_a_samples_time_of_day_does_not_lose_to_a_later_stamp(files):
+    lab = log([(t + 7200, at(t)[11:16], y) for t, _, y in ROWS], "Reported,Sampled,y")
+    with pytest.raises(InputError, match="Sampled has no date"):
+        files.read(log(ROWS, "time,a,b"), lab=lab)
+
+
+def test_a_constant_stamp_is_no_rival_and_every_rival_is_offered(files):
+    rows = [(-60, at(t), a, y) for t, a, y in ROWS]
+    assert_same(files.read(log(rows, "_start,_time,a,y")), files.read(log(ROWS)))
+    with pytest.raises(InputError, match="'In' or --time 'Out' or --time 'Taken'"):
+        files.read(log([(t, at(t + 60), at(t - 60), y) for t, _, y in ROWS], "In,Out,Taken,y"))
+
+
+def test_sample_points_are_not_mixed(files, capsys):
+    rows = [row for t, _, y in ROWS for row in [(t, "Top", y), (t + 60, "Feed", -y)]]
+    tags, lab = log(ROWS, "time,a,b"), log(rows, "Sampled,Sample Point,y")
+    with pytest.raises(InputError, match="--where 'Sample Point=Top'"):
+        files.read(tags, lab=lab)
+    plant = files.read(tags, lab=lab, where=["Sample Point=Top"])
+    assert (plant.target.tolist(), capsys.readouterr().err) == ([y for *_, y in ROWS], "")
+
+
+def test_files_that_name_different_zones_are_not_joined(files):
+    def zoned(tag, heading="time", zone=""):
+        return f"{heading},{tag}\n" + "".join(f"{at(t)}{zone},{a}\n" for t, a, _ in ROWS)
+
+    for tags, lab in [
+        (zoned("a", zone=" CST"), zoned("y", zone=" EST")),
+        (zoned("a", '"Date Time, GMT-05:00"'), zoned("y", "Time (UTC)")),
+    ]:
+        with pytest.raises(InputError, match="different time zones"):
+            files.read(tags, lab=lab)
+    for lab in zoned("y", zone=" CEST"), zoned("y"):
+        assert np.isfinite(files.read(zoned("a", zone=" CET"), lab=lab).target).all()
+
+
+def test_a_target_that_truly_runs_in_straight_lines_can_be_kept(files, capsys):
+    ramps = np.interp(np.arange(300), [0, 70, 160, 230, 299], [80, 95, 85, 99, 90]).round(3)
+    text = log([(600 * k, k % 7, y) for k, y in enumerate(ramps)])
+    assert np.isfinite(with_true_results(files.read(text)).target).sum() <= 5
+    assert "--good 'y=*'" in capsys.readouterr().err
+    assert_array_equal(with_true_results(files.read(text, good=["y=*"])).target, ramps)

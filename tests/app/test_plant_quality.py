@@ -153,3 +153,60 @@ def test_a_model_keeps_its_good_codes(tmp_path, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text)))
     live = columns(succeed("sensor", "predict", model, "-"))
     np.testing.assert_allclose(live["estimate"], expected)
+
+
+def test_a_q_of_0_and_1_is_a_flag(files):
+    with pytest.raises(InputError, match=r"a_q holds .*--good"):
+        files.read(wide("a_q", 1, 0))
+    plant = files.read(wide("a_q", 1, 0), good=["1"], step=600)
+    assert_array_equal(plant.values.T, [BLANKED])
+    assert_same(files.stream(wide("a_q", 1, 0), **vars(plant.reading)), plant)
+    assert files.read(wide("a_q", 1410, 1423)).tags == ["a", "a_q"]
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [("GoodLocalOverride", "BadNoData"), ("No error", "Comm error"), ("192.0", "24.0")],
+)
+def test_spellings_of_a_flag(files, good, bad):
+    assert_array_equal(files.read(long("quality", good, bad), step=600).values[:, 0], BLANKED)
+
+
+@pytest.mark.parametrize("header", ["y,Quality,a,Quality.1", "Quality,y,Quality,a"])
+def test_a_bare_heading_may_be_numbered_or_stand_before_its_tag(files, header):
+    rows = [
+        (600 * k, k % 3, "Good", k, "Bad" if flag else "Good") for k, flag in enumerate(FLAGGED)
+    ]
+    if header.startswith("Quality"):
+        rows = [(t, p, y, q, a) for t, y, p, a, q in rows]
+    plant = files.read(log(rows, f"time,{header}"), step=600)
+    assert_array_equal(plant.values.T, [BLANKED])
+    assert_array_equal(plant.target, np.arange(6) % 3)
+
+
+def test_flags_of_no_known_tag_are_refused(files):
+    with pytest.raises(InputError, match="Q7 says Good and Bad"):
+        files.read(wide("Q7", "Good", "Bad"))
+
+
+@pytest.mark.parametrize(("heading", "bad"), [("a_Q", "Bad"), ("a_qualifier", "Suspect")])
+def test_a_flag_that_is_blank_when_good(files, heading, bad):
+    plant = files.read(text := wide(heading, "", bad), step=600)
+    assert_array_equal(plant.values.T, [BLANKED])
+    assert_same(files.stream(text, **vars(plant.reading)), plant)
+
+
+def test_a_long_forms_tag_that_is_bad_throughout(files):
+    flags = {"a": "Good", "b": "Bad", "y": "Good"}
+    rows = [(600 * k, tag, k, flag) for k in range(4) for tag, flag in flags.items()]
+    assert files.read(log(rows, "time,tag,value,state")).tags == ["a"]
+
+
+def test_a_model_remembers_a_column_that_holds_no_flags(files, tmp_path):
+    table = plants.log(tags="ab")
+    graded = table | {"Quality": np.random.default_rng(0).integers(185, 205, 600)}
+    with pytest.raises(InputError, match=r"--good 'Quality=\*'"):
+        files.read(wide("Quality", 195, 189))
+    model, _ = plants.fit(tmp_path, graded, "--good", "Quality=*", "--learner", "linear")
+    expected = plants.predict(model, table)["estimate"]
+    assert_array_equal(plants.predict(model, graded, "--good", "0")["estimate"], expected)

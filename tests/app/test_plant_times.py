@@ -284,3 +284,22 @@ def test_wrongly_dated_lines_cost_a_stream_only_themselves(files, years, first, 
 def test_a_stream_skips_lines_that_are_sent_again(files):
     rows = [(600 * k, k + 0.5, k) for k in range(60)]
     assert_same(files.stream(log(rows[:50] + rows), **MODEL), files.read(log(rows), **MODEL))
+
+
+@pytest.mark.parametrize("interval", [600, 120])
+@pytest.mark.parametrize("ahead", [[2], [3], [6], [9], [11], [6, 6], [4, 9], [-3], [-9, 5]])
+def test_lines_dated_a_little_wrong_cost_a_stream_only_themselves(files, interval, ahead):
+    """A row's last answer stands."""
+    rows = [(interval * k, k + 0.5, k) for k in range(90)]
+    strays = [(interval * (k + by), -1, -1) for k, by in enumerate(ahead, 23)]
+    before, after = rows[:23], rows[23 + len(ahead) :]
+    plant = files.stream(log(before + strays + after), **MODEL)
+    clean = files.read(log(before + after), **MODEL)
+    answers = dict(zip(plant.times, plant.target, strict=True))
+    np.testing.assert_equal(answers, dict(zip(clean.times, clean.target, strict=True)))
+    assert plant.restarts.sum() == 1 + (interval * (1 + ahead[0]) > 6000)
+
+
+def test_a_stream_skips_lines_that_are_sent_again_across_silences(files):
+    rows = [(600 * k, k + 0.5, k) for k in range(300) if k % 9 < 5]
+    assert_same(files.stream(log(rows[:150] + rows), **MODEL), files.read(log(rows), **MODEL))

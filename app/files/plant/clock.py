@@ -22,6 +22,7 @@ class Clock:
     unit   microseconds in one unit of a number
     hours  further columns that give the time of day, each with its unit if it is a number
     form   the format of a date for strptime, if the user gave one
+    zone   what the file says of its zone, where that gives no offset
     """
 
     kind: str
@@ -29,6 +30,7 @@ class Clock:
     unit: float = SECOND
     hours: dict[int, float | None] = field(default_factory=dict)
     form: str | None = None
+    zone: str = ""
     from_1904: bool = False
     _last: float = np.nan
 

@@ -42,9 +42,9 @@ class Grid:
             rows = first + np.arange(len(times))
             return rows, Steps(times, rows == 0)
         previous = self._recent[-1] if len(self._recent) else -math.inf
-        silences = np.flatnonzero(np.diff(times, prepend=previous) > self._gap)
+        silences = (times - np.append(previous, times[:-1]) > self._gap).nonzero()[0]
         placed, complete, starts = [np.empty(0, int)], [np.empty(0)], []
-        for k, run in enumerate(np.split(times, silences)):
+        for k, run in enumerate(np.split(times, silences) if len(silences) else [times]):
             if k:
                 complete.append(self._close(self._step))
                 self._before, self._done = self._before + self._done, 0
@@ -74,7 +74,7 @@ class Grid:
         nearest = np.rint(position)
         error = np.abs(position - nearest) * step
         # Jitter is forgiven where this reading and the one before each have a row to themselves.
-        alone = (error <= slack(step)) & (np.diff(nearest, prepend=-1) > 0)
+        alone = (error <= slack(step)) & (nearest > np.append(-1, nearest[:-1]))
         steady = alone & np.concatenate([[False], alone[:-1]])
         on_grid = (steady | (error < 1))[len(self._recent) :]
         position = position[len(self._recent) :]

@@ -110,6 +110,11 @@ def check_alike(clock: Clock | None, offset: float, name: str, log: Log, lab: bo
             f"only one of {name} and {log.name} gives its times an offset from UTC."
             " Write both with offsets, or both in local time."
         )
+    elif np.isnan(offset) and clock.zone and other.zone not in ("", clock.zone):
+        raise InputError(
+            f"{name} and {log.name} name different time zones."
+            " Write both with offsets from UTC, or both in one zone."
+        )
 
 
 def lab_column(lab: Log, target: str) -> int:

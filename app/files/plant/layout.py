@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ...runtime.errors import InputError, suggestion, warn
 from ..numbers import is_number
 from ..source import Source
 from ..tags import match_tags, stem, tag_key
-from .header import TAG_HEADING, VALUE_HEADING
+from .header import TAG_HEADING, VALUE_HEADING, is_reading
 from .plant import Reading
 from .quality import FLAGS, Quality, wide_flags
-from .time_columns import Sample, TimeColumns, names_time
+from .time_columns import NO_TIME, Sample, TimeColumns, names_time
 
 _INDEX = re.compile(r"id|index|idx|row|row(no|number|id)|no|nr|#")
+_PLACE = re.compile(r"(?i)(unit|point|location|line|train|reactor|tank|site|station|asset)\W*$")
 
 
 class Layout:
@@ -40,6 +42,7 @@ class Layout:
         self.header, self.sample, self._good = header, sample, reading.good
         self.found, self.skipped = set[str](), dict[str, str]()
         self.offered, self.further, self.qualities = list[str](), list[int](), list[Quality]()
+        self._trusted = [k for name in reading.trusted for k in self._headed(name)]
         conditions = (text.partition("=") for text in reading.where)
         self.where = [(k, value) for name, _, value in conditions for k in self._headed(name)]
         wanted, long = [*(inputs or ()), target], [self._headed(name) for name in reading.long]
@@ -47,12 +50,12 @@ class Layout:
         free = {k: cells for k, cells in sample.items() if k not in claimed}
         chosen = [k for name in reading.time for k in self._headed(name) if k in free]
         times = TimeColumns(header, free, mark, chosen, reading)
-        self.clock = times.clock()
+        self.clock = None if NO_TIME in reading.time else times.clock()
         if self.clock and self.clock.form:
             self.found.add(self.clock.form)
         rest = [k for k in sample if not (self.clock and k in self.clock.columns)]
         for k in set(rest) - claimed:
-            self._skip(k, k in times.clocks and times.clocks[k].dated)
+            self._skip(k, bool(self.clock and k in times.clocks and times.clocks[k].dated))
         rest = [k for k in rest if k in claimed or self._name(k) not in self.skipped]
         self.tag: int | None = None
         self.told = bool(long[1:] and long[0] and long[1])
@@ -102,14 +105,18 @@ class Layout:
     def _long_form(self, tag: int, values: list[int], flags: list[int], rest: list[int]) -> None:
         self.tag, self.values = tag, values
         for k in (k for k in rest if k != tag and k not in values):
-            if k in flags or FLAGS.search(self.header[k]):
+            worded = {"good", "bad"}.intersection(map(str.casefold, self.sample[k]))
+            if k not in self._trusted and (k in flags or worded or FLAGS.search(self.header[k])):
                 self._add_flags({k: slice(None)})
             else:
-                self.further.append(k)
+                self.further += [k] * (k not in self._trusted)
                 self.skipped[self.header[k]] = "not used in the long form"
 
     def _wide_form(self, rest: list[int], claimed: set[int], every: bool) -> None:
-        flags = wide_flags(self.header, {k: self.sample[k] for k in rest if k not in claimed})
+        free = {k: self.sample[k] for k in rest if k not in claimed and k not in self._trusted}
+        for k in free if every else ():
+            self._check_one_place(k)
+        flags = wide_flags(self.header, free, min(rest, default=0))
         columns: dict[str, int] = {}
         for k in (k for k in rest if k not in flags):
             first = columns.setdefault(tag_key(self.header[k]), k)
@@ -124,6 +131,17 @@ class Layout:
         self._add_flags({k: parts[owner] for k, owner in flags.items() if owner in parts})
         for k in (k for k, owner in flags.items() if owner is None):
             self._add_flags({k: slice(None)})
+
+    def _check_one_place(self, k: int) -> None:
+        """Refuse rows that come from several units or sample points in turn."""
+        name, cells = self.header[k], self.sample[k]
+        in_turn = sum(a != b for a, b in pairwise(cells)) >= len(set(cells)) > 1
+        if in_turn and _PLACE.search(name) and not any(map(is_reading, cells)):
+            raise InputError(
+                f"the rows' {name} is {' or '.join(list(dict.fromkeys(cells))[:5])} in turn."
+                f" Choose one, as in --where {f'{name}={cells[0]}'!r},"
+                f" or read them as one with --good '{name}=*'."
+            )
 
     def _add_flags(self, judged: dict[int, slice]) -> None:
         if judged:
@@ -145,5 +163,5 @@ def check_options(source: Source, reading: Reading, layouts: list[Layout]) -> No
         if not any(value in layout.found for layout in layouts):
             raise InputError(f"no column fits {option} {value}. {suggestion(value, headings[:50])}")
     for name in (text.split("=")[0] for text in reading.where):
-        if not all(name in layout.found for layout in layouts):
+        if not any(name in layout.found for layout in layouts):
             warn(f"all rows are read from a file that lacks {name}, which --where names.")

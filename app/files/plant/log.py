@@ -9,7 +9,7 @@ from ...runtime.errors import InputError
 from ..reader import Limit
 from ..source import Source, open_lines
 from .plant import Reading
-from .stamps import HOUR, choose_order, read_in_order
+from .stamps import HOUR, read_dates
 from .table import PlantTable
 from .timeline import Timeline
 
@@ -66,8 +66,7 @@ class Log:
 
     def date(self, order: str | None) -> str | None:
         """Read the times. Returns the date order if it mattered; `order` settles an open one."""
-        chosen = choose_order(self.stamps[:, :3], order)
-        self.local = read_in_order(self.stamps[:, :3], chosen)
+        self.local, chosen = read_dates(self.stamps[:, :3], order)
         for row in np.flatnonzero(np.isnan(self.local)):
             raise InputError(
                 f"the date on line {self._lines[row]} is not in the order of the others, {chosen}."

@@ -18,7 +18,7 @@ class Reading:
     decimal      the decimal mark
     missing      values that stand for no reading
     held_target  whether the log repeats each result until the next, so that only changes count
-    good         the quality codes that mark a good reading
+    good         the quality codes that mark a good reading, and COLUMN=* for the `trusted`
     switches     the tags for which On and Off are 1 and 0. If None, their readings tell
 
     The others hold the options of the same names, and apply to each file that they fit.
@@ -37,6 +37,11 @@ class Reading:
     sheet: str | None = field(default=None, metadata=OPTIONAL)
     long: list[str] = field(default_factory=list, metadata=OPTIONAL)
     where: list[str] = field(default_factory=list, metadata=OPTIONAL)
+
+    @property
+    def trusted(self) -> list[str]:
+        """The columns that hold plain readings, though they may look like flags or interpolated."""
+        return [code.removesuffix("=*") for code in self.good if code.endswith("=*")]
 
 
 @dataclass(frozen=True)

@@ -2,58 +2,82 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from ....learn.arrays import Floats, Ints
 from ...runtime.errors import InputError, warn
+from ..numbers import is_number
 from ..reader import Texts
 from ..tags import stem
 from .words import SWITCHES, Words
 
 OPC_GOOD = {str(code) for code in range(192, 220)}  # These mean good wherever they are used.
+_NOT_OPC = {str(code) for code in range(128, 256)}  # Of these, OPC uses only the good ones.
 
 FLAGS = re.compile(
     r"(?i)(is|data|opc|row|q)?"
-    r"(qualit(y|ät|é)|status|flags?|good|bad|(in)?valid(ity)?|integrity|questionable|substituted)"
+    r"(qualit(y|ät|é)|qualifier|status|flags?|good|bad|(in)?valid(ity)?|integrity|questionable|substituted)"
     r"(code|detail)?|^(qc|qual)$"
 )
-_GOOD = re.compile(r"$|good|(ok|valid|normal)$")
+_GOOD = re.compile(r"$|good|(ok|valid|normal|no ?errors?)$")
 _BAD = re.compile(
-    r"bad|uncertain|question|doubt|suspect|invalid|err|fail|fault|stale|timeout|offline"
-    r"|not? ?(good|ok|data|connected)"
+    r"bad|uncertain|question|doubt|suspect|invalid|^err|fail|(?<!de)fault|stale|timeout|offline"
+    r"|(?<!no)(?<!no )error|not? ?(good|ok|data|connected)"
 )
 _YES, _NO = ("true", "yes", "1"), ("false", "no", "0")
 
 
-def wide_flags(header: Sequence[str], sample: Mapping[int, list[str]]) -> dict[int, int | None]:
+def wide_flags(
+    header: Sequence[str], sample: Mapping[int, list[str]], first: int
+) -> dict[int, int | None]:
     """Each column of flags among those sampled, and the column that it judges, or None for all.
 
     Its heading is a tag's name and a word such as quality, or any word if its cells say Good.
     A pump status of On or Off is a tag in its own right, and so is a steam quality of 0.97.
+    A bare word that recurs judges the tag before it, unless it starts in the `first` column.
     """
     bare = [_letters(re.sub(r"(value|pv)$", "", stem(name))) for name in header]
     tags = {name: k for k, name in reversed(list(enumerate(bare)))}
     tags |= {_letters(name): k for k, name in enumerate(header)}
+    keys = [_letters(re.sub(r"\.\d+$", "", name)) for name in header]  # pandas numbers repeats
     flags: dict[int, int | None] = {}
     for k, cells in sample.items():
         if any(map(_is_measured, cells)):
             continue
-        key, worded = _letters(header[k]), any(cell.casefold() == "good" for cell in cells)
+        key, worded = keys[k], any(cell.casefold() == "good" for cell in cells)
+        coded = {"0", "1", "192"}.intersection(map(_mark, cells)) or not any(map(is_number, cells))
         names = [_letters(re.sub(r"[^\W_]+\W*$", "", header[k]))] if worded else []
-        for cut in range(1, len(key)):
-            for name, word in (key[:cut], key[cut:]), (key[-cut:], key[:-cut]):
-                if FLAGS.fullmatch(word) or (word == "q" and "192" in cells):
-                    names.append(name)
-        if names := [name for name in names if name and tags.get(name, k) != k]:
-            flags[k] = tags[max(names, key=len)]
+        for name, word in _splits(_letters(header[k])):
+            if FLAGS.fullmatch(word) or (word == "q" and coded):
+                names.append(name)
         if FLAGS.fullmatch(key) or (worded and key in ("q", "state")):
-            flags[k] = k - 1 if header.count(header[k]) > 1 else None  # one after each tag
+            flags[k] = None if keys.count(key) == 1 else k + 1 if keys[first] == key else k - 1
+        elif names := [name for name in names if name and tags.get(name, k) != k]:
+            flags[k] = tags[max(names, key=len)]
+        elif worded and any(cell.casefold().startswith("bad") for cell in cells):
+            raise InputError(
+                f"{header[k]} says Good and Bad, but not of which tag. Head it with the tag's name"
+                f" and quality, or with Quality for the whole row, or give --good '{header[k]}=*'."
+            )
     return flags
+
+
+def _splits(key: str) -> list[tuple[str, str]]:
+    """Each way to cut it in two, in either order."""
+    halves = [(key[:cut], key[cut:]) for cut in range(1, len(key))]
+    return halves + [(end, start) for start, end in halves]
 
 
 def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
+
+
+@lru_cache(maxsize=1024)
+def _mark(cell: str) -> str:
+    """A code is the same with a fraction of zeros, as in 192.0."""
+    return re.sub(r"(?<=\d)[.,]0+$", "", cell.strip())
 
 
 def _is_measured(cell: str) -> bool:
@@ -66,14 +90,14 @@ class Quality:
 
     def __init__(self, heading: str, judged: dict[int, slice], good: Sequence[str]) -> None:
         self._heading, self._judged = heading, judged
-        self._good = {code.casefold() for code in good}
+        self._good = {code.casefold() for code in good if not code.endswith("=*")}
         self._opc = self._understood = False  # whether OPC's good code, or any, has been seen
         self._first: set[str] = set()  # the flags of the first rows
         self._trusted = False  # whether those were one unknown code, taken as good
 
     def apply(self, cells: Texts, values: Floats, tags: Ints, words: Words, live: bool) -> None:
         """Make the flagged values (N, K) missing. `tags` (N, K) says whose each is."""
-        marks = {k: np.array([cell.strip() for cell in cells[:, k]], object) for k in self._judged}
+        marks = {k: np.array(list(map(_mark, cells[:, k])), object) for k in self._judged}
         read = {k: ~np.isnan(values[:, part]) for k, part in self._judged.items()}
         bad = self._condemned({m for k in marks for m in marks[k][read[k].any(axis=1)]}, live)
         for k, part in self._judged.items():
@@ -91,7 +115,8 @@ class Quality:
         self._opc |= not OPC_GOOD.isdisjoint(marks)
         self._understood |= any(verdicts[mark] for mark in marks if mark)
         self._first = self._first or marks
-        unknown = {m for m in marks if verdicts[m] is None and not (self._opc and m.isdecimal())}
+        opc = {mark for mark in marks - _NOT_OPC if self._opc and mark.isdecimal()}
+        unknown = {mark for mark in marks - opc if verdicts[mark] is None}
         # A garbled flag must not end a stream whose good flag is known.
         if (unknown or self._trusted) and not self._good and not (live and self._understood):
             self._trusted = len(marks | self._first) == 1 and not live
@@ -100,7 +125,8 @@ class Quality:
             raise InputError(
                 f"{self._heading} holds flags that may be good or bad:"
                 f" {', '.join(sorted(marks | self._first)[:5])}."
-                " Name the good ones, as in --good 0, or rename a column that holds no flags."
+                " Name the good ones with --good CODES."
+                f" If the column holds no flags, give --good '{self._heading}=*'."
             )
         return {mark for mark in marks if not verdicts[mark]}
 

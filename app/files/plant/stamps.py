@@ -53,7 +53,7 @@ def parse_stamp(text: str, form: str | None = None) -> tuple[float, ...]:
 
 def parse_stamps(texts: list[str], form: str | None) -> Floats:
     """(N, 6) from `parse_stamp`, or from NumPy where it can, which is many times faster."""
-    if not form and _ISO_LINES.fullmatch("\n".join(texts) + "\n"):
+    if not form and len(texts) > 1 and _ISO_LINES.fullmatch("\n".join(texts) + "\n"):
         with suppress(ValueError):
             days, clocks = divmod(np.array(texts, "datetime64[s]").astype(np.int64), 86400)
             return np.column_stack([*[days * DAY] * 3, clocks * SECOND, *[days * np.nan] * 2])
@@ -116,27 +116,24 @@ def parse_clock(text: str) -> tuple[float, ...]:
     return round((3600 * hour + 60 * minute + second) * SECOND), offset, summer
 
 
-def choose_order(times: Floats, usual: str | None) -> str | None:
-    """The order of dates (N, 3) that were read under each, or None if all give the same."""
+def read_dates(times: Floats, usual: str | None) -> tuple[Floats, str | None]:
+    """Of stamps (N, 3) that were read under each of ORDERS, the right ones (N,) and their order.
+
+    `usual` settles an open order. The order is None if it does not matter, as on 03/03.
+    """
     if (times == times[:, :1]).all():
-        return None
+        return times[:, 0], None
     fitting = _fitting_orders(times)
+    fitting = [k for k in fitting if ORDERS[k] == usual] or fitting
     if len(fitting) == 1:
-        return ORDERS[fitting[0]]
-    if usual and ORDERS.index(usual) in fitting:
-        return usual
-    differing = np.flatnonzero(np.ptp(times[:, fitting], axis=1) > 0)
-    if not len(differing):  # as on 03/03
-        return None
-    days = {str(times[differing[0], k].astype("datetime64[us]"))[:10]: k for k in fitting[::-1]}
-    raise InputError(
-        f"the dates leave their order open: one could be {' or '.join(reversed(days))}."
-        f" Give --date-order {' or '.join(ORDERS[k] for k in fitting)}."
-    )
-
-
-def read_in_order(times: Floats, order: str | None) -> Floats:
-    return times[:, ORDERS.index(order) if order else _fitting_orders(times)[0]]
+        return times[:, fitting[0]], ORDERS[fitting[0]]
+    for row in times[np.ptp(times[:, fitting], axis=1) > 0]:
+        days = dict.fromkeys(str(row[k].astype("datetime64[us]"))[:10] for k in fitting)
+        raise InputError(
+            f"the dates leave their order open: one could be {' or '.join(days)}."
+            f" Give --date-order {' or '.join(ORDERS[k] for k in fitting)}."
+        )
+    return times[:, fitting[0]], None
 
 
 def _fitting_orders(times: Floats) -> list[int]:

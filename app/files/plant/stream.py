@@ -17,13 +17,14 @@ from .joining import check_alike, lab_column
 from .layout import check_options
 from .log import Log
 from .plant import Plant, Reading
-from .spacing import choose_gap, refuse_coarser
-from .stamps import SECOND, choose_order, read_in_order
+from .spacing import GAP_STEPS, choose_gap, refuse_coarser
+from .stamps import ORDERS, SECOND, read_dates
 from .table import PlantTable
 from .timeline import Timeline
 
 OPENING = 6  # This many times are enough to show that a stream is too coarse, or runs backwards.
-STRAYS = 10  # This many lines may be dated before all others. More show that the time has jumped.
+STRAYS = 10  # This many lines in a row may be wrongly dated. More show that the time has jumped.
+LEAP = 2.5  # A line that comes this many intervals on may be dated beyond the next one.
 RUNS = 20  # Only this many runs are remembered, so that the memory stays constant.
 
 
@@ -66,6 +67,9 @@ class _Run:
     grid: Grid
     first: float = np.inf
     last: float = -np.inf
+    interval: float = np.inf  # between the last two lines
+    until: float = -np.inf  # once it is left: the time of the line that left it
+    count: int = 0  # lines used
     done: int = 0  # rows answered
     lines: list[_Line] = field(default_factory=list)  # the open row's, and the one before them
     lab: Lab | None = None
@@ -78,7 +82,7 @@ class _Feed:
     def __init__(self, clock: Clock | None, empty: Plant, lab: Log | None, lab_tag: int) -> None:
         self._clock, self._empty, self._lab, self._lab_tag = clock, empty, lab, lab_tag
         reading, self._timeline = empty.reading, Timeline()
-        self._order, self._order_used = reading.date_order, False
+        self._order: str | None = None
         self._step = reading.step * SECOND if reading.step and clock else None
         self._gap = choose_gap(np.empty(0), self._step, reading.gap)
         self._run = self._new_run()
@@ -104,14 +108,15 @@ class _Feed:
             yield from self._use(each)
 
     def _use(self, line: _Line) -> Iterator[Plant]:
-        time = line.placed[0]
-        if abs(time - self._run.last) > self._gap:
+        time, usual = line.placed[0], min(self._run.interval, self._gap / GAP_STEPS)
+        if time < self._run.last or time - self._run.last > LEAP * usual:
             yield from self._jump(time, line.number)
         run = self._run
         if self._lab and not run.lab:
             run.lab = self._open_lab(self._lab, line.placed[2])
         if time > run.last:
-            run.first, run.last = min(run.first, time), time
+            run.first, run.last, run.interval = min(run.first, time), time, time - run.last
+            run.count += 1
             rows, steps = run.grid.place(line.placed[:1])
             run.lines.append(replace(line, row=rows[0]))
             yield from self._answer(steps)
@@ -128,29 +133,38 @@ class _Feed:
     def _jump(self, time: float, line: int) -> Iterator[Plant]:
         """Go on from the run that ends last before this time, be it one that was left.
 
-        A wrong date looks like a shutdown until a later line belies it, so the run is kept.
+        A wrong date looks like a silence until a later line falls into it, so the run is kept.
         """
+        # A silence within this run is real, once more than a few lines have followed it.
+        first, recent = self._run.first, self._run.count - STRAYS
+        self._left = [run for run in self._left if run.first != first or run.count >= recent][
+            -RUNS:
+        ]
         runs = [*self._left, self._run]
-        if any(run.first - self._gap <= time <= run.last for run in runs):
+        in_silence = any(run.last < time < run.until for run in self._left)
+        if not in_silence and any(run.first - self._gap <= time <= run.last for run in runs):
             return
-        earlier = [run for run in runs if run.last < time]
+        earlier = [run for run in reversed(runs) if run.last < time]
         chosen = max(earlier, key=lambda run: run.last) if earlier else self._new_run()
-        self._left = [run for run in self._left if run is not chosen][-RUNS:]
         if chosen is not self._run:
             warn(f"line {line} does not go on from the line before, so one has a wrong time.")
-            self._left.append(deepcopy(self._run))
+            self._left = [run for run in self._left if run is not chosen]
+            self._left.append(replace(deepcopy(self._run), until=self._run.last))
             yield from self.close()
             self._run = chosen
-        if chosen.lines and time - chosen.last > self._gap:
-            self._left.append(deepcopy(chosen))
+        if chosen.lines:
+            self._left.append(replace(deepcopy(chosen), until=time))
+        if time - chosen.last > self._gap:
             chosen.first = time
 
     def place(self, stamps: Floats) -> Floats:
-        order = self._order if self._order_used else choose_order(stamps[:, :3], self._order)
-        self._order, self._order_used = order or self._order, bool(order)
-        stamps = np.column_stack([read_in_order(stamps[:, :3], order), stamps[:, 3:]])
-        hours = len(self._timeline.hours)
-        placed: Floats = self._timeline.place(stamps, bool(self._clock and self._clock.local))[0]
+        """One line's stamp (1, 5), as Timeline.place gives it. An order once used is binding."""
+        if self._order:
+            stamps[:, 2] = stamps[:, ORDERS.index(self._order)]
+        else:
+            stamps[:, 2], self._order = read_dates(stamps[:, :3], self._empty.reading.date_order)
+        hours, local = len(self._timeline.hours), bool(self._clock and self._clock.local)
+        placed: Floats = self._timeline.place(stamps[:, 2:], local)[0]
         if len(self._timeline.hours) > hours:
             warn("the clock was put back. The repeated hour is kept.")
             if self._lab and self._run.lab:
@@ -174,7 +188,7 @@ class _Feed:
         if not self._step:
             raise InputError("the model has no time step by which to join --lab. Give --step.")
         with located(log.name):
-            log.date(self._order)
+            log.date(self._order or self._empty.reading.date_order)
         log.align(deepcopy(self._timeline), learn=False)
         return Lab(*log.series(self._lab_tag))
 
@@ -184,12 +198,14 @@ class _Feed:
         if not count:
             return
         due = [line for line in lines if 0 <= line.row - run.done < count]
-        times = np.array([line.placed[0] for line in due])
-        rows = np.array([line.row - run.done for line in due], int)
         table = np.full((count, len(lines[0].values)), np.nan)
-        for k, column in enumerate(table.T):
-            readings = np.array([line.values[k] for line in due])
-            put(column, first_readings(times, readings), times, rows)
+        if len(due) == 1:
+            table[due[0].row - run.done] = due[0].values
+        elif due:
+            times = np.array([line.placed[0] for line in due])
+            rows = np.array([line.row - run.done for line in due])
+            for k, readings in enumerate(np.transpose([line.values for line in due])):
+                put(table[:, k], first_readings(times, readings), times, rows)
         if run.lab:
             run.lab.join(steps, self._step, table[:, -1])
         run.done, run.lines = run.done + count, lines[-1:]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ....learn.arrays import Floats
-from ...runtime.errors import InputError
+from ...runtime.errors import InputError, warn
 from ..numbers import is_number
 from .clock import Clock, read_numbers
 from .durations import UNITS
@@ -15,6 +15,8 @@ from .plant import Reading
 from .stamps import DAY, HOUR, SECOND, is_clock, is_stamp, parse_stamp
 
 Sample = dict[int, list[str]]  # for each column, its first cells that are not empty
+
+NO_TIME = "none"  # the value of --time for rows that have no times
 
 _TIME = re.compile(
     r"(elapsed|unix|epoch|excel|sample|sampling|local|utc|event|log|record|source|server|report)?"
@@ -25,6 +27,8 @@ _TIME = re.compile(
 _LATER = re.compile(
     r"(?i)report|result|receiv|analy[sz]ed|enter|approv|releas|server|insert|modif|updat|export"
 )
+# A time of day, or a year and at least two more numbers.
+_TIME_LIKE = re.compile(r"\d[:h]\d\d|(?=.*(?<!\d)(19|20)\d\d(?!\d))^\D*\d+\D+\d+\D+\d")
 _NO_DATE = -23741 * DAY  # A spreadsheet dates a bare time of day before 1905.
 
 
@@ -40,8 +44,8 @@ def _name_and_unit(heading: str) -> tuple[str, float | None]:
     return "".join(re.findall(r"[^\W_]+", re.split(r"[\[(,]", heading.casefold())[0])), None
 
 
-def _mostly(test: Callable[[str], bool], cells: list[str]) -> bool:
-    return 2 * sum(map(test, cells)) >= max(len(cells), 1)
+def _mostly(test: Callable[[str], object], cells: list[str]) -> bool:
+    return 2 * sum(map(bool, map(test, cells))) >= max(len(cells), 1)
 
 
 class TimeColumns:
@@ -73,21 +77,51 @@ class TimeColumns:
         elif fields.keys() >= {"year", "month", "day"}:
             clock = Clock("date", [fields["year"], fields["month"], fields["day"]])
         elif stamps := hours or [k for k in clocks if clocks[k].dated and not sure]:
-            clock = clocks[self._only(stamps)]
+            clock = clocks[k := self._only(stamps)]
+            if clock.kind == "unix":
+                self._check_stamp(k)
         else:
             clock = next((clocks[k] for k in [*sure, *clocks]), None)
         if clock and clock.local and (clock.first[1:] or not self._has_hours(clock.first[0])):
             clock = replace(clock, hours=self._time_of_day(clock.first, hours, fields))
-        for k in self._chosen or self._named:
+        elif clock and not self._chosen:
+            self._check_sampled(clock.first[0], hours)
+        unread = [] if clock else [k for k in sample if self._looks_like_time(sample[k])]
+        for k in self._chosen or self._named or unread:
             if clock and (not self._chosen or set(self._chosen) & set(clock.columns)):
                 break
             if k in clocks:
                 return clocks[k]
             raise InputError(
                 f"{''.join(sample[k][:1])!r} under {self._header[k]} is no time that can be read."
-                " Give its form, as in --time-format '%d.%m.%Y %H:%M', or remove the column."
+                " Give its form, as in --time-format '%d.%m.%Y %H:%M', or give --time none."
             )
-        return clock
+        return clock and replace(clock, zone=self._zone(clock.columns[-1]))
+
+    def _check_sampled(self, date: int, hours: list[int]) -> None:
+        """A sample's own time of day cannot borrow the date of a later event."""
+        for k in (k for k in hours if k != date and "sampl" in self._header[k].casefold()):
+            if (self._times(k)[0] % DAY != self._times(date)[0] % DAY).any():
+                raise InputError(
+                    f"{self._header[k]} has no date, and differs from {self._header[date]}."
+                    f" Write it with its date, or give --time {self._header[date]!r}."
+                )
+
+    def _check_stamp(self, k: int) -> None:
+        """A totaliser rises too, and may be as large as Unix seconds, but its steps are uneven."""
+        name, steps = self._header[k], np.abs(np.diff(np.unique(self._numbers(self._sample[k]))))
+        even = len(steps) < 2 or np.mean(np.abs(steps / np.median(steps) - 1) < 0.05) > 0.5
+        if not (even or self.clocks[k].unit < SECOND or re.search("(?i)time|stamp|^ts?$", name)):
+            raise InputError(
+                f"{name} could be a Unix time or a total. Give --time {name!r} or --time none."
+            )
+        warn(f"{name} is taken as the Unix time. If it is a tag, give --time none.")
+
+    def _zone(self, k: int) -> str:
+        """As its cells or its heading name it, alike in summer and winter: CE for CET and CEST."""
+        named = re.search(r"\b(?!GMT|BST)([A-Z]{1,3}?)[SD]?[TZ]\W*$", self._sample[k][0])
+        headed = re.search(r"(?:UTC|GMT)(?:([+-])0?([1-9]\d?))?", self._header[k].upper())
+        return named[1] if named else "UTC" + "".join(headed.groups("")) if headed else ""
 
     def _alone(self, k: int) -> Clock | None:
         """The time that one column could give."""
@@ -112,6 +146,11 @@ class TimeColumns:
             steady = _may_be_time(self._header[k]) and (np.diff(self._numbers(cells)) > 0).all()
         return Clock(kind, [k], unit) if steady else None
 
+    def _looks_like_time(self, cells: list[str]) -> bool:
+        """One line cannot show that its cells change, but a model knows if its rows had times."""
+        changing = len(set(cells)) > 1 if cells[1:] else self._reading.step
+        return bool(changing) and _mostly(_TIME_LIKE.search, cells) and not is_number(cells[0])
+
     def _only(self, columns: list[int]) -> int:
         """The one that --time or the headings point to, unless all give the same times."""
         timely = [k for k in columns if not _LATER.search(self._header[k])]
@@ -119,6 +158,10 @@ class TimeColumns:
             columns = chosen
         elif any(k in self._named or "sampl" in self._header[k].casefold() for k in timely):
             columns = timely
+        # One stamp throughout, such as the start of the query, is no rival.
+        fixed = [k for k in columns if self._sample[k][1:] and len(set(self._sample[k])) == 1]
+        fixed = [k for k in fixed if k not in self._named and ":" in self._sample[k][0]]
+        columns = [k for k in columns if k not in fixed] or columns
         best = max(columns, key=self._has_hours)
         for k in columns if chosen or not self._chosen else ():
             ours, theirs = self._times(best), self._times(k)
@@ -126,9 +169,10 @@ class TimeColumns:
                 ours = ours // DAY * DAY
             if ours.shape != theirs.shape or (np.abs(ours - theirs) > 0).any():
                 a, b = sorted([best, k])
+                options = " or ".join(f"--time {self._header[k]!r}" for k in columns[:5])
                 raise InputError(
                     f"columns {a + 1} and {b + 1} hold different times. Say when the readings were"
-                    f" taken, with --time {self._header[a]!r} or --time {self._header[b]!r}."
+                    f" taken, with {options}."
                     " If each tag has its own times, save each as a file and name them all."
                 )
         return best
@@ -147,6 +191,8 @@ class TimeColumns:
         if "hour" in fields:
             units = {"hour": HOUR, "minute": 60 * SECOND, "second": SECOND}
             return {fields[name]: unit for name, unit in units.items() if name in fields}
+        if hours[1:] and self._chosen:
+            warn(f"the date under {self._header[date[0]]} is taken to be that of the chosen time.")
         if hours:
             return {self._only(hours): None}
         # A stream's first line may be at midnight. Only a true time of day adds to such a stamp.

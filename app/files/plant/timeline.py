@@ -34,31 +34,36 @@ class Timeline:
         stamps  (N, 3)  local time, offset, and whether the zone is named as a summer's; or NaN
         learn   whether these lines may show a change of the clock, or only follow known ones
         """
-        stamps = np.vstack([self._recent, stamps])
-        local, offset, summer = stamps.T
+        stamps = np.concatenate([self._recent, stamps])
+        self._recent, local = stamps[-2:], stamps[:, 0]
         if learn:
             self._move_midnights(local)
-        hour, interval = local // HOUR * HOUR, np.diff(local, prepend=np.nan)
-        same_hour = np.diff(hour, prepend=np.nan) == 0
-        named = np.diff(summer, prepend=np.nan) == -1
-        hourly = np.maximum(abs(interval), abs(np.roll(interval, 1) - HOUR)) <= JITTER
-        night = np.isin(hour % (7 * DAY) / HOUR, CHANGING_HOURS) & (summer != 1)
-        turn = same_hour & np.isnan(offset) & (named | night & (hourly | (interval <= -HOUR / 3)))
-        for row in np.flatnonzero(turn & learn):
-            self.hours[hour[row]] = self.hours.get(hour[row]) or named[row]
-        # The second pass lasts from the turn to the end of that hour, unless names tell otherwise.
-        turn[1], rows = self._second, np.arange(len(local))
-        second = np.maximum.accumulate(rows * turn) > np.maximum.accumulate((rows - 1) * ~same_hour)
-        told = np.isin(hour, [start for start, by_name in self.hours.items() if by_name])
-        second = np.where(told & ~np.isnan(summer), summer == 0, second)
-        lag = HOUR * np.searchsorted(sorted(self.hours), local - HOUR * ~second, "right")
-        self._recent, self._second = stamps[-2:], second[-1]
-        return np.column_stack([local + lag - np.nan_to_num(offset), local, offset])[2:]
+        interval, hours = local[1:] - local[:-1], local // HOUR * HOUR
+        hour, (local, offset, summer) = hours[2:], stamps[2:].T
+        same_hour, named = hour == hours[1:-1], summer < stamps[1:-1, 2]
+        hourly = np.maximum(abs(interval[1:]), abs(interval[:-1] - HOUR)) <= JITTER
+        turn = same_hour & np.isnan(offset) & (named | hourly | (interval[1:] <= -HOUR / 3))
+        for row in turn.nonzero()[0]:
+            night = hour[row] % (7 * DAY) / HOUR in CHANGING_HOURS and summer[row] != 1
+            turn[row] = named[row] or night
+            if turn[row] and learn:
+                self.hours[hour[row]] = self.hours.get(hour[row]) or named[row]
+        time = np.where(np.isnan(offset), local, local - offset)
+        if self.hours:
+            # The second pass lasts from the turn to the end of that hour, unless names tell.
+            rows, starts = np.arange(1, len(local) + 1), np.array(sorted(self.hours))
+            turned = np.maximum.accumulate(np.where(turn, rows, self._second - 1))
+            second = turned >= np.maximum.accumulate(rows * ~same_hour)
+            for start in filter(self.hours.get, starts):
+                second = np.where((hour == start) & ~np.isnan(summer), summer == 0, second)
+            time += HOUR * starts.searchsorted(local - HOUR * ~second, "right")
+            self._second = second[-1]
+        return np.array([time, local, offset]).T
 
     def _move_midnights(self, local: Floats) -> None:
         """Some loggers write 24:00 as 00:00. It then comes where the day's next line was due."""
-        interval = np.diff(local, prepend=np.nan)
-        usual = np.minimum(np.roll(interval, 1), DAY / 4)
-        late = (local % DAY == 0) & (interval > -DAY) & (interval + DAY <= 1.5 * usual)
-        local[late] += DAY
-        self.midnights.update(local[late].tolist())
+        for row in 2 + (local[2:] % DAY == 0).nonzero()[0]:
+            before, last, midnight = local[row - 2 : row + 1]
+            if 0 < midnight + DAY - last <= 1.5 * min(last - before, DAY / 4):
+                local[row] += DAY
+                self.midnights.add(local[row])
