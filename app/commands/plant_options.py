@@ -18,6 +18,7 @@ def sources(args: Namespace) -> tuple[list[Source], Source | None]:
     options = (
         *(("--time", name) for name in args.time if name != NO_TIME),
         *(("--time-format", form) for form in [args.time_format] if form),
+        *(("--good", text[:-2]) for text in args.good if text.endswith("=*")),
         *(("--long", name) for name in args.long),
         *(("--where", text.split("=")[0]) for text in args.where),
     )

@@ -282,8 +282,9 @@ def test_a_label_is_no_time(files):
     assert files.read(text).report["set_aside"] == [{"tag": "lot", "reason": "text"}]
 
 
-def test_a_totaliser_is_not_taken_for_the_time(files):
-    text = "kWh,a,y\n" + "".join(f"{1.2e9 + t * t},{a},{y}\n" for t, a, y in ROWS)
+@pytest.mark.parametrize("rise", [0.1, 1e-5])
+def test_a_totaliser_is_not_taken_for_the_time(files, rise):
+    text = "kWh,a,y\n" + "".join(f"{1.2e9 + t + rise * t * t},{a},{y}\n" for t, a, y in ROWS)
     with pytest.raises(InputError, match="--time 'kWh' or --time none"):
         files.read(text)
     plant = files.read(text, time=["none"])
@@ -294,6 +295,8 @@ def test_a_samples_time_of_day_does_not_lose_to_a_later_stamp(files):
     lab = log([(t + 7200, at(t)[11:16], y) for t, _, y in ROWS], "Reported,Sampled,y")
     with pytest.raises(InputError, match="Sampled has no date"):
         files.read(log(ROWS, "time,a,b"), lab=lab)
+    alike = "".join(f"13/03/2024 {at(t)[11:]},{at(t)[11:16]},{a},{y}\n" for t, a, y in ROWS)
+    assert_same(files.read("time,Sampled,a,y\n" + alike), files.read(log(ROWS)))
 
 
 def test_a_constant_stamp_is_no_rival_and_every_rival_is_offered(files):

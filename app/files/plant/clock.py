@@ -80,13 +80,8 @@ class Clock:
         times = times - time + local
         if self.kind == "elapsed":
             return [f"{time:.12g}" for time in (times / self.unit).tolist()]
-        stamps = np.rint(times).astype("datetime64[us]")
-        whole, start = not (times % SECOND).any(), 0 if self.dated else 11
-        texts: list[str] = []
-        for k in range(0, len(stamps), 10_000):  # NumPy's own strings are large
-            texts += np.datetime_as_string(stamps[k : k + 10_000], "s" if whole else "us").tolist()
-        for k, text in enumerate(texts):
-            texts[k] = (text if whole else text.rstrip("0").rstrip("."))[start:].replace("T", " ")
+        stamps, start = np.rint(times).astype("datetime64[us]").tolist(), 0 if self.dated else 11
+        texts = [(text.rstrip("0") if "." in text else text)[start:] for text in map(str, stamps)]
         for k in np.flatnonzero(~np.isnan(offsets)).tolist():
             hours, minutes = divmod(round(abs(offsets[k]) * 60 / HOUR), 60)
             texts[k] += f"{'-' if offsets[k] < 0 else '+'}{hours:02}:{minutes:02}"

@@ -8,10 +8,9 @@ import numpy as np
 
 from ....learn.arrays import Floats
 from ...runtime.errors import InputError, located
-from ..tags import match_tags, no_such_tag, stem
+from ..tags import match_tags
 from .clock import Clock
 from .grid import first_readings
-from .header import LONE_RESULT
 from .log import Log
 from .timeline import Timeline
 
@@ -115,14 +114,3 @@ def check_alike(clock: Clock | None, offset: float, name: str, log: Log, lab: bo
             f"{name} and {log.name} name different time zones."
             " Write both with offsets from UTC, or both in one zone."
         )
-
-
-def lab_column(lab: Log, target: str) -> int:
-    """The target's position among the lab's tags. A lone column called value or result is it."""
-    tags = lab.table.tags
-    (found,) = match_tags([target], tags)
-    plain = [k for k, tag in enumerate(tags) if LONE_RESULT.fullmatch(stem(tag))]
-    if found is None and len(plain) != 1:
-        with located(lab.name):
-            raise no_such_tag(target, tags)
-    return plain[0] if found is None else found

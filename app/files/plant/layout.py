@@ -27,7 +27,6 @@ class Layout:
     where      (column, value) for each condition on the rows
     offered    the wide form's tags, read or not
     skipped    the columns that are no tags, and why
-    found      the options' values that fit a column
     """
 
     def __init__(
@@ -39,20 +38,19 @@ class Layout:
         inputs: Sequence[str] | None,
         reading: Reading,
     ) -> None:
-        self.header, self.sample, self._good = header, sample, reading.good
-        self.found, self.skipped = set[str](), dict[str, str]()
-        self.offered, self.further, self.qualities = list[str](), list[int](), list[Quality]()
-        self._trusted = [k for name in reading.trusted for k in self._headed(name)]
+        self.header, self.sample = header, sample
+        self.skipped: dict[str, str] = {}
+        self.offered, self.further = list[str](), list[int]()
+        self._judged: list[dict[int, slice]] = []  # for each way of flagging, as in Quality
+        self._trusted = [k for name in reading.trusted for k in self.headed(name)]
         conditions = (text.partition("=") for text in reading.where)
-        self.where = [(k, value) for name, _, value in conditions for k in self._headed(name)]
-        wanted, long = [*(inputs or ()), target], [self._headed(name) for name in reading.long]
+        self.where = [(k, value) for name, _, value in conditions for k in self.headed(name)]
+        wanted, long = [*(inputs or ()), target], [self.headed(name) for name in reading.long]
         claimed = {k for k in match_tags(wanted, header) if k is not None}
         free = {k: cells for k, cells in sample.items() if k not in claimed}
-        chosen = [k for name in reading.time for k in self._headed(name) if k in free]
+        chosen = [k for name in reading.time for k in self.headed(name) if k in free]
         times = TimeColumns(header, free, mark, chosen, reading)
         self.clock = None if NO_TIME in reading.time else times.clock()
-        if self.clock and self.clock.form:
-            self.found.add(self.clock.form)
         rest = [k for k in sample if not (self.clock and k in self.clock.columns)]
         for k in set(rest) - claimed:
             self._skip(k, bool(self.clock and k in times.clocks and times.clocks[k].dated))
@@ -67,14 +65,13 @@ class Layout:
             self._wide_form([k for k in rest if k not in dict(self.where)], claimed, inputs is None)
         elif not self.clock:
             raise InputError("a long form needs a column of times. Name it with --time.")
+        self.qualities = [Quality(header[min(j)], j, reading.good) for j in self._judged if j]
 
-    def _headed(self, name: str) -> list[int]:
+    def headed(self, name: str) -> list[int]:
         """The columns that an option's value names."""
         (found,) = match_tags([name], self.header)
-        if found is None:
-            return []
-        self.found.add(name)
-        return [k for k, heading in enumerate(self.header) if heading == self.header[found]]
+        heading = None if found is None else self.header[found]
+        return [k for k, other in enumerate(self.header) if other == heading]
 
     def _name(self, k: int) -> str:
         return self.header[k] or f"column {k + 1}"
@@ -107,7 +104,7 @@ class Layout:
         for k in (k for k in rest if k != tag and k not in values):
             worded = {"good", "bad"}.intersection(map(str.casefold, self.sample[k]))
             if k not in self._trusted and (k in flags or worded or FLAGS.search(self.header[k])):
-                self._add_flags({k: slice(None)})
+                self._judged.append({k: slice(None)})
             else:
                 self.further += [k] * (k not in self._trusted)
                 self.skipped[self.header[k]] = "not used in the long form"
@@ -128,9 +125,8 @@ class Layout:
         self.offered = [self.header[k] for k in columns.values()]
         self.values = [k for k in columns.values() if every or k in claimed]
         parts = {k: slice(place, place + 1) for place, k in enumerate(self.values)}
-        self._add_flags({k: parts[owner] for k, owner in flags.items() if owner in parts})
-        for k in (k for k, owner in flags.items() if owner is None):
-            self._add_flags({k: slice(None)})
+        self._judged.append({k: parts[owner] for k, owner in flags.items() if owner in parts})
+        self._judged += [{k: slice(None)} for k, owner in flags.items() if owner is None]
 
     def _check_one_place(self, k: int) -> None:
         """Refuse rows that come from several units or sample points in turn."""
@@ -142,10 +138,6 @@ class Layout:
                 f" Choose one, as in --where {f'{name}={cells[0]}'!r},"
                 f" or read them as one with --good '{name}=*'."
             )
-
-    def _add_flags(self, judged: dict[int, slice]) -> None:
-        if judged:
-            self.qualities.append(Quality(self.header[min(judged)], judged, self._good))
 
     def dividing(self) -> str:
         """An example for --where: the column with the fewest values, if possible several."""
@@ -159,9 +151,10 @@ class Layout:
 def check_options(source: Source, reading: Reading, layouts: list[Layout]) -> None:
     """An option must fit a column of some file. What a model has kept need not."""
     headings = list(dict.fromkeys(filter(None, (h for layout in layouts for h in layout.header))))
+    forms = [layout.clock.form for layout in layouts if layout.clock]
     for option, value in source.options:
-        if not any(value in layout.found for layout in layouts):
+        if value not in forms and not any(layout.headed(value) for layout in layouts):
             raise InputError(f"no column fits {option} {value}. {suggestion(value, headings[:50])}")
     for name in (text.split("=")[0] for text in reading.where):
-        if not any(name in layout.found for layout in layouts):
+        if not any(layout.headed(name) for layout in layouts):
             warn(f"all rows are read from a file that lacks {name}, which --where names.")

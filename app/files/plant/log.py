@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ....learn.arrays import Floats, Ints
-from ...runtime.errors import InputError
+from ...runtime.errors import InputError, located
 from ..reader import Limit
 from ..source import Source, open_lines
+from ..tags import match_tags, no_such_tag, stem
+from .header import LONE_RESULT
 from .plant import Reading
 from .stamps import HOUR, read_dates
 from .table import PlantTable
@@ -129,11 +131,23 @@ class Log:
 
     def counts(self) -> tuple[Ints, Ints]:
         """Each tag's cells with a reading, and without."""
-        width = len(self.table.tags)
-        if self.owners is not None:
-            empty = np.isnan(self.values[:, 0])
-            known = np.bincount(self.owners[~empty], minlength=width)
-            return known, np.bincount(self.owners[empty], minlength=width)
-        parts = np.array_split(self.values, 1 + self.values.size // 100_000)
-        missing = np.sum([np.isnan(part).sum(axis=0) for part in parts], axis=0)
-        return len(self.values) - missing, missing
+        if self.owners is None:
+            missing = np.isnan(self.values).sum(axis=0)
+            return len(self.values) - missing, missing
+        total = np.bincount(self.owners)
+        missing = np.bincount(self.owners[np.isnan(self.values[:, 0])], minlength=len(total))
+        return total - missing, missing
+
+
+class LabLog(Log):
+    """`tag` is the target's position among its tags. A lone column called value or result is it."""
+
+    def __init__(self, source: Source, target: str, reading: Reading) -> None:
+        super().__init__(source, target, None, reading, [target])
+        tags = self.table.tags
+        (found,) = match_tags([target], tags)
+        plain = [k for k, tag in enumerate(tags) if LONE_RESULT.fullmatch(stem(tag))]
+        if found is None and len(plain) != 1:
+            with located(self.name):
+                raise no_such_tag(target, tags)
+        self.tag, self.target = (plain[0], target) if found is None else (found, tags[found])

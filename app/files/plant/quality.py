@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import permutations
 
 import numpy as np
 
@@ -46,14 +47,14 @@ def wide_flags(
     for k, cells in sample.items():
         if any(map(_is_measured, cells)):
             continue
-        key, worded = keys[k], any(cell.casefold() == "good" for cell in cells)
+        key, worded = _letters(header[k]), any(cell.casefold() == "good" for cell in cells)
         coded = {"0", "1", "192"}.intersection(map(_mark, cells)) or not any(map(is_number, cells))
         names = [_letters(re.sub(r"[^\W_]+\W*$", "", header[k]))] if worded else []
-        for name, word in _splits(_letters(header[k])):
-            if FLAGS.fullmatch(word) or (word == "q" and coded):
-                names.append(name)
-        if FLAGS.fullmatch(key) or (worded and key in ("q", "state")):
-            flags[k] = None if keys.count(key) == 1 else k + 1 if keys[first] == key else k - 1
+        cuts = (pair for n in range(1, len(key)) for pair in permutations([key[:n], key[n:]]))
+        names += [name for name, word in cuts if FLAGS.fullmatch(word) or (word == "q" and coded)]
+        if FLAGS.fullmatch(keys[k]) or (worded and keys[k] in ("q", "state")):
+            beside = k + 1 if keys[first] == keys[k] else k - 1
+            flags[k] = beside if keys.count(keys[k]) > 1 else None
         elif names := [name for name in names if name and tags.get(name, k) != k]:
             flags[k] = tags[max(names, key=len)]
         elif worded and any(cell.casefold().startswith("bad") for cell in cells):
@@ -62,12 +63,6 @@ def wide_flags(
                 f" and quality, or with Quality for the whole row, or give --good '{header[k]}=*'."
             )
     return flags
-
-
-def _splits(key: str) -> list[tuple[str, str]]:
-    """Each way to cut it in two, in either order."""
-    halves = [(key[:cut], key[cut:]) for cut in range(1, len(key))]
-    return halves + [(end, start) for start, end in halves]
 
 
 def _letters(name: str) -> str:
@@ -96,7 +91,8 @@ class Quality:
         self._trusted = False  # whether those were one unknown code, taken as good
 
     def apply(self, cells: Texts, values: Floats, tags: Ints, words: Words, live: bool) -> None:
-        """Make the flagged values (N, K) missing. `tags` (N, K) says whose each is."""
+        """Make the flagged values (N, K) missing. `tags` is as in Rows."""
+        tags = np.broadcast_to(tags, values.shape)
         marks = {k: np.array(list(map(_mark, cells[:, k])), object) for k in self._judged}
         read = {k: ~np.isnan(values[:, part]) for k, part in self._judged.items()}
         bad = self._condemned({m for k in marks for m in marks[k][read[k].any(axis=1)]}, live)

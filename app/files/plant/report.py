@@ -9,7 +9,7 @@ from ....learn.arrays import Floats, Ints
 from .durations import step_text
 from .grid import Steps
 from .joining import JoinedLogs
-from .log import Log
+from .log import LabLog
 from .stamps import SECOND
 
 MOST_LISTED = 10  # Longer lists would swamp the summary.
@@ -27,8 +27,6 @@ def set_aside(history: JoinedLogs, inputs: list[int], values: Floats) -> dict[st
             aside[name] = "text" if any(not word.startswith("-") for word in words) else "empty"
         elif low[k] == high[k]:
             aside[name] = "constant"
-        elif not name:
-            aside[name] = "no name"
         elif _counts_rows(values[:, k], high[k] - low[k]):
             aside[name] = "row number"
     return aside
@@ -42,21 +40,22 @@ def _counts_rows(column: Floats, span: float) -> bool:
 
 
 def cell_report(
-    history: JoinedLogs, inputs: list[int], goal: int | None, lab: tuple[Log, int] | None
+    history: JoinedLogs, inputs: list[int], goal: int | None, lab: LabLog | None
 ) -> dict[str, Any]:
     """The cells and lines that gave no plain reading."""
     report: dict[str, Any] = {"missing_cells": int(history.missing[inputs].sum())}
     if goal is not None and history.missing[goal]:
         report["missing_cells_with_target"] = report["missing_cells"] + int(history.missing[goal])
     used = inputs if goal is None else [*inputs, goal]
-    columns = [pair for tag in used for pair in history.holding(tag)] + ([lab] if lab else [])
+    columns = [pair for tag in used for pair in history.holding(tag)]
+    columns += [(lab, lab.tag)] if lab else []
     words, tags, limits = Counter[str](), dict[str, dict[str, None]](), Counter[str]()
     for log, k in columns:
         limits[log.table.tags[k]] += log.table.words.limits[k]
         for word, count in log.table.words.missing[k].items():
             words[word] += count
             tags.setdefault(word, {})[log.table.tags[k]] = None
-    logs = [*history.logs, lab[0]] if lab else history.logs
+    logs = [*history.logs, lab] if lab else history.logs
     unread = [f"{log.name}: {fault}" for log in logs for fault in log.table.unread]
     entries = {
         "taken_as_missing": [

@@ -11,11 +11,10 @@ from ....learn.arrays import Floats
 from ...runtime.errors import InputError, located, warn
 from ..source import Source, open_lines
 from ..tags import find_tags
-from .clock import Clock
 from .grid import Grid, Lab, Steps, first_readings, put
-from .joining import check_alike, lab_column
+from .joining import check_alike
 from .layout import check_options
-from .log import Log
+from .log import LabLog
 from .plant import Plant, Reading
 from .spacing import GAP_STEPS, choose_gap, refuse_coarser
 from .stamps import ORDERS, SECOND, read_dates
@@ -32,19 +31,14 @@ def stream_plant(
     source: Source, target: str, reading: Reading, tags: Sequence[str], lab: Source | None = None
 ) -> Iterator[Plant]:
     """The rows of `read_plant`, a few at a time. A line that cannot be used gets a warning."""
-    lab_log = Log(lab, target, None, reading, [target]) if lab else None
-    lab_tag = lab_column(lab_log, target) if lab_log else 0
+    lab_log = LabLog(lab, target, reading) if lab else None
     with open_lines(source) as lines:
         table = PlantTable(lines, source, target, tags, reading, live=True)
         check_options(source, reading, [table.layout] + ([lab_log.table.layout] if lab_log else []))
         if table.long:
             raise InputError("a stream needs a column for each tag. Name the file instead of -.")
-        inputs, goal = find_tags(tags, target, table.tags, table.layout.offered)
-        report = {"target": target if goal is None else table.tags[goal]}
-        empty = Plant(
-            list(tags), np.empty(0), np.empty(0), np.empty(0, bool), None, reading, report
-        )
-        feed = _Feed(table.clock, empty, lab_log, lab_tag)
+        inputs, goal = find_tags(tags, target, table.tags, table.offered)
+        feed = _Feed(table, list(tags), reading, lab_log)
         for rows in table.rows():
             values = np.append(rows.values[0], np.nan)[[*inputs, -1 if goal is None else goal]]
             yield from feed.take(_Line(rows.lines[0], feed.place(rows.stamps), values))
@@ -67,9 +61,8 @@ class _Run:
     grid: Grid
     first: float = np.inf
     last: float = -np.inf
-    interval: float = np.inf  # between the last two lines
     until: float = -np.inf  # once it is left: the time of the line that left it
-    count: int = 0  # lines used
+    count: int = 0  # lines used since `first`
     done: int = 0  # rows answered
     lines: list[_Line] = field(default_factory=list)  # the open row's, and the one before them
     lab: Lab | None = None
@@ -77,13 +70,15 @@ class _Run:
 
 
 class _Feed:
-    """The state between two lines. `empty` has the names and settings of the rows to be made."""
+    """The state between two lines."""
 
-    def __init__(self, clock: Clock | None, empty: Plant, lab: Log | None, lab_tag: int) -> None:
-        self._clock, self._empty, self._lab, self._lab_tag = clock, empty, lab, lab_tag
-        reading, self._timeline = empty.reading, Timeline()
+    def __init__(
+        self, table: PlantTable, tags: list[str], reading: Reading, lab: LabLog | None
+    ) -> None:
+        self._clock, self._tags, self._reading, self._lab = table.clock, tags, reading, lab
+        self._timeline = Timeline()
         self._order: str | None = None
-        self._step = reading.step * SECOND if reading.step and clock else None
+        self._step = reading.step * SECOND if reading.step and table.clock else None
         self._gap = choose_gap(np.empty(0), self._step, reading.gap)
         self._run = self._new_run()
         self._left: list[_Run] = []  # the runs that a jump in time left, the latest last
@@ -91,7 +86,7 @@ class _Feed:
         self._early: list[_Line] = []  # the latest lines, if they are dated before every run
 
     def _new_run(self) -> _Run:
-        return _Run(Grid(self._step, self._gap, len(self._empty.tags) + 1))
+        return _Run(Grid(self._step, self._gap, len(self._tags) + 1))
 
     def take(self, line: _Line) -> Iterator[Plant]:
         """Lines dated before every run are held back, until so many come that they are right."""
@@ -108,15 +103,15 @@ class _Feed:
             yield from self._use(each)
 
     def _use(self, line: _Line) -> Iterator[Plant]:
-        time, usual = line.placed[0], min(self._run.interval, self._gap / GAP_STEPS)
-        if time < self._run.last or time - self._run.last > LEAP * usual:
+        time, run = line.placed[0], self._run
+        usual = (run.last - run.first) / (run.count - 1) if run.count > 1 else np.inf
+        if time < run.last or time - run.last > LEAP * min(usual, self._gap / GAP_STEPS):
             yield from self._jump(time, line.number)
         run = self._run
         if self._lab and not run.lab:
             run.lab = self._open_lab(self._lab, line.placed[2])
         if time > run.last:
-            run.first, run.last, run.interval = min(run.first, time), time, time - run.last
-            run.count += 1
+            run.first, run.last, run.count = min(run.first, time), time, run.count + 1
             rows, steps = run.grid.place(line.placed[:1])
             run.lines.append(replace(line, row=rows[0]))
             yield from self._answer(steps)
@@ -137,9 +132,7 @@ class _Feed:
         """
         # A silence within this run is real, once more than a few lines have followed it.
         first, recent = self._run.first, self._run.count - STRAYS
-        self._left = [run for run in self._left if run.first != first or run.count >= recent][
-            -RUNS:
-        ]
+        self._left = [r for r in self._left[-RUNS:] if r.first != first or r.count >= recent]
         runs = [*self._left, self._run]
         in_silence = any(run.last < time < run.until for run in self._left)
         if not in_silence and any(run.first - self._gap <= time <= run.last for run in runs):
@@ -155,14 +148,14 @@ class _Feed:
         if chosen.lines:
             self._left.append(replace(deepcopy(chosen), until=time))
         if time - chosen.last > self._gap:
-            chosen.first = time
+            chosen.first, chosen.count = time, 0
 
     def place(self, stamps: Floats) -> Floats:
         """One line's stamp (1, 5), as Timeline.place gives it. An order once used is binding."""
         if self._order:
             stamps[:, 2] = stamps[:, ORDERS.index(self._order)]
         else:
-            stamps[:, 2], self._order = read_dates(stamps[:, :3], self._empty.reading.date_order)
+            stamps[:, 2], self._order = read_dates(stamps[:, :3], self._reading.date_order)
         hours, local = len(self._timeline.hours), bool(self._clock and self._clock.local)
         placed: Floats = self._timeline.place(stamps[:, 2:], local)[0]
         if len(self._timeline.hours) > hours:
@@ -181,16 +174,16 @@ class _Feed:
             raise InputError(
                 "its newest row comes first. Reverse it, or name the file instead of -."
             )
-        refuse_coarser(np.unique(times), self._step, self._empty.reading.gap)
+        refuse_coarser(np.unique(times), self._step, self._reading.gap)
 
-    def _open_lab(self, log: Log, offset: float) -> Lab:
+    def _open_lab(self, log: LabLog, offset: float) -> Lab:
         check_alike(self._clock, offset, "the stream", log, lab=True)
         if not self._step:
             raise InputError("the model has no time step by which to join --lab. Give --step.")
         with located(log.name):
-            log.date(self._order or self._empty.reading.date_order)
+            log.date(self._order or self._reading.date_order)
         log.align(deepcopy(self._timeline), learn=False)
-        return Lab(*log.series(self._lab_tag))
+        return Lab(*log.series(log.tag))
 
     def _answer(self, steps: Steps) -> Iterator[Plant]:
         """The rows that are now complete."""
@@ -210,14 +203,9 @@ class _Feed:
             run.lab.join(steps, self._step, table[:, -1])
         run.done, run.lines = run.done + count, lines[-1:]
         placed = np.array([line.placed for line in lines])
-        yield replace(
-            self._empty,
-            values=table[:, :-1],
-            target=table[:, -1],
-            restarts=steps.restarts,
-            times=self._clock.texts(steps.times, placed) if self._clock else None,
-            memory=run.memory,
-        )
+        texts = self._clock.texts(steps.times, placed) if self._clock else None
+        values, target = table[:, :-1], table[:, -1]
+        yield Plant(self._tags, values, target, steps.restarts, texts, memory=run.memory)
 
 
 def _adds(values: Floats, earlier: Floats) -> bool:

@@ -46,6 +46,7 @@ class PlantTable(Table):
     """With `inputs`, only those and the target are read from a table with a column for each tag.
 
     tags        the names of the columns that are read; in the long form, of the tags met so far
+    offered     the same, with the columns that are not read
     footers     rows such as totals that were skipped
     line_count  the lines so far that --where admits
     unread      in a file, why each line that gave no readings did not
@@ -71,6 +72,7 @@ class PlantTable(Table):
             self.clock.from_1904 = isinstance(lines, Sheet) and lines.from_1904
         self.long = self.layout.tag is not None
         self.tags = [] if self.long else [self.header[k] for k in self.columns]
+        self.offered = self.layout.offered or self.tags
         self.words = Words(self.tags, reading.missing, reading.switches)
         self.footers, self.unread = Counter[str](), list[str]()
         self._numbering: dict[str, int] = {}
@@ -147,8 +149,7 @@ class PlantTable(Table):
         values[np.abs(values) < UNDERFLOW] = 0
         self.words.settle(values, tags, cells, self.mark)
         for quality in self.layout.qualities:
-            owners = np.broadcast_to(tags, values.shape)
-            quality.apply(block.cells, values, owners, self.words, self.live)
+            quality.apply(block.cells, values, tags, self.words, self.live)
         return Rows(block.lines, stamps, values, tags)
 
     def _timed(self, block: Block) -> tuple[Block, Floats]:
@@ -198,9 +199,8 @@ class PlantTable(Table):
     def _check_further(self, block: Block, tags: list[int]) -> None:
         """A column that is constant for each tag, such as its unit, changes no meaning."""
         for k in list(self.layout.further):
-            for tag, cell in dict.fromkeys(
-                zip(tags, map(str.strip, block.cells[:, k]), strict=True)
-            ):
+            cells = map(str.strip, block.cells[:, k])
+            for tag, cell in dict.fromkeys(zip(tags, cells, strict=True)):
                 if (first := self._constants.setdefault((k, tag), cell)) == cell:
                     continue
                 name, long = self.header[k], self._long_option()

@@ -29,6 +29,7 @@ _LATER = re.compile(
 )
 # A time of day, or a year and at least two more numbers.
 _TIME_LIKE = re.compile(r"\d[:h]\d\d|(?=.*(?<!\d)(19|20)\d\d(?!\d))^\D*\d+\D+\d+\D+\d")
+_ZONE = re.compile(r"\b(?!GMT|BST)([A-Z]{1,3}?)[SD]?[TZ]\W*$")
 _NO_DATE = -23741 * DAY  # A spreadsheet dates a bare time of day before 1905.
 
 
@@ -101,16 +102,20 @@ class TimeColumns:
     def _check_sampled(self, date: int, hours: list[int]) -> None:
         """A sample's own time of day cannot borrow the date of a later event."""
         for k in (k for k in hours if k != date and "sampl" in self._header[k].casefold()):
-            if (self._times(k)[0] % DAY != self._times(date)[0] % DAY).any():
+            if (np.abs(self._times(k)[0] % DAY - self._times(date)[0] % DAY) > 60 * SECOND).any():
                 raise InputError(
                     f"{self._header[k]} has no date, and differs from {self._header[date]}."
                     f" Write it with its date, or give --time {self._header[date]!r}."
                 )
 
     def _check_stamp(self, k: int) -> None:
-        """A totaliser rises too, and may be as large as Unix seconds, but its steps are uneven."""
+        """A totaliser rises too, and may be as large as Unix seconds, but its steps are uneven.
+
+        A clock's differ by its jitter: at most 2 s, and a twentieth of the step.
+        """
         name, steps = self._header[k], np.abs(np.diff(np.unique(self._numbers(self._sample[k]))))
-        even = len(steps) < 2 or np.mean(np.abs(steps / np.median(steps) - 1) < 0.05) > 0.5
+        usual = np.median(steps) if len(steps) else 0
+        even = 2 * np.sum(np.abs(steps - usual) <= min(2, usual / 20)) >= len(steps)
         if not (even or self.clocks[k].unit < SECOND or re.search("(?i)time|stamp|^ts?$", name)):
             raise InputError(
                 f"{name} could be a Unix time or a total. Give --time {name!r} or --time none."
@@ -119,7 +124,7 @@ class TimeColumns:
 
     def _zone(self, k: int) -> str:
         """As its cells or its heading name it, alike in summer and winter: CE for CET and CEST."""
-        named = re.search(r"\b(?!GMT|BST)([A-Z]{1,3}?)[SD]?[TZ]\W*$", self._sample[k][0])
+        named = _ZONE.search("".join(self._sample[k][:1]))
         headed = re.search(r"(?:UTC|GMT)(?:([+-])0?([1-9]\d?))?", self._header[k].upper())
         return named[1] if named else "UTC" + "".join(headed.groups("")) if headed else ""
 

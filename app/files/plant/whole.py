@@ -11,9 +11,9 @@ from ...runtime.errors import InputError, located, warn
 from ..source import Source
 from ..tags import find_tags, match_tags, no_such_tag
 from .grid import Grid, Lab, Steps, put
-from .joining import JoinedLogs, lab_column
+from .joining import JoinedLogs
 from .layout import check_options
-from .log import Log
+from .log import LabLog, Log
 from .plant import Plant, Reading
 from .report import cell_report, set_aside, time_report
 from .spacing import choose_gap, choose_step, refuse_coarser
@@ -36,12 +36,11 @@ def read_plant(
     needed = tags or ([] if lab else [target])
     logs = [Log(source, target, tags, reading, needed) for source in sources]
     mark = next((log.table.mark for log in logs if log.table.mark), reading.decimal)
-    lab_log = Log(lab, target, None, replace(reading, decimal=mark), [target]) if lab else None
+    lab_log = LabLog(lab, target, replace(reading, decimal=mark)) if lab else None
     everything = [*logs, lab_log] if lab_log else logs
     with located(sources[0].name):
         check_options(sources[0], reading, [log.table.layout for log in everything])
     history = JoinedLogs(logs, lab_log, reading.date_order)
-    lab_tag = lab_column(lab_log, target) if lab_log else 0
     with located(", ".join(log.name for log in logs)):
         inputs, goal = _choose_tags(history, target, tags, required=tags is None and not lab)
         times, timing = _plant_times(history, goal)
@@ -59,13 +58,12 @@ def read_plant(
         Lab(*history.series(goal, others)).join(steps, step, known)
         target, given = history.tags[goal], history.known[goal]
     if lab_log:
-        results = lab_log.series(lab_tag)
+        results = lab_log.series(lab_log.tag)
         if step and step < DAY and len(results[0]) > 2 and not (results[0] % DAY).any():
             warn(f"{lab_log.name} has no times of day, so each sample counts as taken at midnight.")
         Lab(*results).join(steps, step, known)
         given += len(results[0])
-        if goal is None and match_tags([target], lab_log.table.tags) != [None]:
-            target = lab_log.table.tags[lab_tag]
+        target = lab_log.target if goal is None else target
 
     values = _on_grid(history, inputs, times, rows, steps)
     report: dict[str, Any] = {"target": target}
@@ -77,7 +75,7 @@ def read_plant(
         tags = [history.tags[tag] for tag in inputs]
         analogue = {log.table.tags[k] for log in everything for k in log.table.words.analogue}
         reading = replace(reading, switches=[t for t in [*tags, target] if t not in analogue])
-    report |= cell_report(history, inputs, goal, (lab_log, lab_tag) if lab_log else None)
+    report |= cell_report(history, inputs, goal, lab_log)
     if unused := int(given - np.isfinite(known).sum()):
         report["target_values_unused"] = unused
     texts = history.texts(steps.times) if history.clock else None
@@ -93,9 +91,7 @@ def _choose_tags(
 ) -> tuple[list[int], int | None]:
     """The positions in the history of the inputs, and of the target."""
     if tags is not None:
-        offered = [
-            tag for log in history.logs for tag in log.table.layout.offered or log.table.tags
-        ]
+        offered = [tag for log in history.logs for tag in log.table.offered]
         return find_tags(tags, target, history.tags, offered)
     (goal,) = match_tags([target], history.tags)
     if goal is None and required:
@@ -110,7 +106,7 @@ def _plant_times(history: JoinedLogs, goal: int | None) -> tuple[Floats, list[Lo
     """The times that make rows, and the logs that have them. Lab values alone make none."""
     goals, times = dict(history.holding(goal)), {}
     for log in history.logs:
-        if len(log.table.layout.offered or log.table.tags) > (log in goals):
+        if len(log.table.offered) > (log in goals):
             some = slice(None) if log.owners is None else log.owners != goals.get(log, -1)
             times[log] = log.times[some]
     times = times or {log: log.times for log in history.logs}
