@@ -83,5 +83,5 @@ def no_such_tag(name: str, tags: Sequence[str]) -> InputError:
     if near := [tag for tag in tags if stem(tag) == key]:
         return InputError(f"there is no tag {name}. Did you mean {' or '.join(near)}?")
     listed = ", ".join(tags[:20]) + (", …" if tags[20:] else "")
-    remedy = f"Add it, or see if it is one of {listed}." if tags else "Add it."
+    remedy = f"Add it, or see if it is one of {listed}." if any(tags) else "Add it."
     return InputError(f"there is no tag {name}. {remedy}")

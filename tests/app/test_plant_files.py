@@ -314,3 +314,8 @@ def test_steps():
 def test_imports_stay_light(module, heavy):
     code = f"import sys, bedlevel.app.files.{module}; sys.exit({heavy!r} in sys.modules)"
     subprocess.run([sys.executable, "-c", code], cwd=ENTRY.parent, check=True)
+
+
+def test_readings_with_no_name_are_no_tag(files):
+    rows = [(600 * k, tag, k % 3) for k in range(6) for tag in ("a", "", "y")]
+    assert files.read(log(rows, "time,tag,value")).tags == ["a"]

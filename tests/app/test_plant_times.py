@@ -303,3 +303,14 @@ def test_lines_dated_a_little_wrong_cost_a_stream_only_themselves(files, interva
 def test_a_stream_skips_lines_that_are_sent_again_across_silences(files):
     rows = [(600 * k, k + 0.5, k) for k in range(300) if k % 9 < 5]
     assert_same(files.stream(log(rows[:150] + rows), **MODEL), files.read(log(rows), **MODEL))
+
+
+@pytest.mark.parametrize("step", [600, 3600])
+def test_a_clock_put_forward_under_its_names_leaves_no_silence(files, step):
+    times = [*range(0, 2 * 3600, step), *range(3 * 3600, 6 * 3600, step)]
+    lines = (f"{at(t)} {'EST' if t < 7200 else 'EDT'},{k}\n" for k, t in enumerate(times))
+    lab = log([(3600, 5), (4 * 3600, 7)], "time,y")
+    plant = both(files, "time,a\n" + "".join(lines), lab=lab, step=step, gap=10 * step)
+    assert plant.times == list(map(at, times))
+    assert_array_equal(plant.values[:, 0], range(len(times)))
+    assert plant.target[[times.index(3600), times.index(4 * 3600)]].tolist() == [5, 7]

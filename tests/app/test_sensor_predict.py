@@ -154,3 +154,14 @@ def test_damaged_models_are_refused(default, tmp_path):
         change(document)
         (tmp_path / "m.json").write_text(json.dumps(document))
         assert words in refusal("sensor", "predict", tmp_path / "m.json", plant)
+
+
+def test_a_line_dated_a_little_ahead_leaves_no_trace_in_later_answers(model, rough, monkeypatch):
+    rough = part(rough, np.r_[:60])
+    expected = predict(model, part(rough, np.r_[:30, 31:60]))
+    rough["time"][30] = rough["time"][36]
+    text = save(model.with_name("stream.csv"), rough).read_bytes()
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text)))
+    found = columns(succeed("sensor", "predict", model, "-"))
+    latest = {time: k for k, time in enumerate(found["time"])}
+    same(part(found, list(latest.values())), expected)

@@ -37,7 +37,7 @@ class JoinedLogs:
         # Each log must also follow a change of the clock that only another shows.
         for log in logs:
             log.align(self.timeline)
-        for log in logs if self.timeline.hours else ():
+        for log in logs if self.timeline.hours or self.timeline.springs else ():
             log.align(self.timeline)
         if lab:
             lab.align(self.timeline, learn=False)

@@ -27,6 +27,8 @@ def set_aside(history: JoinedLogs, inputs: list[int], values: Floats) -> dict[st
             aside[name] = "text" if any(not word.startswith("-") for word in words) else "empty"
         elif low[k] == high[k]:
             aside[name] = "constant"
+        elif not name:  # in a long form
+            aside[name] = "no name"
         elif _counts_rows(values[:, k], high[k] - low[k]):
             aside[name] = "row number"
     return aside

@@ -156,10 +156,11 @@ class _Feed:
             stamps[:, 2] = stamps[:, ORDERS.index(self._order)]
         else:
             stamps[:, 2], self._order = read_dates(stamps[:, :3], self._reading.date_order)
-        hours, local = len(self._timeline.hours), bool(self._clock and self._clock.local)
-        placed: Floats = self._timeline.place(stamps[:, 2:], local)[0]
-        if len(self._timeline.hours) > hours:
-            warn("the clock was put back. The repeated hour is kept.")
+        timeline, local = self._timeline, bool(self._clock and self._clock.local)
+        changes = len(timeline.hours) + len(timeline.springs)
+        placed: Floats = timeline.place(stamps[:, 2:], local)[0]
+        if len(timeline.hours) + len(timeline.springs) > changes:
+            warn("the clock was put back or forward. The rows run on.")
             if self._lab and self._run.lab:
                 self._run.lab.times = self._open_lab(self._lab, placed[2]).times
         if len(self._opening) < OPENING and not np.isnan(placed[0]):

@@ -16,11 +16,13 @@ class Timeline:
     """Places the lines of a log, in one go or one at a time. No line depends on a later one.
 
     hours      those in which the clock was put back, and whether the zones' names showed it
+    springs    the hours to which the zones' names show that it was put forward
     midnights  those that bore the date of the day just ended
     """
 
     def __init__(self) -> None:
         self.hours: dict[float, bool] = {}
+        self.springs: set[float] = set()
         self.midnights: set[float] = set()
         self.restart()
 
@@ -49,6 +51,11 @@ class Timeline:
             if turn[row] and learn:
                 self.hours[hour[row]] = self.hours.get(hour[row]) or named[row]
         time = np.where(np.isnan(offset), local, local - offset)
+        for row in (learn & (summer > stamps[1:-1, 2]) & np.isnan(offset)).nonzero()[0]:
+            if HOUR < interval[row + 1] <= 2 * HOUR + JITTER:  # A slower log keeps to local time.
+                self.springs.add(hour[row])
+        if self.springs:
+            time -= HOUR * np.searchsorted(sorted(self.springs), local, "right")
         if self.hours:
             # The second pass lasts from the turn to the end of that hour, unless names tell.
             rows, starts = np.arange(1, len(local) + 1), np.array(sorted(self.hours))
