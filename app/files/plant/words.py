@@ -46,7 +46,7 @@ class Words:
         """
         places = np.flatnonzero(np.isnan(values))[cells != ""]
         texts, owners = cells[cells != ""], np.broadcast_to(tags, values.shape)
-        if (flagged := np.isin(values, self._sentinels)).any():
+        if (flagged := np.logical_or.reduce([values == code for code in self._sentinels])).any():
             self.discard(values, owners, flagged, [f"{value:g}" for value in values[flagged]])
         analogue = (values < 0) | (values > 1) | ((values > 0) & (values < 1))
         if len(tags) == 1:
