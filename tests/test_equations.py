@@ -2,7 +2,6 @@
 
 import ast
 import re
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -13,7 +12,7 @@ import pytest
 from bedlevel.fem import cases
 from bedlevel.learn import mlp, wrapper
 from bedlevel.learn.probe import features, screen
-from bedlevel.learn.sensor import committee, outliers
+from bedlevel.learn.sensor import outliers
 
 ROOT = Path(__file__).resolve().parents[1]
 MAP = ROOT / "docs" / "equations.md"
@@ -129,16 +128,6 @@ def test_network_intervals_hold_nine_in_ten_where_errors_are_small_or_large():
         [estimates[1] < 2, estimates[1] > 3], [truth[1] < low, truth[1] > high]
     ):
         assert missed[part].mean() == pytest.approx(0.05, abs=0.02)
-
-
-def test_committee_is_the_average_of_its_members_by_their_seats():
-    """Each member sees one of two causes, of which the first has three times the variance."""
-    x = np.random.default_rng(0).normal(size=(3000, 3))
-    members = [committee.Member("linear", (k,), ()) for k in range(3)]
-    with ThreadPoolExecutor(1) as executor:
-        fit, shares = committee.fit_committee(x, x @ [3**0.5, 1, 0], members, 0, None, executor)
-    assert shares == {members[0]: 0.75, members[1]: 0.25}
-    np.testing.assert_allclose(fit.regressor.weights, [0.75 * 3**0.5, 0.25, 0, 0], atol=0.06)
 
 
 def test_a_lone_extreme_is_believed_only_if_the_inputs_explain_it():

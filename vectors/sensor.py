@@ -7,6 +7,7 @@ import numpy as np
 from bedlevel.learn import anfis
 from bedlevel.learn import hampel as despiking
 from bedlevel.learn.sensor import bias, lags
+from bedlevel.learn.sensor.process import Kernel
 
 from .marking import same, stage, with_ones
 
@@ -91,4 +92,15 @@ def bias_update(errors, restarts, lab_delay, gain, share, persistence, limit, ne
     return {"arrived": arrived, "stale": stale, "lasting": lasting, "passing": passing}, {
         "correction": lasting + passing * persistence ** (stale + lab_delay),
         "half_width": bias.Band(near, far, spacing, persistence).half_width(stale),
+    }
+
+
+@stage()
+def kernel_forward(mixing, centres, weights, u):
+    """A Gaussian process's part of an estimate. The first row lies exactly on a centre."""
+    v = with_ones(u) @ mixing.T
+    r = np.sqrt(((v[:, None] - centres) ** 2).sum(axis=2))
+    covariances = (1 + r) * np.exp(-r)
+    return {"features": v, "distances": r, "covariances": covariances}, {
+        "prediction": same(covariances @ weights, Kernel(mixing, centres, weights).predict(u))
     }

@@ -10,6 +10,7 @@ from ...learn.hampel import MAD_TO_SIGMA
 from ...learn.scaling import Scaler
 from ...learn.sensor.bias import AGREEING, Band, Bias
 from ...learn.sensor.conditioning import THRESHOLD
+from ...learn.sensor.process import Kernel
 from ...learn.sensor.regressor import REACH, Regressor, Rules
 from ...learn.sensor.stream import BOUND
 from ...learn.sensor.terms import MARGIN, first_terms
@@ -50,6 +51,10 @@ class Emulated(Regressor):
             strengths = arithmetic.real(np.exp((distances.min(1, keepdims=True) - distances) / 2))
             parts = arithmetic.real(strengths * arithmetic.apply(anfis.consequents, mixed))
             y += parts.sum(axis=1) / strengths.sum(axis=1)
+        for kernel in self.kernels:
+            v, centres = arithmetic.apply(kernel.mixing, u), arithmetic.real(kernel.centres)
+            r = np.sqrt(arithmetic.real((v[:, None] - centres) ** 2).sum(axis=2))
+            y += arithmetic.apply(_heights(kernel), (1 + r) * arithmetic.real(np.exp(-r)))[:, 0]
         return y
 
 
@@ -105,6 +110,8 @@ class SensorLayout:
             "linear": regressor.weights[None],
             "network": Array("Network", [network] if network else []),
             "rules": Array("Rules", [_rules(rules)] if rules else []),
+            "kernels": Array("Kernel", list(map(_kernel, regressor.kernels))),
+            "kernel_count": len(regressor.kernels),
             "bounds": _widened(target.low, target.high, BOUND),
         }
 
@@ -152,9 +159,10 @@ class SensorLayout:
             "HIDDEN": len(regressor.network.hidden) if regressor.network else 1,
             "RULES": rules,
             "FUZZY_INPUTS": fuzzy,
+            "KERNEL_INPUTS": max((len(kernel.mixing) for kernel in regressor.kernels), default=1),
         }
         inputs = len(self.channels)
-        reals = sum(sizes[key] for key in ("LINES", "TERMS", "WINDOW", "HIDDEN"))
+        reals = sum(sizes[key] for key in ("LINES", "TERMS", "WINDOW", "HIDDEN", "KERNEL_INPUTS"))
         reals += 2 * inputs + 2 * fuzzy
         names = [*self.model.tags, self.model.target]
         target = sensor.target
@@ -178,7 +186,19 @@ class SensorLayout:
         if rules := regressor.rules:
             count += rules.mixing[:, :-1].size + 3 * rules.anfis.centres.size
             count += 2 * len(rules.anfis.centres)
+        for kernel in regressor.kernels:
+            count += kernel.mixing[:, :-1].size + kernel.centres.size + 2 * len(kernel.centres)
         return count
+
+
+def _heights(kernel: Kernel) -> Floats:
+    """The weights as a layer, which has no bias."""
+    return np.append(kernel.weights, 0)[None]
+
+
+def _kernel(kernel: Kernel) -> dict[str, Any]:
+    centres = Array("real", kernel.centres.ravel().tolist())
+    return {"mixing": kernel.mixing, "heights": _heights(kernel), "centres": centres}
 
 
 def _rules(rules: Rules) -> dict[str, Any]:

@@ -102,7 +102,8 @@ class Constants:
         several = len(array.items) > 1
         parts = [self._value(item, name + f"_{k}" * several) for k, item in enumerate(array.items)]
         texts = [text for text, _ in parts]
-        each = {"weight": self._arithmetic.weight_bytes, "uint8_t": 1}.get(array.kind)
+        real, weight = self._arithmetic.real_bytes, self._arithmetic.weight_bytes
+        each = {"real": real, "weight": weight, "uint8_t": 1}.get(array.kind)
         key = array.kind, wrapped(texts) if each else ",\n".join(f"    {text}" for text in texts)
         if key not in self._arrays:
             self._arrays[key] = f"model_{name}"

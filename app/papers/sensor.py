@@ -29,7 +29,7 @@ from ..sensor.fitting import SensorFit, finished
 from ..sensor.history import History, build_part, thinned, whole_history
 from ..sensor.options import Choice, FitOptions, Learned
 from ..sensor.ranking import rank_tags
-from ..sensor.verdict import run_test
+from ..sensor.verdict import Trial
 
 MOST_INPUTS = 10  # The paper's Tables 4 and 5 end here.
 TRAINING_SHARE = 0.75  # The paper gives no split. The last quarter validates each subset.
@@ -44,9 +44,11 @@ def fit(plant: Plant, options: FitOptions, _: Workers) -> SensorFit:
     tags, forced, aside = open_tags(build, options.include, options.exclude)  # Ours: no copy of y.
     choice = select_variables(build, tags, forced, options)  # "Outliers detection", Algorithm 1
     first = train_narx(build, choice, options)  # "Training and validation"
-    test = run_test(whole, build, first.sensor, choice.tags, tags)  # Ours: the final test.
+    trial = Trial(whole, build, choice.tags, tags, np.ones(whole.end, bool))
+    test = trial.run(first.sensor)  # Ours: the final test, on every result.
     final = train_narx(whole, choice, options)  # Ours: the refit, on all rows.
-    return finished(whole, options, choice, final, test, tags, aside)  # Ours: interval and verdict.
+    # Ours: the interval, the verdict and each tag's effect.
+    return finished(whole, options, choice, final, test, tags, aside, whole.rows)
 
 
 def rank(history: History, tags: list[int], max_delay: int | None) -> list[dict[str, Any]]:
@@ -81,7 +83,7 @@ def select_variables(
 ) -> Choice:
     """Algorithm 1, on the filtered tags. A subset lists columns of x, and so places in `tags`."""
     if not tags:
-        return Choice([], [], [])
+        return Choice([], [], [], informed=False)
     rows, y, previous, _ = filtered_target(history)
     gated = (history.channel(tag, filtered=False) for tag in tags)  # Ours: the gate on readings.
     cleaned = (live_filter(z, channel.floor, history.age) for channel, z in gated)
@@ -122,7 +124,7 @@ def select_variables(
     ]
     chosen, filtered = [tags[k] for k in best.subset], [spiky[k] for k in best.subset]
     terms = [Term(k, delay=0, lag=0.0) for k in range(len(chosen))]
-    return Choice(chosen, filtered, terms, {"steps": table_4}, informed=informed)
+    return Choice(chosen, filtered, terms, summary={"steps": table_4}, informed=informed)
 
 
 def train(x: Floats, y: Floats, options: FitOptions) -> Regressor:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from ..files.plant.plant import Plant
 from ..runtime.summary import is_table
 from ..sensor.fitting import SensorFit
@@ -16,7 +18,17 @@ INPUTS = {
     "terms": "terms in the model",
     "despiked": "spikes removed",
 }
-SHOWN = ("verdict", "useful", "rmse", "rmse_corrected", "baselines", "inputs")
+EFFECTS = {
+    "tag": "tag",
+    "direction": "a rise of the tag",
+    "gain": "gain",
+    "share": "share of the explained variation",
+    "delay": "delay (rows)",
+    "delay_time": "delay",
+    "low": "least in training",
+    "high": "greatest in training",
+}
+SHOWN = ("verdict", "useful", "rmse", "rmse_corrected", "baselines", "inputs", "effects")
 
 
 def sensor_page(plant: Plant, fit: SensorFit, settings: Mapping[str, Any]) -> Page:
@@ -39,6 +51,21 @@ def sensor_page(plant: Plant, fit: SensorFit, settings: Mapping[str, Any]) -> Pa
     }
     unit = f"{target}, in its own unit"
     trend = Panel(since, ["sensor alone", "with lab results"], unit, points=["measured"])
+    parity = Panel("measured", ["sensor alone"], f"sensor alone: {unit}", style="against")
+    half = np.full(len(rows), fit.model.sensor.band.far * fit.model.sensor.target.scale)
+    residuals = {
+        since: series[since],
+        "residual": test.errors("sensor")[last],
+        "90 % interval, low": -half,
+        "90 % interval, high": half,
+    }
+    scatter = Panel(
+        since, list(residuals)[2:], f"measured less estimated {target}", points=["residual"]
+    )
+    gains = (
+        f"A gain is the lasting change of {target} for one more unit of the tag, averaged over the"
+        " log. It describes the model: tags that move together can share or swap their effects."
+    )
     rest = {key.replace("_", " "): value for key, value in summary.items() if key not in SHOWN}
     parts = [
         Part(
@@ -47,6 +74,14 @@ def sensor_page(plant: Plant, fit: SensorFit, settings: Mapping[str, Any]) -> Pa
             listing(errors, "estimate", f"RMS error of {target}"),
         ),
         Part("The newest test rows", "", records(series), [trend]),
+        Part("Estimated against measured", "", records(series), [parity]),
+        Part(
+            "Residuals",
+            "Those of the sensor alone. Its interval was set from these and other held-out errors.",
+            records(residuals),
+            [scatter],
+        ),
+        Part("What each tag does", gains, relabelled(summary["effects"], EFFECTS)),
         Part("Inputs", "" if fit.model.tags else "None.", relabelled(summary["inputs"], INPUTS)),
         Part("The data", records=listing({k: v for k, v in rest.items() if not is_table(v)})),
         *(Part(key.capitalize(), records=value) for key, value in rest.items() if is_table(value)),

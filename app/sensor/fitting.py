@@ -6,17 +6,25 @@ from typing import Any
 
 import numpy as np
 
+from ...learn.arrays import Ints
+from ...learn.sensor.average import trust
 from ...learn.sensor.bias import fit_band
+from ...learn.sensor.effects import effects
+from ...learn.sensor.stream import Sensor
 from ...learn.sensor.terms import first_terms
+from ..files.plant.durations import step_text
 from ..files.plant.plant import Plant
+from ..runtime.errors import InputError
 from ..runtime.workers import Workers
 from .choosing import choose
-from .eligible import open_tags
-from .history import History, build_part, whole_history
-from .learning import learn
-from .model import SensorModel
-from .options import Choice, FitOptions, Learned, without_idle_tags
-from .verdict import Test, run_test, verdict
+from .eligible import named, open_tags
+from .history import History, build_part, thinned, while_read, whole_history
+from .learning import Training
+from .model import Period, Scores, SensorModel
+from .options import Choice, FitOptions, Learned
+from .verdict import CLEARLY, Test, Trial, verdict
+
+EFFECT_ROWS = 300  # So many rows give a mean gain to a few per cent.
 
 
 @dataclass(frozen=True)
@@ -26,17 +34,46 @@ class SensorFit:
     test: Test
 
 
-def fit(plant: Plant, request: FitOptions, workers: Workers) -> SensorFit:
+def fit(plant: Plant, request: FitOptions, _: Workers) -> SensorFit:
     """The default recipe."""
-    whole = whole_history(plant)
+    required = [tag for tag in named(request.include, plant) if tag < len(plant.tags)]
+    whole = whole_history(while_read(plant, required))
     build = build_part(whole)
     tags, forced, aside = open_tags(build, request.include, request.exclude)
     choice = choose(build, tags, forced, request)
-    first = learn(build, choice, request, workers, None)
-    test = run_test(whole, build, first.sensor, choice.tags, tags)
-    choice, members = without_idle_tags(choice, first.members or [])
-    final = learn(whole, choice, request, workers, members)
-    return finished(whole, request, choice, final, test, tags, aside)
+    if forced and not build.affords(choice.reaches):
+        raise InputError("the tags of --include are read with too few results. Name fewer.")
+    read = whole.read(choice.reaches)
+    first, trial = (
+        Training(build, choice, request),
+        Trial(whole, build, choice.tags, tags, read),
+    )
+    test, trusts = _safeguarded(first, trial, [] if request.learner else ["linear", "mean"])
+    if trusts.get("mean") == 0 and not forced:
+        choice, trusts = Choice([], [], [], informed=choice.informed), {}
+    final = Training(whole, choice, request).learned(trusts)
+    result = finished(
+        whole, request, choice, final, test, tags, aside, whole.rows[read[whole.rows]]
+    )
+    known = np.count_nonzero(~np.isnan(plant.target))
+    if unread := int(known - np.count_nonzero(read & ~np.isnan(whole.plant.target))):
+        result.summary.update(rows=len(plant.target), results_during_outages=unread)
+    return result
+
+
+def _safeguarded(first: Training, trial: Trial, names: list[str]) -> tuple[Test, dict[str, float]]:
+    """The test of the average, once it has given way as far as needed to each baseline in turn.
+
+    A sensor that has only drifted stays, since lab results then make it clearly the better.
+    """
+    test, trusts = trial.run(first.learned({}).sensor), dict[str, float]()
+    for name in names if first.terms else []:
+        baseline = trial.run(first.learned({name: 0}).sensor)
+        share = trust(test.errors("sensor"), baseline.errors("sensor"))
+        if share < 1 and test.rmse("corrected") > CLEARLY * baseline.rmse("corrected"):
+            trusts[name] = share
+            test = trial.run(first.learned(trusts).sensor)
+    return test, trusts
 
 
 def finished(
@@ -47,35 +84,43 @@ def finished(
     test: Test,
     tags: list[int],
     aside: list[dict[str, str]],
+    rows: Ints,
 ) -> SensorFit:
-    """The refitted sensor with an interval from the test's errors, and the summary of the fit."""
+    """The sensor refitted to `rows`, with an interval from the test's errors, and the summary."""
     plant = whole.plant
     plain, corrected = (test.errors(name) / whole.target.scale for name in ("sensor", "corrected"))
     persistence = final.sensor.bias.persistence if final.sensor.bias else 0.0
     others = plain if final.errors is None else final.errors
     sensor = replace(final.sensor, band=fit_band(plain, corrected, test.rows, persistence, others))
     names = [plant.tags[tag] for tag in choice.tags]
-    model = SensorModel(plant.report["target"], names, request.recipe, plant.reading, sensor)
-    summary = verdict(test, bool(names) and choice.informed, bool(tags)) | {
+    judged = verdict(test, choice.informed, bool(tags))
+    scores = Scores(judged["rmse"], judged["rmse_corrected"], **judged["baselines"])
+    period = Period(_when(plant, rows[0]), _when(plant, rows[-1]), len(rows))
+    target = plant.report["target"]
+    model = SensorModel(target, names, request.recipe, plant.reading, sensor, scores, period)
+    summary = judged | {
         "inputs": _inputs(choice, names),
+        "effects": _effects(whole, choice, sensor, rows),
         "learner": final.shares,
         **choice.summary,
         "rows": len(plant.target),
-        "fitted_rows": len(whole.rows),
+        "fitted_rows": len(rows),
         "test_rows": len(test.rows),
+        "period": {"first": period.first, "last": period.last},
         **_doubts(whole),
     }
     return SensorFit(model, summary | plant.report | ({"set_aside": aside} if aside else {}), test)
+
+
+def _when(plant: Plant, row: int) -> str:
+    return plant.times[row] if plant.times else f"row {row + 1}"
 
 
 def _doubts(history: History) -> dict[str, Any]:
     """Summary entries that name the results which were neither learnt from nor scored."""
     plant = history.plant
     rows = np.flatnonzero(np.isnan(history.scores) & ~np.isnan(plant.target)).tolist()
-    first = [
-        {"at": plant.times[row] if plant.times else f"row {row + 1}", "value": plant.target[row]}
-        for row in rows[:10]
-    ]
+    first = [{"at": _when(plant, row), "value": plant.target[row]} for row in rows[:10]]
     return {"impossible_results": len(rows), "first_impossible_results": first} if rows else {}
 
 
@@ -90,4 +135,24 @@ def _inputs(choice: Choice, names: list[str]) -> list[dict[str, Any]]:
             "despiked": choice.filtered[term.channel],
         }
         for term in (choice.terms[k] for k in first_terms(choice.terms))
+    ]
+
+
+def _effects(whole: History, choice: Choice, sensor: Sensor, rows: Ints) -> list[dict[str, Any]]:
+    """What each tag does, in the plant's units of measure and of time."""
+    plant, step = whole.plant, whole.plant.reading.step
+    found = effects(sensor, whole.inputs(choice, thinned(rows, EFFECT_ROWS))[1])
+    delays = [choice.terms[k].delay for k in first_terms(choice.terms)]
+    return [
+        {
+            "tag": plant.tags[tag],
+            **effect._asdict(),
+            "delay": delay,
+            "delay_time": step and (step_text(delay * step) if delay else "0 s"),
+            "low": channel.centre + channel.scale * channel.low,
+            "high": channel.centre + channel.scale * channel.high,
+        }
+        for tag, effect, delay, channel in zip(
+            choice.tags, found, delays, sensor.channels, strict=True
+        )
     ]

@@ -5,17 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
-from ...learn.arrays import Floats, Ints
+from ...learn.arrays import Bools, Floats, Ints
 from ...learn.sensor.conditioning import Channel, fit_channel
 from ...learn.sensor.gate import ABSURD, usable_range, usual_distance, wrong_results
-from ...learn.sensor.lags import ages, held
+from ...learn.sensor.lags import ages, held, outages
 from ...learn.sensor.outliers import tamed
 from ...learn.sensor.terms import TermStream
 from ..files.plant.plant import Plant
 from ..runtime.errors import InputError
 from .options import Choice
 
-LEAST_RESULTS = 20  # This leaves 16 results to learn from, and 4 to test on.
+LEAST_RESULTS, LEAST_TESTED = 20, 4  # This leaves 16 results to learn from.
+LEAST_READ = 0.25  # No tag is worth outages that leave a smaller share of the results.
 TEST_SHARE = 0.2  # The newest results make the test, since a sensor must predict the future.
 DEFAULT_DELAY = 60  # At one row a minute, the search for delays then reaches back an hour.
 BLOCK = 20_000  # The terms of only this many rows are held at once, which bounds the memory.
@@ -67,6 +68,20 @@ class History:
         scores[self.rows] = tamed(scores[self.rows])
         return scores
 
+    def read(self, reaches: dict[int, int]) -> Bools:
+        """The plant's rows in which no tag of `reaches` has had an outage for so many rows."""
+        read = np.ones(len(self.plant.target), bool)
+        for tag, reach in reaches.items():
+            out = outages(~np.isnan(self.plant.values[:, tag]))
+            read &= (ages(out) > reach) | ~np.logical_or.accumulate(out)
+        return read
+
+    def affords(self, reaches: dict[int, int]) -> bool:
+        """Whether these tags' outages leave enough results, both before the end and after it."""
+        read, given = self.read(reaches), np.flatnonzero(~np.isnan(self.plant.target))
+        sides = (self.rows, LEAST_RESULTS - LEAST_TESTED), (given[given >= self.end], LEAST_TESTED)
+        return all(read[rows].sum() >= max(least, LEAST_READ * len(rows)) for rows, least in sides)
+
     def channel(self, tag: int, filtered: bool | None = None) -> tuple[Channel, Floats]:
         """A tag's channel and clean scores. Its gate is fitted to the rows that have results."""
         readings, rows = self.plant.values[: self.end, tag].copy(), thinned(self.rows, BLOCK)
@@ -93,6 +108,21 @@ def thinned(rows: Ints, most: int) -> Ints:
     return rows[:: -(-len(rows) // most)]
 
 
+def while_read(plant: Plant, required: list[int]) -> Plant:
+    """The plant without the results from outages of all its tags, or of a `required` one.
+
+    If the log ends in such an outage, it is cut short there.
+    """
+    known = ~np.isnan(plant.values)
+    out = np.any([outages(k) for k in (known.any(axis=1), *known.T[required])], axis=0)
+    if out.all():
+        return plant
+    rows, target = slice(np.flatnonzero(~out)[-1] + 1), np.where(out, np.nan, plant.target)
+    return replace(
+        plant, values=plant.values[rows], target=target[rows], restarts=plant.restarts[rows]
+    )
+
+
 def whole_history(plant: Plant) -> History:
     history, name = History(plant, len(plant.target)), plant.report["target"]
     known = int(np.count_nonzero(~np.isnan(plant.target)))
@@ -107,8 +137,7 @@ def build_part(whole: History) -> History:
     """All but the rows that hold the last fifth of the results. Every choice is made on it."""
     given = np.flatnonzero(~np.isnan(whole.plant.target))  # No value can then move the cut.
     end = given[round((1 - TEST_SHARE) * len(given))]
-    fewest = round(TEST_SHARE * LEAST_RESULTS)  # Each side still needs some usable results.
-    earliest, latest = whole.rows[LEAST_RESULTS - fewest], whole.rows[-fewest]
+    earliest, latest = whole.rows[LEAST_RESULTS - LEAST_TESTED], whole.rows[-LEAST_TESTED]
     return replace(whole, end=int(end.clip(earliest, latest)))
 
 

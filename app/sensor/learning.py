@@ -1,56 +1,53 @@
-"""The default recipe's learner: a committee on the chosen terms, with a bias update."""
+"""The default recipe's learning: an average of models on the chosen terms, with a bias update."""
 
-from dataclasses import replace
+from collections import defaultdict
 
 import numpy as np
 
 from ...learn.scaling import fit_scaler
-from ...learn.sensor.bias import fit_bias, recent_offset
-from ...learn.sensor.committee import Member, fit_committee, nested_members
+from ...learn.sensor.average import fit_members, shares_of
+from ...learn.sensor.bias import fit_bias
+from ...learn.sensor.learners import Learners
 from ...learn.sensor.outliers import believable
+from ...learn.sensor.regressor import weighted_sum
 from ...learn.sensor.stream import Sensor
-from ...learn.sensor.terms import first_terms
-from ..runtime.workers import Workers
 from .history import LEAST_RESULTS, History, thinned
 from .options import Choice, FitOptions, Learned
 
 MOST_ROWS = 12_000  # A longer log is thinned evenly, which bounds the time of a fit.
-PARALLEL_CELLS = 200_000  # A smaller fit is over before a second process has started.
 
 
-def learn(
-    history: History,
-    choice: Choice,
-    request: FitOptions,
-    workers: Workers,
-    members: list[Member] | None,
-) -> Learned:
-    """A refit keeps to the `members` that earned a share in the first fit."""
-    rows = history.rows
-    longest = max((choice.terms[k].delay for k in first_terms(choice.terms)), default=0)
-    begun = max((np.isnan(history.plant.values[:, tag]).argmin() for tag in choice.tags), default=0)
-    settled = rows[(history.age[rows] >= longest) & (rows >= begun)]  # All inputs were read.
-    if len(settled) >= max(len(rows) / 4, LEAST_RESULTS):
-        rows = settled
-    rows = thinned(rows, MOST_ROWS)
-    channels, x = history.inputs(choice, rows)
-    scaler, y = fit_scaler(x), history.scores[rows]
-    x = scaler.apply(x)
-    kept = believable(x, y, history.tame[rows])
+class Training:
+    """The members of the average, fitted to the rows in which the chosen tags were read."""
 
-    members = members or nested_members(choice.terms, request.learner, choice.forced)
-    executor = workers if x.size > PARALLEL_CELLS else Workers()
-    fit, shares = fit_committee(x[kept], y[kept], members, request.seed, request.rules, executor)
-    residuals, weights = y - fit.regressor.predict(x), fit.regressor.weights.copy()
-    weights[-1] += recent_offset(residuals[kept]) if choice.terms else 0
-    errors = residuals.copy()
-    errors[kept] = fit.errors
-    bias = fit_bias(errors, rows, history.plant.restarts[: history.end], request.lab_delay)
-    regressor = replace(fit.regressor, weights=weights)
-    sensor = Sensor(
-        channels, choice.terms, scaler, regressor, history.target, request.lab_delay, bias
-    )
-    by_learner: dict[str, float] = {}
-    for member, share in shares.items():
-        by_learner[member.learner] = by_learner.get(member.learner, 0) + share
-    return Learned(sensor, by_learner, errors, list(shares))
+    def __init__(self, history: History, choice: Choice, request: FitOptions) -> None:
+        self.history, self.terms, self.lab_delay = history, choice.terms, request.lab_delay
+        rows = history.rows[history.read(choice.reaches)[history.rows]]
+        settled = rows[history.age[rows] >= max(choice.reaches.values(), default=0)]
+        if len(settled) >= max(len(rows) / 4, LEAST_RESULTS):  # The main delays have filled.
+            rows = settled
+        self.rows = rows = thinned(rows, MOST_ROWS)
+        self.channels, x = history.inputs(choice, rows)
+        self.scaler = fit_scaler(x)
+        self.x, self.y = self.scaler.apply(x), history.scores[rows]
+        self.kept = kept = believable(self.x, self.y, history.tame[rows])
+        learners = Learners(self.x[kept], self.y[kept], rows[kept], choice.terms)
+        options = request.learner, request.seed, request.rules
+        self.members = fit_members(learners, choice.direct, *options)
+
+    def learned(self, trusts: dict[str, float]) -> Learned:
+        """The average keeps each of its `trusts` in turn, and the named member gets the rest."""
+        shares, named = shares_of(self.members), defaultdict[str, float](float)
+        for name, trust in trusts.items():
+            shares = trust * shares + [(1 - trust) * (m.name == name) for m in self.members]
+        used = [(share, m) for share, m in zip(shares.tolist(), self.members, strict=True) if share]
+        regressor = weighted_sum([(share, member.regressor) for share, member in used])
+        for share, member in used:
+            named[member.name] += share
+        errors = self.y.copy()
+        errors[~self.kept] -= regressor.predict(self.x[~self.kept])
+        errors[self.kept] = shares @ [np.concatenate(member.errors) for member in self.members]
+        history, delay = self.history, self.lab_delay
+        bias = fit_bias(errors, self.rows, history.plant.restarts[: history.end], delay)
+        inputs = self.channels, self.terms, self.scaler
+        return Learned(Sensor(*inputs, regressor, history.target, delay, bias), dict(named), errors)

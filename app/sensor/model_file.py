@@ -31,10 +31,11 @@ def _try_out(model: SensorModel) -> None:
     SensorStream(sensor).feed(centres[:, :-1], centres[:, -1], np.arange(3) == 0)
 
 
-def _with_no_good_codes(document: dict[str, Any]) -> dict[str, Any]:
-    return document | {"reading": document["reading"] | {"good": []}}
+def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
+    document["reading"]["good"], document["sensor"]["regressor"]["kernels"] = [], []
+    return document | {"scores": None, "period": None}
 
 
 SENSOR_MODEL = Format(
-    "bedlevel sensor model", 2, SensorModel, "sensor fit", _try_out, {}, {1: _with_no_good_codes}
+    "bedlevel sensor model", 2, SensorModel, "sensor fit", _try_out, {}, {1: _from_format_1}
 )

@@ -1,10 +1,9 @@
 """What the user asked of a fit, and what a recipe chose and learned."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from ...learn.arrays import Floats
-from ...learn.sensor.committee import Member
 from ...learn.sensor.stream import Sensor
 from ...learn.sensor.terms import Term, first_terms
 from ..runtime.errors import InputError, suggestion
@@ -44,9 +43,15 @@ class Choice:
     tags: list[int]
     filtered: list[bool]
     terms: list[Term]
+    direct: list[int] = field(default_factory=list)  # Nonlinear learners see these terms.
     summary: dict[str, Any] = field(default_factory=dict)
-    forced: int = 0  # This many tags, at the head of the list, must be used.
     informed: bool = True  # It is true if some tag passes the chance test.
+
+    @property
+    def reaches(self) -> dict[int, int]:
+        """How many rows back each tag's main term looks, on average."""
+        mains = (self.terms[k] for k in first_terms(self.terms))
+        return {self.tags[term.channel]: term.delay + int(term.lag) for term in mains}
 
 
 @dataclass(frozen=True)
@@ -56,13 +61,3 @@ class Learned:
     sensor: Sensor
     shares: dict[str, float]
     errors: Floats | None = None
-    members: list[Member] | None = None
-
-
-def without_idle_tags(choice: Choice, members: list[Member]) -> tuple[Choice, list[Member]]:
-    """Members take the first few tags, so any that none of them uses are the last."""
-    kept = sorted({column for member in members for column in member.columns})
-    terms = [choice.terms[k] for k in kept]
-    used = slice(len(first_terms(terms)))
-    choice = replace(choice, tags=choice.tags[used], filtered=choice.filtered[used], terms=terms)
-    return choice, [member.within(kept) for member in members]

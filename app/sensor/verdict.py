@@ -1,11 +1,11 @@
 """How a sensor does on the last rows, beside what needs no sensor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ...learn.arrays import Floats, Ints
+from ...learn.arrays import Bools, Floats, Ints
 from ...learn.sensor.bias import arrivals
 from ...learn.sensor.lags import held
 from ...learn.sensor.ridge import fit_linear, linear
@@ -36,46 +36,70 @@ class Test:
     def rmse(self, name: str) -> float:
         return float(np.sqrt(np.mean(self.errors(name) ** 2)))
 
+    @property
+    def useful(self) -> bool:
+        return self.rmse("sensor") < CLEARLY * self.rmse("mean")
 
-def run_test(
-    whole: History, build: History, sensor: Sensor, chosen: list[int], tags: list[int]
-) -> Test:
-    plant, target = whole.plant, build.target
-    rows = np.flatnonzero(~np.isnan(whole.scores))
-    rows, start = rows[rows >= build.end], max(build.end - WARM_UP, 0)
-    mean = target.centre + target.scale * float(np.nanmean(build.scores))
-    lab = np.where(np.isnan(whole.scores), np.nan, plant.target)
-
-    model = SensorModel("", [], "", Reading(), sensor)  # Repeated results are already gone.
-
-    def replay(results: Floats) -> Floats:
-        part = Plant([], plant.values[start:, chosen], results[start:], plant.restarts[start:])
-        return np.asarray(np.nan_to_num(estimates(model, part)[rows - start, 0], nan=mean))
-
-    guesses = {
-        "sensor": replay(np.full(len(lab), np.nan)),
-        "corrected": replay(plant.target),  # Its typos stay in, as in service.
-        "mean": np.full(len(rows), mean),
-        "linear": _linear(build, list(dict.fromkeys(chosen + tags))[:LINEAR_TAGS], rows),
-        "last_value": held(arrivals(lab, np.zeros(len(lab), bool), sensor.lab_delay), mean)[rows],
-    }
-    return Test(rows, lab[rows], guesses)
+    @property
+    def useful_corrected(self) -> bool:
+        return self.rmse("corrected") < CLEARLY * min(self.rmse("mean"), self.rmse("last_value"))
 
 
-def _linear(build: History, tags: list[int], test: Ints) -> Floats:
+class Trial:
+    """The results after the `build` rows, in those rows where the `chosen` tags were `read`."""
+
+    def __init__(
+        self,
+        whole: History,
+        build: History,
+        chosen: list[int],
+        tags: list[int],
+        read: Bools,
+    ) -> None:
+        plant, target = whole.plant, build.target
+        rows = np.flatnonzero(~np.isnan(whole.scores) & read)
+        self.rows, self.start = rows[rows >= build.end], max(build.end - WARM_UP, 0)
+        self.mean = target.centre + target.scale * float(np.nanmean(build.scores))
+        self.lab = np.where(np.isnan(whole.scores), np.nan, plant.target)
+        self.linear = _linear(
+            build, list(dict.fromkeys(chosen + tags))[:LINEAR_TAGS], self.rows, read
+        )
+        part = slice(self.start, None)  # Its typos stay in, as in service.
+        self.plant = Plant([], plant.values[part, chosen], plant.target[part], plant.restarts[part])
+
+    def run(self, sensor: Sensor) -> Test:
+        rows, lab = self.rows, self.lab
+        model = SensorModel("", [], "", Reading(), sensor)  # Repeated results are already gone.
+
+        def replay(results: Floats) -> Floats:
+            found = estimates(model, replace(self.plant, target=results))[rows - self.start, 0]
+            return np.asarray(np.nan_to_num(found, nan=self.mean))
+
+        known = arrivals(lab, np.zeros(len(lab), bool), sensor.lab_delay)
+        guesses = {
+            "sensor": replay(np.full(len(self.plant.target), np.nan)),
+            "corrected": replay(self.plant.target),
+            "mean": np.full(len(rows), self.mean),
+            "linear": self.linear,
+            "last_value": held(known, self.mean)[rows],
+        }
+        return Test(rows, lab[rows], guesses)
+
+
+def _linear(build: History, tags: list[int], test: Ints, read: Bools) -> Floats:
     """Ridge regression on the present value of every tag."""
-    rows = thinned(build.rows, LINEAR_ROWS)
+    rows = thinned(build.rows[read[build.rows]], LINEAR_ROWS)
     choice = Choice(tags, [False] * len(tags), [Term(k, 0, 0) for k in range(len(tags))])
     x = build.inputs(choice, np.append(rows, test))[1]
-    weights = fit_linear(x[: len(rows)], build.scores[rows]).weights
+    weights = fit_linear(x[: len(rows)], build.scores[rows])
     return build.target.centre + build.target.scale * linear(weights, x[len(rows) :])
 
 
 def verdict(test: Test, informed: bool, any_tags: bool) -> dict[str, Any]:
-    """Summary entries. A sensor is `useful` if it clearly beats what needs no tags at all."""
+    """Summary entries. A sensor is useful if it clearly beats what needs no tags at all."""
     alone, corrected = test.rmse("sensor"), test.rmse("corrected")
     mean, line, last = map(test.rmse, ("mean", "linear", "last_value"))
-    useful = informed and (alone < CLEARLY * mean or corrected < CLEARLY * min(mean, last))
+    useful, useful_corrected = informed and test.useful, informed and test.useful_corrected
 
     def against(error: float, baseline: float, name: str) -> str:
         if error < CLEARLY * baseline:
@@ -84,16 +108,18 @@ def verdict(test: Test, informed: bool, any_tags: bool) -> dict[str, Any]:
             f"is no better than {name}" if CLEARLY * error < baseline else f"is worse than {name}"
         )
 
+    rival = (last, "the last lab value") if last < mean else (mean, "the mean")
     text = (
-        f"{'Useful' if useful else 'Not useful'}."
-        f" Alone, the sensor {against(alone, mean, 'the mean')}"
+        f"{'Useful' if useful else 'Not useful'} alone: it {against(alone, mean, 'the mean')}"
         f" and {against(alone, line, 'a linear model')}."
-        f" With lab results, it {against(corrected, last, 'the last lab value')}."
+        f" With lab results it is {'useful' if useful_corrected else 'not useful'}:"
+        f" it {against(corrected, *rival)}."
     )
     lack = "No tag carries information beyond chance" if any_tags else "No tag is left to use"
     return {
         "verdict": text if informed else f"Not useful. {lack}.",
         "useful": useful,
+        "useful_corrected": useful_corrected,
         "rmse": alone,
         "rmse_corrected": corrected,
         "baselines": {"mean": mean, "linear": line, "last_value": last},

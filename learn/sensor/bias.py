@@ -14,7 +14,6 @@ GAINS = (0.03, 0.1, 0.3)  # None is 0, so that an offset which training did not 
 SHARES = np.linspace(0, 1, 6)  # The passing offset may take anything from none to all of an error.
 LIMIT = 4.0  # Noise rarely passes four standard deviations, so an error is clipped there.
 AGREEING = 3  # One or two large errors may be typos, but three on one side are a real jump.
-RECENT = 15  # The newest fifteenth of the residuals shows the present drift.
 MOST_RESULTS = 4000  # Only the newest results tune the update, which bounds the time.
 
 
@@ -135,8 +134,3 @@ def fit_band(
     widening = max(other / far, 1)
     spacing = float(np.median(np.diff(rows))) - 1
     return Band(min(near, far) * widening, far * widening, spacing, persistence)
-
-
-def recent_offset(residuals: Floats) -> float:
-    """Half the mean of the newest residuals (N,): part of a drift lasts into the future."""
-    return float(np.mean(residuals[-len(residuals) // RECENT :]) / 2)

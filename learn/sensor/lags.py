@@ -5,6 +5,8 @@ from scipy.linalg import lapack
 
 from ..arrays import Bools, Floats, Ints
 
+LONG = 3  # A silence is an outage if it lasts this many times longer than nine in ten do.
+
 
 def ages(restarts: Bools) -> Ints:
     """Rows since the last restart, or since the first row."""
@@ -20,6 +22,18 @@ def latest(known: Bools) -> Ints:
 def held(x: Floats, before: float) -> Floats:
     """x with each NaN replaced by the last number above it, or by `before` if there is none."""
     return np.append(x, before)[latest(~np.isnan(x))]
+
+
+def outages(known: Bools) -> Bools:
+    """The rows (N,) before the first reading, and in any silence that is long for this tag.
+
+    A tag may be logged slowly or on change, so a silence is judged by the tag's own usual ones.
+    """
+    readings = np.flatnonzero(known)
+    silences = np.diff(readings, append=len(known))
+    usual = np.quantile(silences[:-1], 0.9) if len(readings) > 1 else np.inf
+    long = np.append(True, silences > LONG * usual)
+    return np.asarray(long[np.cumsum(known)] & ~known)
 
 
 def delayed(age: Ints, delay: int | Ints, rows: Ints) -> Ints:

@@ -23,6 +23,6 @@ def tamed(y: Floats) -> Floats:
 def believable(x: Floats, y: Floats, tame: Floats) -> Bools:
     """Which of y (N,) to learn from: those left as they were, or that the inputs (N, I) explain."""
     steady = np.isclose(y, tame)
-    left = np.abs(y - linear(fit_linear(x[steady], y[steady]).weights, x))
+    left = np.abs(y - linear(fit_linear(x[steady], y[steady]), x))
     usual = MAD_TO_SIGMA * np.median(left)
     return np.asarray(steady | (left < np.maximum(FAR * usual, np.abs(y - tame) / 2)))

@@ -1,6 +1,6 @@
-"""What a soft sensor learns: a linear model, a network and fuzzy rules, added up."""
+"""What a soft sensor learns: a linear model, a network, kernels and fuzzy rules, added up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -8,9 +8,9 @@ from .. import mlp
 from ..anfis import Anfis
 from ..arrays import Floats
 from ..mlp import Network
+from .process import Kernel
 from .ridge import fit_linear, linear
 
-LEARNERS = ("linear", "mlp", "anfis")
 REACH = 0.5  # The regressor extrapolates by this share of each input's range, and is flat beyond.
 HIDDEN, EPOCHS = 8, 100  # A small network suits ten inputs, and early stopping usually ends sooner.
 
@@ -25,7 +25,7 @@ class Rules:
 
 @dataclass(frozen=True)
 class Regressor:
-    """y = weights · (u, 1) + network(u) + rules(u), with weights (I + 1,).
+    """y = weights · (u, 1) + network(u) + rules(u) + Σ kernel(u), with weights (I + 1,).
 
     u is x, clipped to REACH beyond the `ranges` (2, I) of training. So y is bounded.
     """
@@ -34,6 +34,7 @@ class Regressor:
     weights: Floats
     network: Network | None = None
     rules: Rules | None = None
+    kernels: list[Kernel] = field(default_factory=list)
 
     def predict(self, x: Floats) -> Floats:
         """(N,) for standard inputs (N, I)."""
@@ -44,7 +45,7 @@ class Regressor:
             y += self.network.predict(u)[:, 0]
         if self.rules:
             y += self.rules.anfis.predict(linear(self.rules.mixing.T, u))
-        return y
+        return y + sum(kernel.predict(u) for kernel in self.kernels)
 
 
 def ranges_of(x: Floats) -> Floats:
@@ -53,7 +54,7 @@ def ranges_of(x: Floats) -> Floats:
 
 def bounded_linear(x: Floats, y: Floats) -> Regressor:
     """Ridge regression alone, for standard x (N, I) and y (N,) in time order."""
-    return Regressor(ranges_of(x), fit_linear(x, y).weights)
+    return Regressor(ranges_of(x), fit_linear(x, y))
 
 
 def bounded_network(x: Floats, y: Floats, seed: int) -> Regressor:
@@ -69,3 +70,16 @@ def bounded_anfis(x: Floats, anfis: Anfis) -> Regressor:
     """An ANFIS alone, which was trained on x (N, I)."""
     unmixed = np.eye(x.shape[1], x.shape[1] + 1)
     return Regressor(ranges_of(x), np.zeros(x.shape[1] + 1), rules=Rules(unmixed, anfis))
+
+
+def weighted_sum(parts: list[tuple[float, Regressor]]) -> Regressor:
+    """Σ share × regressor. Fuzzy rules are never averaged, so a lone part is left as it is."""
+    if len(parts) == 1:
+        return parts[0][1]
+    networks = [(share, part.network) for share, part in parts if part.network]
+    return Regressor(
+        parts[0][1].ranges,
+        np.sum([share * part.weights for share, part in parts], axis=0),
+        mlp.side_by_side(networks) if networks else None,
+        kernels=[replace(k, weights=share * k.weights) for share, p in parts for k in p.kernels],
+    )

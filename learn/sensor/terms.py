@@ -12,8 +12,8 @@ from .lags import ages, delayed, held, smoothed
 
 OK, HELD, OUTSIDE = range(3)
 MARGIN = 0.25  # A value is OUTSIDE if it passes its training range by this share of that range.
-# A weighted sum of these five filters, each (delay, lag), approximates most short responses.
-BANK = ((0, 0), (1, 0), (2, 1), (4, 3), (10, 8))
+# A weighted sum of these filters, each (delay, lag), approximates most smooth responses.
+BANK = ((0, 0), (1, 0), (2, 0), (3, 0), (4, 1), (6, 2), (10, 3), (14, 5), (20, 8), (30, 15))
 LAGS = (0, 1, 3, 8, 20, 50, 125, 300, 750)  # These grow geometrically, as close lags act alike.
 
 
@@ -32,8 +32,8 @@ def first_terms(terms: list[Term]) -> list[int]:
     return [owners.index(channel) for channel in sorted(set(owners))]
 
 
-def forms(most_delay: int, most_lag: int) -> tuple[list[tuple[int, int]], int, int]:
-    """The (delay, lag) pairs to search, and how many are in the BANK (first) and slow (last).
+def forms(most_delay: int, most_lag: int) -> tuple[list[tuple[int, int]], int]:
+    """The (delay, lag) pairs to search, and how many of the first are in the BANK.
 
     The smoother a form, the less a row of delay matters, so the wider apart its delays are. The
     slow ones, up to `most_lag`, have none.
@@ -42,7 +42,7 @@ def forms(most_delay: int, most_lag: int) -> tuple[list[tuple[int, int]], int, i
     lags = [lag for lag in LAGS if 2 * lag <= most_delay]
     grid = [(d, lag) for lag in lags for d in range(0, most_delay + 1, 1 + 3 * lag // 4)]
     slow = [(0, lag) for lag in LAGS if lags[-1] < lag <= most_lag]
-    return list(dict.fromkeys(bank + grid + slow)), len(bank), len(slow)
+    return list(dict.fromkeys(bank + grid + slow)), len(bank)
 
 
 def all_forms(

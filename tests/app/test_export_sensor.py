@@ -14,6 +14,7 @@ from bedlevel.learn.mlp import Network
 from bedlevel.learn.scaling import Scaler
 from bedlevel.learn.sensor.bias import Band, Bias
 from bedlevel.learn.sensor.conditioning import Channel
+from bedlevel.learn.sensor.process import Kernel
 from bedlevel.learn.sensor.regressor import Regressor, Rules
 from bedlevel.learn.sensor.stream import Sensor
 from bedlevel.learn.sensor.terms import Term
@@ -26,7 +27,7 @@ STORED = Path(__file__).parent / "stored"
 ROWS, SHUTDOWN = 500, 300
 TERMS = [Term(0, 2, 0), Term(0, 0, 8), Term(1, 0, 0), Term(2, 17, 3), Term(1, 5, 300)]
 KINDS = {  # the tags, the parts beside the linear one, and whether it is NARX
-    "sum": (3, "network rules", False),
+    "sum": (3, "network rules kernels", False),
     "linear": (3, "", False),
     "narx-anfis": (3, "rules", True),
     "narx-network": (3, "network", True),
@@ -59,6 +60,10 @@ def made_up(kind, table):
         rng.normal(0, 0.3, inputs + 1),
         network if "network" in parts else None,
         Rules(rng.normal(0, 0.5, (2, inputs + 1)), anfis) if "rules" in parts else None,
+        [
+            Kernel(rng.normal(0, 0.5, (f, inputs + 1)), rng.normal(size=(9, f)), rng.normal(size=9))
+            for f in ((3, 11) if "kernels" in parts else ())
+        ],
     )
     scaler = Scaler(rng.normal(0, 0.1, len(terms)), rng.uniform(0.7, 1.2, len(terms)))
     bias, band = None if narx else Bias(0.1, 0.6, 0.9, 0.8), Band(0.2, 0.5, 1.5, 0.95)
@@ -108,9 +113,9 @@ def test_every_kind_row_by_row(kind, arithmetic, tmp_path):
 
 
 @each_arithmetic
-@pytest.mark.parametrize("recipe", ["default", "paper"])
-def test_fitted_sensors_pass_their_vectors(recipe, arithmetic, tmp_path):
-    Export(STORED / f"sensor-v1-{recipe}.json", tmp_path, arithmetic).build([]).check_vectors()
+@pytest.mark.parametrize("name", ["v1-default", "v1-paper", "v2-default"])
+def test_fitted_sensors_pass_their_vectors(name, arithmetic, tmp_path):
+    Export(STORED / f"sensor-{name}.json", tmp_path, arithmetic).build([]).check_vectors()
 
 
 @pytest.mark.parametrize(("quantum", "scale"), [(0.1, 0.7), (0.25, 1.0)])
@@ -151,8 +156,9 @@ def test_on_a_cortex(cpu, arithmetic, tmp_path):
 
 
 @each_arithmetic
-def test_on_an_avr(arithmetic, tmp_path):
-    check_on_avr(Export(STORED / "sensor-v1-default.json", tmp_path, arithmetic))
+@pytest.mark.parametrize("version", [1, 2])
+def test_on_an_avr(version, arithmetic, tmp_path):
+    check_on_avr(Export(STORED / f"sensor-v{version}-default.json", tmp_path, arithmetic))
 
 
 def test_names_reach_c_as_safe_text(tmp_path):

@@ -20,18 +20,26 @@ def data(shared, name):
     return columns((shared / "data" / name / "data.csv").read_text())
 
 
-def test_protocol(shared, tmp_path):
+@pytest.mark.parametrize(
+    ("folder", "file", "count", "most"),
+    [("data", "{}/data.csv", 6, 1.0), ("data/more_plants", "{}.csv", 8, 0.88)],
+    ids=["first six", "eight more"],
+)
+def test_protocol(shared, tmp_path, folder, file, count, most):
     ratios = []
-    for row in csv.DictReader((shared / "data" / "baselines.csv").read_text().splitlines()):
-        table, target = data(shared, row["set"]), row["target"]
+    for row in csv.DictReader((shared / folder / "baselines.csv").read_text().splitlines()):
+        table = columns((shared / folder / file.format(row["set"])).read_text())
+        target = row["target"]
         end = int(0.7 * len(table[target]))
         model, found = fit(tmp_path, part(table, slice(end)), target=target)
         errors = predict(model, without(table, target))["estimate"] - table[target]
         ratios.append(rms(errors[end:]) / float(row["picked_rmse"]))
         assert len(found["inputs"]) <= 10
-    assert len(ratios) == 6
-    assert max(ratios) <= 1.3, ratios
-    assert np.exp(np.mean(np.log(ratios))) <= 1.0, ratios
+        export = summary("export", model, "-o", tmp_path / row["set"], "--arithmetic", "fixed")
+        assert export["error_against_python"] < 0.001 * export["target_spread"]
+    assert len(ratios) == count
+    assert max(ratios) <= 1.25, ratios
+    assert np.exp(np.mean(np.log(ratios))) <= most, ratios
 
 
 def test_other_units_change_nothing_even_after_long_training(shared, tmp_path):

@@ -138,11 +138,18 @@ function fuzzy({ mixing, anfis: { centres, widths, consequents } }, u) {
   return dot(w, consequents.map((weights) => affine(weights, q))) / sum(w);
 }
 
+function kernel({ mixing, centres, weights }, u) {
+  const v = mixing.map((row) => affine(row, u));
+  const distances = centres.map((centre) => sqrt(sum(centre.map((c, f) => (v[f] - c) ** 2))));
+  return dot(weights, distances.map((r) => (1 + r) * Math.exp(-r)));
+}
+
 function estimate({ regressor, target }, x) {
   const u = x.map((value, i) => confine(value, regressor.ranges[0][i], regressor.ranges[1][i]));
   let y = affine(regressor.weights, u);
   if (regressor.network) y += network(regressor.network, u)[0];
   if (regressor.rules) y += fuzzy(regressor.rules, u);
+  for (const part of regressor.kernels ?? []) y += kernel(part, u); // Version 1 has none.
   return confine(y, target.low, target.high);
 }
 

@@ -120,6 +120,7 @@ def untimed(table):
 @pytest.mark.parametrize(
     ("change", "options", "holds"),
     [
+        (dict, "", '"kernels": [{'),
         (dict, "--learner anfis --lab-delay 3", '"consequents"'),
         (dict, "--learner mlp --missing=-200", '"hidden"'),
         (dict, "--recipe paper --lab-delay 3", '"bias": null'),

@@ -32,12 +32,21 @@ typedef struct {
     ROM Scaling *memberships;
 } Rules;
 
-/* y = linear(u) + network(u) + rules(u) within `bounds`, where u is x clipped to its `reach`. */
+/* y = heights(k), where k is (1 + r) exp(-r) at the distance r from mixing(u) to each centre. */
+typedef struct {
+    Layer mixing, heights;
+    ROM real *centres;
+} Kernel;
+
+/* y = linear(u) + network(u) + rules(u) + each kernel(u), within `bounds`, where
+ * u is x clipped to its `reach`. */
 typedef struct {
     ROM Range *reach;
     Layer linear;
     ROM Network *network;
     ROM Rules *rules;
+    ROM Kernel *kernels;
+    int kernel_count;
     Range bounds;
 } Regressor;
 
@@ -176,6 +185,23 @@ static real infer(ROM Rules *rules, const real *u)
     return narrow(quotient(sum, total));
 }
 
+/* Each centre's part is added as it is found, so that no array of them takes RAM. */
+static real interpolate(ROM Kernel *kernel, const real *u)
+{
+    const int count = kernel->mixing.rows;
+    real v[ROOM(BEDLEVEL_KERNEL_INPUTS)];
+    wide sum = 0;
+    apply(&kernel->mixing, u, v);
+    for (int m = 0; m < kernel->heights.columns; m++) {
+        ROM real *centre = kernel->centres + (int32_t)m * count;
+        wide square = 0;
+        for (int f = 0; f < count; f++) square += product(v[f] - centre[f], v[f] - centre[f]);
+        const real r = root(square);
+        sum += (wide)kernel->heights.weights[m] * multiply(ONE + r, exponential(-r));
+    }
+    return narrow(shifted(sum, SHIFT(&kernel->heights, 0)));
+}
+
 /* It clips x in place. */
 static real regress(ROM Regressor *regressor, real *x)
 {
@@ -184,6 +210,8 @@ static real regress(ROM Regressor *regressor, real *x)
         x[i] = clip(x[i], regressor->reach[i].low, regressor->reach[i].high);
     if (regressor->network) predict(regressor->network, x, &curved);
     if (regressor->rules) curved += infer(regressor->rules, x);
+    for (int k = 0; k < regressor->kernel_count; k++)
+        curved = narrow((wide)curved + interpolate(regressor->kernels + k, x));
     const real y = respond(&regressor->linear, 0, x) + curved;
     return clip(y, regressor->bounds.low, regressor->bounds.high);
 }

@@ -5,7 +5,7 @@ import pytest
 
 from bedlevel.app.papers.sensor import train
 from bedlevel.app.sensor.options import FitOptions
-from bedlevel.learn.sensor.regressor import LEARNERS, bounded_linear
+from bedlevel.learn.sensor.regressor import bounded_linear
 
 X, FRESH = np.random.default_rng(0).uniform(-1.7, 1.7, (2, 400, 2))
 
@@ -14,7 +14,7 @@ def truth(x, bend):
     return x[:, 0] - x[:, 1] / 2 + bend * np.sin(x[:, 0] * x[:, 1])
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", ["linear", "mlp", "anfis"])
 def test_a_learner_predicts_fresh_rows_and_is_flat_far_outside(learner):
     bend = learner != "linear"
     model = train(X, truth(X, bend), FitOptions(learner=learner))
