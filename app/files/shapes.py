@@ -6,11 +6,13 @@ from ...learn.mlp import Network
 from ...learn.pca import Projection
 from ...learn.probe.screen import Intervals, Screen
 from ...learn.scaling import Scaler
+from ...learn.sensor.process import Kernel
 
 # A character for each axis: a digit is its size, and a letter is one size throughout the object.
 SHAPES: dict[type, dict[str, str]] = {
     Anfis: {"centres": "RF", "widths": "RF", "consequents": "RI"},
     Intervals: {"keys": "B", "offsets": "2B"},
+    Kernel: {"mixing": "FI", "centres": "MF", "weights": "M"},
     Network: {"hidden": "HI", "output": "OJ"},
     Projection: {"centre": "V", "matrix": "VF"},
     Scaler: {"centre": "K", "scale": "K"},
