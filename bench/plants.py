@@ -2,14 +2,13 @@
 
 Rows stay in time order: the first 70 % build, and the rest test. Inputs may be lagged, and the
 target's past is never one. Every peer is tried with every lag window, and settings and the winner
-are picked on the last quarter of the build rows. Each peer is then refitted on all build rows.
+are picked on the last quarter of the build rows. Only the winner is refitted on all build rows.
 """
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from time import perf_counter
+from typing import NamedTuple
 from warnings import catch_warnings
 
 import numpy as np
@@ -25,31 +24,25 @@ from threadpoolctl import threadpool_limits
 from bedlevel.learn.arrays import Floats
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-TARGETS = {
-    "distillation_cote": "Ethanol concentration",
-    "debutanizer": "y",
-    "tennessee_eastman": "xmeas_31",
-    "gas_furnace": "CO2",
-    "air_quality": "CO(GT)",
-    "gas_turbine": "NOX",
-}
 WINDOWS = {"0": range(1), "0-3": range(4), "0-7": range(8), "0-20by2": range(0, 21, 2)}
 BUILD_SHARE, FIT_SHARE = 0.7, 0.75  # of all rows, and of the build rows
 
 
-@dataclass(frozen=True)
-class Search:
-    """Peers are named as in "ridge:0-3", and errors are on the test rows, in the target's unit.
+class Case(NamedTuple):
+    """A plant, and the test error of the peer that the search picks for it."""
 
-    The picked peer is the fair comparison. The best has the least test error, in hindsight.
-    """
+    name: str
+    path: Path
+    target: str
+    peer_rmse: float
 
-    mean_rmse: float
-    picked_peer: str
-    picked_rmse: float
-    best_peer: str
-    best_rmse: float
-    seconds: float
+
+def cases(folder: Path) -> list[Case]:
+    """Those of a folder's baselines.csv. A plant is a file there, or a folder with a data.csv."""
+    with (folder / "baselines.csv").open(encoding="utf-8") as stream:
+        rows = [(r["set"], r["target"], float(r["picked_rmse"])) for r in csv.DictReader(stream)]
+    files = (folder / (f"{n}/data.csv" if folder == DATA else f"{n}.csv") for n, *_ in rows)
+    return [Case(name, path, *rest) for (name, *rest), path in zip(rows, files, strict=True)]
 
 
 def load(path: Path, target: str) -> tuple[Floats, Floats]:
@@ -97,19 +90,14 @@ def holdout_error(model: BaseEstimator, x: Floats, y: Floats, split: int) -> flo
     return rmse(centre + scale * model.predict(x[split:]), y[split:])
 
 
-def peer_search(x: Floats, y: Floats) -> Search:
-    """The whole protocol on one thread, for inputs (N, K) and a target (N,) with NaN for gaps."""
-    started = perf_counter()
-    build = build_rows(len(y))
-    fit = int(FIT_SHARE * build)
-    inner, test = {}, {}
+def peer_search(x: Floats, y: Floats) -> float:
+    """The winner's test error, on one thread, for inputs (N, K) and a target (N,) with gaps."""
+    build, trials = build_rows(len(y)), []
     with threadpool_limits(1), catch_warnings(action="ignore", category=ConvergenceWarning):
-        for window, lags in WINDOWS.items():
+        for lags in WINDOWS.values():
             inputs = lagged(x, lags)
-            for peer, models in peers(inputs.shape[1]):
-                name = f"{peer}:{window}"
-                errors = [holdout_error(model, inputs[:build], y[:build], fit) for model in models]
-                inner[name] = min(errors)
-                test[name] = holdout_error(models[np.argmin(errors)], inputs, y, build)
-    picked, best = min(inner, key=inner.__getitem__), min(test, key=test.__getitem__)
-    return Search(test["mean:0"], picked, test[picked], best, test[best], perf_counter() - started)
+            for model in (model for _, models in peers(inputs.shape[1]) for model in models):
+                error = holdout_error(model, inputs[:build], y[:build], int(FIT_SHARE * build))
+                trials.append((error, model, inputs))
+        _, model, inputs = min(trials, key=lambda trial: trial[0])
+        return holdout_error(model, inputs, y, build)
