@@ -7,6 +7,7 @@ import numpy as np
 
 from ...learn.arrays import Floats
 from ...learn.hampel import MAD_TO_SIGMA
+from ...learn.mlp import Network
 from ...learn.scaling import Scaler
 from ...learn.sensor.bias import AGREEING, Band, Bias
 from ...learn.sensor.conditioning import THRESHOLD
@@ -104,11 +105,13 @@ class SensorLayout:
 
     def _regressor(self) -> dict[str, Any]:
         regressor, target = self.sensor.regressor, self.sensor.target
-        network, rules = regressor.network, regressor.rules
+        groups, rules = _groups(regressor.network), regressor.rules
+        parts = [{"network": n, "columns": Array("uint16_t", c)} for n, c in groups]
         return {
             "reach": Array("Range", [_widened(a, b, REACH) for a, b in regressor.ranges.T]),
             "linear": regressor.weights[None],
-            "network": Array("Network", [network] if network else []),
+            "groups": Array("Group", parts),
+            "group_count": len(groups),
             "rules": Array("Rules", [_rules(rules)] if rules else []),
             "kernels": Array("Kernel", list(map(_kernel, regressor.kernels))),
             "kernel_count": len(regressor.kernels),
@@ -156,13 +159,14 @@ class SensorLayout:
         sizes = self._used | {  # C has no empty arrays
             "TERMS": terms,
             "WINDOW": max(channel.window for channel in self.channels),
-            "HIDDEN": len(regressor.network.hidden) if regressor.network else 1,
+            "HIDDEN": max((len(n.hidden) for n, _ in _groups(regressor.network)), default=1),
             "RULES": rules,
             "FUZZY_INPUTS": fuzzy,
             "KERNEL_INPUTS": max((len(kernel.mixing) for kernel in regressor.kernels), default=1),
         }
         inputs = len(self.channels)
-        reals = sum(sizes[key] for key in ("LINES", "TERMS", "WINDOW", "HIDDEN", "KERNEL_INPUTS"))
+        reals = sizes["TERMS"]  # A group of neurons gathers its inputs.
+        reals += sum(sizes[key] for key in ("LINES", "TERMS", "WINDOW", "HIDDEN", "KERNEL_INPUTS"))
         reals += 2 * inputs + 2 * fuzzy
         names = [*self.model.tags, self.model.target]
         target = sensor.target
@@ -181,14 +185,27 @@ class SensorLayout:
         """Two in each filter, three for each term, and ten for the bias and the interval."""
         regressor = self.sensor.regressor
         count = 2 * len(self.channels) + 3 * len(self.sensor.terms) + 10
-        if regressor.network:
-            count += multiplications(regressor.network)
+        count += sum(multiplications(network) for network, _ in _groups(regressor.network))
         if rules := regressor.rules:
             count += rules.mixing[:, :-1].size + 3 * rules.anfis.centres.size
             count += 2 * len(rules.anfis.centres)
         for kernel in regressor.kernels:
             count += kernel.mixing[:, :-1].size + kernel.centres.size + 2 * len(kernel.centres)
         return count
+
+
+def _groups(network: Network | None) -> list[tuple[Network, list[int]]]:
+    """Networks that add up to this one, each with the inputs that it reads. No zero takes flash."""
+    if not network:
+        return []
+    patterns, owners = np.unique(network.hidden[:, :-1] != 0, axis=0, return_inverse=True)
+    groups = []
+    for k, pattern in enumerate(patterns):
+        columns = np.flatnonzero(pattern).tolist()
+        hidden = network.hidden[owners == k][:, [*columns, -1]]
+        output = np.append(network.output[0, :-1][owners == k], network.output[0, -1] * (k == 0))
+        groups.append((Network(hidden, output[None]), columns))
+    return groups
 
 
 def _heights(kernel: Kernel) -> Floats:

@@ -103,7 +103,7 @@ class Constants:
         parts = [self._value(item, name + f"_{k}" * several) for k, item in enumerate(array.items)]
         texts = [text for text, _ in parts]
         real, weight = self._arithmetic.real_bytes, self._arithmetic.weight_bytes
-        each = {"real": real, "weight": weight, "uint8_t": 1}.get(array.kind)
+        each = {"real": real, "weight": weight, "uint8_t": 1, "uint16_t": 2}.get(array.kind)
         key = array.kind, wrapped(texts) if each else ",\n".join(f"    {text}" for text in texts)
         if key not in self._arrays:
             self._arrays[key] = f"model_{name}"

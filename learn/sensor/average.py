@@ -20,7 +20,8 @@ BROAD, NARROW = (8, 6), (16, 20)
 class Member(NamedTuple):
     """A learner's name, its fit to all rows, and its held-out errors in each fold.
 
-    The errors are a little too small, since those rows also chose the terms and the settings.
+    The errors are too small, since those rows also chose the terms and the settings. For a Gaussian
+    process on 60 rows of noise, their mean square can be 15 % short.
     """
 
     name: str

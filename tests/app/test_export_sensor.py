@@ -54,6 +54,7 @@ def made_up(kind, table):
     )
     inputs = len(terms) + narx
     network = Network(rng.normal(size=(5, inputs + 1)), rng.normal(0, 0.3, (1, 6)))
+    network.hidden[:2, : inputs // 2] = 0  # These neurons are exported as a group of their own.
     anfis = Anfis(rng.normal(size=(4, 2)), rng.uniform(0.2, 1, (4, 2)), rng.normal(0, 0.3, (4, 3)))
     regressor = Regressor(
         np.outer([-1.8, 2], np.ones(inputs)),

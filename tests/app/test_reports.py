@@ -48,8 +48,9 @@ def test_sensor_report(tmp_path):
     assert {NAMES["a"], NAMES["b"]} <= set(page.texts)
     assert not page.tags & {"script", "b", "link"}
     assert page.texts[page.texts.index("seed") + 1] == "7"
-    (picture,) = page.links
-    assert b64decode(picture.removeprefix("data:image/png;base64,")).startswith(b"\x89PNG")
+    assert len(page.links) == 3  # the trend, the parity plot and the residuals
+    for picture in page.links:
+        assert b64decode(picture.removeprefix("data:image/png;base64,")).startswith(b"\x89PNG")
     assert str(tmp_path) not in "".join(page.texts)
 
 

@@ -37,6 +37,7 @@ def test_protocol(shared, tmp_path, folder, file, count, most):
         assert len(found["inputs"]) <= 10
         export = summary("export", model, "-o", tmp_path / row["set"], "--arithmetic", "fixed")
         assert export["error_against_python"] < 0.001 * export["target_spread"]
+        assert export["flash_bytes"] <= 64 * 1024
     assert len(ratios) == count
     assert max(ratios) <= 1.25, ratios
     assert np.exp(np.mean(np.log(ratios))) <= most, ratios

@@ -32,6 +32,12 @@ typedef struct {
     ROM Scaling *memberships;
 } Rules;
 
+/* Neurons that read the same few inputs, which `columns` lists. */
+typedef struct {
+    Network network;
+    ROM uint16_t *columns;
+} Group;
+
 /* y = heights(k), where k is (1 + r) exp(-r) at the distance r from mixing(u) to each centre. */
 typedef struct {
     Layer mixing, heights;
@@ -43,7 +49,8 @@ typedef struct {
 typedef struct {
     ROM Range *reach;
     Layer linear;
-    ROM Network *network;
+    ROM Group *groups; /* Their sum is the network. */
+    int group_count;
     ROM Rules *rules;
     ROM Kernel *kernels;
     int kernel_count;
@@ -208,7 +215,14 @@ static real regress(ROM Regressor *regressor, real *x)
     real curved = 0;
     for (int i = 0; i < regressor->linear.columns; i++)
         x[i] = clip(x[i], regressor->reach[i].low, regressor->reach[i].high);
-    if (regressor->network) predict(regressor->network, x, &curved);
+    for (int g = 0; g < regressor->group_count; g++) {
+        ROM Group *group = regressor->groups + g;
+        real some[ROOM(BEDLEVEL_TERMS + 1)], part;
+        for (int i = 0; i < ROOM(BEDLEVEL_TERMS + 1); i++)
+            some[i] = i < group->network.hidden.columns ? x[group->columns[i]] : 0;
+        predict(&group->network, some, &part);
+        curved = narrow((wide)curved + part);
+    }
     if (regressor->rules) curved += infer(regressor->rules, x);
     for (int k = 0; k < regressor->kernel_count; k++)
         curved = narrow((wide)curved + interpolate(regressor->kernels + k, x));

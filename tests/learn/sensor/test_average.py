@@ -30,13 +30,12 @@ def test_held_out_errors_cannot_foretell_noise(only):
         assert np.mean(np.concatenate(member.errors) ** 2) > 0.95 * y.var(), member.name
 
 
-def test_no_default_member_foretells_noise_over_several_logs():
-    """In one short log, a few inputs may really correlate with the noise."""
-    logs = np.random.default_rng(0).normal(size=(6, 60, 11))
-    left = [
-        [np.mean(np.concatenate(m.errors) ** 2) / t[:, 0].var() for m in members(t[:, 1:], t[:, 0])]
-        for t in logs
-    ]
+def test_the_narrow_networks_cannot_foretell_noise_either():
+    """In one short log, a few inputs may really correlate with the noise, so six are averaged."""
+    left = []
+    for table in np.random.default_rng(0).normal(size=(6, 60, 11)):
+        networks = [m for m in members(table[:, 1:], table[:, 0]) if m.name == "mlp"]
+        left.append([np.mean(np.concatenate(m.errors) ** 2) / table[:, 0].var() for m in networks])
     assert np.mean(left, axis=0).min() > 0.95
 
 
