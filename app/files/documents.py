@@ -80,10 +80,8 @@ class Format(Generic[T]):
         if kind in self.described and isinstance(value, dict):
             return self.described[kind](value)
         if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
-            hints = get_type_hints(kind)
-            absent = {f.name for f in fields(kind) if "optional" in f.metadata} - set(value)
-            parts = ((k, t) for k, t in hints.items() if k not in absent)
-            part = kind(**{k: self._decode(t, value.get(k, ...), f"{place}.{k}") for k, t in parts})
+            hints = get_type_hints(kind).items()
+            part = kind(*(self._decode(t, value.get(k, ...), f"{place}.{k}") for k, t in hints))
             if name := misshapen(part):
                 raise InputError(f"its arrays do not fit together at {f'{place}.{name}'[1:]}")
             return part

@@ -1,11 +1,13 @@
 """A soft sensor's file."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from ...learn.sensor.stream import SensorStream
 from ..files.documents import Format, check_parts
+from ..files.plant.plant import Reading
 from ..runtime.limits import SENSOR_LIMITS
 from .model import SensorModel
 
@@ -32,7 +34,8 @@ def _try_out(model: SensorModel) -> None:
 
 
 def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
-    document["reading"]["good"], document["sensor"]["regressor"]["kernels"] = [], []
+    document["reading"] = asdict(Reading()) | document["reading"]
+    document["sensor"]["regressor"]["kernels"] = []
     return document | {"scores": None, "period": None}
 
 

@@ -5,8 +5,6 @@ from typing import Any
 
 from ....learn.arrays import Bools, Floats
 
-OPTIONAL = {"optional": True}  # A model's file may lack such a field.
-
 
 @dataclass(frozen=True)
 class Reading:
@@ -31,12 +29,12 @@ class Reading:
     missing: list[float] = field(default_factory=list)
     held_target: bool = False
     good: list[str] = field(default_factory=list)
-    switches: list[str] | None = field(default=None, metadata=OPTIONAL)
-    time: list[str] = field(default_factory=list, metadata=OPTIONAL)
-    time_format: str | None = field(default=None, metadata=OPTIONAL)
-    sheet: str | None = field(default=None, metadata=OPTIONAL)
-    long: list[str] = field(default_factory=list, metadata=OPTIONAL)
-    where: list[str] = field(default_factory=list, metadata=OPTIONAL)
+    switches: list[str] | None = None
+    time: list[str] = field(default_factory=list)
+    time_format: str | None = None
+    sheet: str | None = None
+    long: list[str] = field(default_factory=list)
+    where: list[str] = field(default_factory=list)
 
     @property
     def trusted(self) -> list[str]:
