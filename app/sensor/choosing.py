@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import eval_legendre
 
 from ...learn.arrays import Floats, Ints
+from ...learn.sensor.process import spread
 from ...learn.sensor.relevance import Relevance, prune
 from ...learn.sensor.ridge import fit_linear, linear
 from ...learn.sensor.terms import Term, all_forms, forms
@@ -25,7 +26,9 @@ from .options import Choice, FitOptions
 
 MOST_TAGS = 10  # The paper's tables end here too.
 MOST_TERMS = 60  # The model's C export then fits in 64 KB.
-MOST_ROWS, MOST_CANDIDATES = 5000, 13_000  # The table of candidates then takes about 260 MB.
+MOST_ROWS = 5000  # More rows would cost time and hardly change the choice.
+MOST_CANDIDATES = 17_000  # A whole BATCH then has room, at the default delays.
+MOST_VALUES = 48_000_000  # The table of candidates takes at most 190 MB, if need be by fewer rows.
 BATCH = 100  # The linear model's time grows with the cube of its tags, so they enter in batches.
 PAIRED = 800  # Products are sought among so many candidates, those of the shortest delays.
 ROWS_PER_LAG = 15  # A log must be this many times longer than a lag, to tell the lag from a drift.
@@ -45,8 +48,9 @@ class Search:
         self, history: History, tags: list[int], searched: int, request: FitOptions
     ) -> None:
         self.history, self.tags, self.searched = history, tags, searched
-        self.rows = thinned(history.rows, MOST_ROWS)
         self.forms, self.bank = offered_forms(history, request)
+        rows = thinned(history.rows, MOST_ROWS)
+        self.rows = rows[spread(len(rows), MOST_VALUES // (len(tags) * len(self.forms)))]
         sharp = [k for k, (_, lag) in enumerate(self.forms) if not lag]
         self.sharp = sharp[: max(PAIRED // len(tags), 1)]  # These may be factors of a product.
         self.filtered: list[bool] = []

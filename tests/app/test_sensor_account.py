@@ -116,7 +116,7 @@ def test_blanked_exports_give_the_sensor_of_the_clean_one(shared, tmp_path, name
 def test_a_product_among_a_hundred_tags(tmp_path):
     rng = np.random.default_rng(0)
     table = {f"t{k}": drifting(rng, 1500, 0.7) for k in range(100)}
-    y = table["t17"] * late(table["t80"], 2) + rng.normal(0, 0.1, 1500)
+    y = table["t0"] * late(table["t99"], 2) + rng.normal(0, 0.1, 1500)
     found = fit(tmp_path, table | {"y": y})[1]
-    assert delays(found) == {"t17": 0, "t80": 2}
+    assert delays(found) == {"t0": 0, "t99": 2}
     assert found["rmse"] < 0.3 * found["baselines"]["mean"]
