@@ -97,14 +97,13 @@ class Search:
     def fit_to_readings(self, tags: list[int], forced: list[int]) -> None:
         """As `fit`, in the rows where the chosen were read. A tag that would leave too few goes."""
         self.fit(tags, forced)
-        kept = dict[int, int]()
+        tags, read = [], self.history.read({})
         for tag in self.chosen:
-            wider = kept | {self.tags[tag]: sum(self.forms[self.main(tag) % len(self.forms)])}
-            if tag in forced or self.history.affords(wider):
-                kept = wider
-        read = self.history.read(kept)[self.rows]
-        tags = [tag for tag in self.chosen if self.tags[tag] in kept]
-        lost = set(self.chosen) - set(tags)
+            reach = sum(self.forms[self.main(tag) % len(self.forms)])
+            fewer = read & self.history.read({self.tags[tag]: reach})
+            if tag in forced or self.history.affords(fewer):
+                tags, read = [*tags, tag], fewer
+        read, lost = read[self.rows], set(self.chosen) - set(tags)
         self.added = [k for k in self.added if k // len(self.forms) not in lost]
         self.paired = {k: v for k, v in self.paired.items() if k // len(self.forms) not in lost}
         if not tags:

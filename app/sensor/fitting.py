@@ -41,13 +41,10 @@ def fit(plant: Plant, request: FitOptions, _: Workers) -> SensorFit:
     build = build_part(whole)
     tags, forced, aside = open_tags(build, request.include, request.exclude)
     choice = choose(build, tags, forced, request)
-    if forced and not build.affords(choice.reaches):
-        raise InputError("the tags of --include are read with too few results. Name fewer.")
     read = whole.read(choice.reaches)
-    first, trial = (
-        Training(build, choice, request),
-        Trial(whole, build, choice.tags, tags, read),
-    )
+    if forced and not build.affords(read):
+        raise InputError("the tags of --include are read with too few results. Name fewer.")
+    first, trial = Training(build, choice, request), Trial(whole, build, choice.tags, tags, read)
     test, trusts = _safeguarded(first, trial, [] if request.learner else ["linear", "mean"])
     if trusts.get("mean") == 0 and not forced:
         choice, trusts = Choice([], [], [], informed=choice.informed), {}

@@ -76,9 +76,9 @@ class History:
             read &= (ages(out) > reach) | ~np.logical_or.accumulate(out)
         return read
 
-    def affords(self, reaches: dict[int, int]) -> bool:
-        """Whether these tags' outages leave enough results, both before the end and after it."""
-        read, given = self.read(reaches), np.flatnonzero(~np.isnan(self.plant.target))
+    def affords(self, read: Bools) -> bool:
+        """Whether the rows that were `read` hold enough results, before the end and after it."""
+        given = np.flatnonzero(~np.isnan(self.plant.target))
         sides = (self.rows, LEAST_RESULTS - LEAST_TESTED), (given[given >= self.end], LEAST_TESTED)
         return all(read[rows].sum() >= max(least, LEAST_READ * len(rows)) for rows, least in sides)
 

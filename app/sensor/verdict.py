@@ -49,12 +49,7 @@ class Trial:
     """The results after the `build` rows, in those rows where the `chosen` tags were `read`."""
 
     def __init__(
-        self,
-        whole: History,
-        build: History,
-        chosen: list[int],
-        tags: list[int],
-        read: Bools,
+        self, whole: History, build: History, chosen: list[int], tags: list[int], read: Bools
     ) -> None:
         plant, target = whole.plant, build.target
         rows = np.flatnonzero(~np.isnan(whole.scores) & read)

@@ -27,6 +27,7 @@ def copy_of_target(tag: Floats, target: Floats, rows: Ints, most_delay: int) -> 
     """
     previous = np.append(np.nan, target[rows[:-1]])
     changes = rows[np.abs(np.diff(tag, prepend=np.nan))[rows] > 0]
+    changes = changes[:: len(changes) // MOST_ROWS + 1]
     picked = slice(None, None, -(-len(rows) // MOST_ROWS))
     rows, y, previous = rows[picked], target[rows[picked]], previous[picked]
     delays, padded = np.arange(2 * most_delay + 1), np.pad(tag, most_delay, constant_values=np.nan)
