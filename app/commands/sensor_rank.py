@@ -9,7 +9,7 @@ from ..papers.sensor_recipes import RECIPES
 from ..runtime.errors import located
 from ..runtime.workers import Workers
 from ..sensor.eligible import open_tags
-from ..sensor.history import whole_history
+from ..sensor.history import while_read, whole_history
 from ..sensor.ranking import COLUMNS
 from .plant_options import plant_to_learn_from
 
@@ -17,7 +17,7 @@ from .plant_options import plant_to_learn_from
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     plant = plant_to_learn_from(args)
     with located(", ".join(map(str, filter(None, [*args.plant, args.lab])))):
-        history = whole_history(plant)
+        history = whole_history(while_read(plant, []))
         tags, _, aside = open_tags(history, [], args.exclude)
     ranking = RECIPES[args.recipe].rank(history, tags, args.max_delay)
     args.summary_only = args.json and not args.output

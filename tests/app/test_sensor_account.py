@@ -111,6 +111,8 @@ def test_blanked_exports_give_the_sensor_of_the_clean_one(shared, tmp_path, name
     found = summary("sensor", "fit", path, "--target", "purity", "-o", tmp_path / "m.json")
     assert delays(found) == {"top_temp": 0, "reflux": 3}
     assert found["rmse"] <= 0.11
+    ranking = summary("sensor", "rank", path, "--target", "purity")["tags"]
+    assert {row["tag"]: row["delay"] for row in ranking[:2]} == {"top_temp": 0, "reflux": 3}
 
 
 def test_a_product_among_a_hundred_tags(tmp_path):
