@@ -15,7 +15,6 @@ from .papers import sensor_recipes
 from .probe.estimation import Estimator, later_names, value_names
 from .probe.files.model_file import read_model
 from .runtime.errors import InputError
-from .runtime.workers import Workers
 from .sensor.model import STATUS, VALUES, SensorModel
 from .sensor.model_file import SENSOR_MODEL
 from .sensor.options import FitOptions
@@ -75,7 +74,7 @@ def fit_sensor(columns: Columns, target: str, **options: Any) -> SoftSensor:
     tags = list(columns)
     target = tags.pop(find_tag(target, tags))
     plant = with_true_results(_plant(columns, tags, target))
-    fit = sensor_recipes.fit_sensor(plant, FitOptions(**options), Workers())
+    fit = sensor_recipes.fit_sensor(plant, FitOptions(**options))
     return SoftSensor(fit.model, fit.summary)
 
 

@@ -25,7 +25,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     options = {option.name: getattr(args, option.name) for option in fields(FitOptions)}
     request = FitOptions(**options)
     with located(", ".join(map(str, filter(None, [*args.plant, args.lab])))):
-        fit = fit_sensor(plant, request, workers)
+        fit = fit_sensor(plant, request)
     SENSOR_MODEL.write(args.output, fit.model)
     if args.report:
         write_page(args.report, sensor_page(plant, fit, settings(args)))

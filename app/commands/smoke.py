@@ -27,13 +27,13 @@ COLUMN_ROWS = 1500
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     args.summary_only = True
-    return _probe(workers) | _soft_sensor(workers)
+    return _probe(workers) | _soft_sensor()
 
 
-def _soft_sensor(workers: Workers) -> dict[str, Any]:
+def _soft_sensor() -> dict[str, Any]:
     print(f"A soft sensor for {COLUMN_ROWS} rows of the simulated column.", flush=True)
     plant, _ = column_plant(COLUMN_ROWS, seed=0, outliers=0)
-    summaries = {name: fit_sensor(plant, FitOptions(name), workers).summary for name in RECIPES}
+    summaries = {name: fit_sensor(plant, FitOptions(name)).summary for name in RECIPES}
     return {
         "ethanol from the column's tags: RMSE on the last rows, whose own noise is included": [
             {

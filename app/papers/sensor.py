@@ -23,7 +23,6 @@ from ...select.mallows import climb
 from ...select.ranking import RIVALS, hybrid
 from ...select.sensor.chance import chance
 from ..files.plant.plant import Plant
-from ..runtime.workers import Workers
 from ..sensor.eligible import open_tags
 from ..sensor.fitting import SensorFit, finished
 from ..sensor.history import History, build_part, thinned, whole_history
@@ -38,7 +37,7 @@ MOST_ROWS, MOST_LINEAR_INPUTS = 12_000, 200  # These bound the time of a fit.
 RISK = 0.05  # This is the customary level of significance.
 
 
-def fit(plant: Plant, options: FitOptions, _: Workers) -> SensorFit:
+def fit(plant: Plant, options: FitOptions) -> SensorFit:
     whole = whole_history(plant)  # Ours: the gate drops impossible values of the target.
     build = build_part(whole)  # Ours: the last fifth is kept back for a final test.
     tags, forced, aside = open_tags(build, options.include, options.exclude)  # Ours: no copy of y.

@@ -8,7 +8,6 @@ import numpy as np
 from ...learn.arrays import Floats
 from ...select.ranking import SELECTORS
 from ..files.plant.plant import Plant
-from ..runtime.workers import Workers
 from ..sensor.fitting import SensorFit
 from ..sensor.options import FitOptions
 from ..sensor.prediction import estimates
@@ -43,7 +42,7 @@ def fit_and_replay(plant: Plant, request: FitOptions) -> Replay:
     first = replace(
         plant, values=plant.values[:end], target=plant.target[:end], restarts=plant.restarts[:end]
     )
-    fit = fit_sensor(first, request, Workers())
+    fit = fit_sensor(first, request)
     whole = replace(plant, values=plant.values[:, [plant.tags.index(t) for t in fit.model.tags]])
     blind = replace(whole, target=np.full(len(plant.target), np.nan))
     alone, corrected = (estimates(fit.model, log)[end:] for log in (blind, whole))

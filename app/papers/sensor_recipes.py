@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..files.plant.plant import Plant
-from ..runtime.workers import Workers
 from ..sensor import fitting, ranking
 from ..sensor.history import History
 from ..sensor.options import FitOptions
@@ -12,7 +11,7 @@ from . import sensor as paper
 
 
 class SensorRecipe(NamedTuple):
-    fit: Callable[[Plant, FitOptions, Workers], fitting.SensorFit]
+    fit: Callable[[Plant, FitOptions], fitting.SensorFit]
     rank: Callable[[History, list[int], int | None], list[dict[str, Any]]]
     ignored_option: str
 
@@ -23,5 +22,5 @@ RECIPES = {
 }
 
 
-def fit_sensor(plant: Plant, options: FitOptions, workers: Workers) -> fitting.SensorFit:
-    return RECIPES[options.recipe].fit(plant, options, workers)
+def fit_sensor(plant: Plant, options: FitOptions) -> fitting.SensorFit:
+    return RECIPES[options.recipe].fit(plant, options)

@@ -75,7 +75,7 @@ def column_page(seed: int, quick: bool, workers: Workers) -> Page:
 
 def _climb(plant: Plant, selector: str) -> Records:
     request = replace(REQUESTS[selector], cp_rule="nearest")
-    return relabelled(fit(plant, request, Workers()).summary["steps"], STEPS)
+    return relabelled(fit(plant, request).summary["steps"], STEPS)
 
 
 def _trend(trial: Comparison, heading: str, kind: str, hours: int, name: str) -> Part:

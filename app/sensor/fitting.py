@@ -15,7 +15,6 @@ from ...learn.sensor.terms import first_terms
 from ..files.plant.durations import step_text
 from ..files.plant.plant import Plant
 from ..runtime.errors import InputError
-from ..runtime.workers import Workers
 from .choosing import choose
 from .eligible import named, open_tags
 from .history import History, build_part, thinned, while_read, whole_history
@@ -34,7 +33,7 @@ class SensorFit:
     test: Test
 
 
-def fit(plant: Plant, request: FitOptions, _: Workers) -> SensorFit:
+def fit(plant: Plant, request: FitOptions) -> SensorFit:
     """The default recipe."""
     required = [tag for tag in named(request.include, plant) if tag < len(plant.tags)]
     whole = whole_history(while_read(plant, required))

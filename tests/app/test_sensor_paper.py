@@ -10,7 +10,6 @@ from bedlevel.app import api
 from bedlevel.app.papers import sensor as paper
 from bedlevel.app.papers.sensor_experiment import REQUESTS, Comparison, column_plant, fit_and_replay
 from bedlevel.app.report.sensor_paper import _cost_claim
-from bedlevel.app.runtime.workers import Workers
 from bedlevel.app.sensor.options import FitOptions
 from tests.app.plants import log
 from tests.app.program import columns, save, succeed
@@ -26,7 +25,7 @@ def excess(summary):
 @pytest.mark.parametrize(("rows", "seed"), list(product([2000, 4000], range(10))))
 def test_the_cp_nearest_p_keeps_a_good_subset_of_the_column(rows, seed):
     options = FitOptions("paper", cp_rule="nearest")
-    summary = paper.fit(column_plant(rows, seed)[0], options, Workers()).summary
+    summary = paper.fit(column_plant(rows, seed)[0], options).summary
     assert len(summary["steps"]) == 10
     assert excess(summary) < 1.25
 
