@@ -7,21 +7,24 @@ import numpy as np
 import pytest
 
 from bedlevel.app.files.plant.plant import Reading
+from bedlevel.app.sensor.choosing import ADDITIONS, MOST_TAGS, MOST_TERMS
 from bedlevel.app.sensor.model import STATUS, SensorModel
 from bedlevel.app.sensor.model_file import SENSOR_MODEL
 from bedlevel.learn.anfis import Anfis
 from bedlevel.learn.mlp import Network
-from bedlevel.learn.scaling import Scaler
+from bedlevel.learn.scaling import Scaler, fit_scaler
+from bedlevel.learn.sensor.average import fit_members
 from bedlevel.learn.sensor.bias import Band, Bias
 from bedlevel.learn.sensor.conditioning import Channel
+from bedlevel.learn.sensor.learners import Learners
 from bedlevel.learn.sensor.process import Kernel
-from bedlevel.learn.sensor.regressor import Regressor, Rules
+from bedlevel.learn.sensor.regressor import Regressor, Rules, weighted_sum
 from bedlevel.learn.sensor.stream import Sensor
 from bedlevel.learn.sensor.terms import Term
 from tests.app.avr import check_on_avr
 from tests.app.exports import BOUNDS, STRICT, Export, each_arithmetic, tool
 from tests.app.plants import drifting, part, predict, stamps
-from tests.app.program import attempt, refusal
+from tests.app.program import attempt, refusal, summary
 
 STORED = Path(__file__).parent / "stored"
 ROWS, SHUTDOWN = 500, 300
@@ -184,3 +187,20 @@ def test_a_model_that_fixed_point_cannot_hold(tmp_path):
     assert not (tmp_path / "c").exists()
     assert "more than the usual tolerance" in attempt(*scaled(1e3)).err
     assert not attempt(*scaled(1)).err
+
+
+def test_the_largest_default_sensor_fits_in_64_kb(tmp_path):
+    """It has every member, and each addition of the search is a product of two further terms."""
+    rng = np.random.default_rng(0)
+    terms = [Term(k % MOST_TAGS, k // MOST_TAGS, 0) for k in range(MOST_TERMS)]
+    x, direct = rng.normal(size=(200, MOST_TERMS)), list(range(MOST_TAGS + 2 * ADDITIONS))
+    learners = Learners(x, np.tanh(x).sum(axis=1) / 5, np.arange(len(x)), terms)
+    regressor = weighted_sum(
+        [(0.1, m.regressor) for m in fit_members(learners, direct, None, 0, None)]
+    )
+    channel, bias = Channel(0, 1, 30, 7, 0.1, -3, 3), Bias(0.1, 0.6, 0.9, 0.8)
+    sensor = Sensor([channel] * MOST_TAGS, terms, fit_scaler(x), regressor, channel, 1, bias)
+    tags, path = [f"t{k}" for k in range(MOST_TAGS)], tmp_path / "m.json"
+    SENSOR_MODEL.write(path, SensorModel("y", tags, "default", Reading(), sensor))
+    found = summary("export", path, "-o", tmp_path / "c", "--arithmetic", "fixed")
+    assert found["flash_bytes"] <= 64 * 1024
