@@ -70,7 +70,8 @@ def sensor_page(plant: Plant, fit: SensorFit, settings: Mapping[str, Any]) -> Pa
     parts = [
         Part(
             "Errors on the test rows",
-            f"The last {len(test.rows):,} results, which neither the search nor the fit has seen.",
+            f"The last {len(test.rows):,} results, which neither the search nor the fit has seen."
+            " A default sensor gives way to the mean or a linear model if that does better here.",
             listing(errors, "estimate", f"RMS error of {target}"),
         ),
         Part("The newest test rows", "", records(series), [trend]),

@@ -11,7 +11,6 @@ from .ridge import pooled
 
 SHARPNESS = 4  # A member with a tenth more RMS error than another gets about half its share.
 LEAST_SHARE = 0.02  # A member with less is left out, which keeps the model small.
-TOLERATED = 1.1  # A short test cannot tell apart two RMS errors that are closer than this.
 # Each pair is a network's neurons, and the epochs that it waits for a gain. One with few inputs can
 # afford more of both.
 BROAD, NARROW = (8, 6), (16, 20)
@@ -68,7 +67,7 @@ def shares_of(members: list[Member]) -> Floats:
 
 
 def trust(errors: Floats, baseline: Floats) -> float:
-    """The greatest λ up to 1 for which λ errors + (1 - λ) baseline is not clearly the larger."""
+    """The greatest λ up to 1 for which λ errors + (1 - λ) baseline is no larger than baseline."""
     shares = np.linspace(0, 1, 21)
     sizes = np.array([np.linalg.norm(baseline + share * (errors - baseline)) for share in shares])
-    return float(shares[sizes <= TOLERATED * sizes[0]][-1])
+    return float(shares[sizes <= sizes[0]][-1])

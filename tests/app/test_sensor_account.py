@@ -56,7 +56,7 @@ def test_a_relation_that_reverses_gives_way_to_the_mean(tmp_path):
     a = rng.normal(size=500)
     y = a * np.where(np.arange(500) < 400, 1, -1) + rng.normal(0, 0.1, 500)
     found = fit(tmp_path, {"a": a, "y": y})[1]
-    assert found["rmse"] < 1.11 * found["baselines"]["mean"]
+    assert found["rmse"] < 1.001 * found["baselines"]["mean"]
     assert found["learner"]["mean"] > 0.8
     assert found["verdict"].startswith("Not useful")
 
@@ -66,7 +66,7 @@ def test_a_curve_that_vanishes_gives_way_to_the_line(tmp_path):
     a = rng.uniform(-2, 2, 500)
     y = 2 * a + np.cos(np.pi * a) * (np.arange(500) < 400) + rng.normal(0, 0.3, 500)
     found = fit(tmp_path, {"a": a, "y": y})[1]
-    assert found["rmse"] < 1.15 * found["baselines"]["linear"]
+    assert found["rmse"] < 1.03 * found["baselines"]["linear"]  # That is another linear fit.
     assert found["learner"]["linear"] > 0.6
 
 
@@ -77,6 +77,15 @@ def test_a_sensor_that_has_drifted_is_useful_only_with_results(tmp_path):
     found = fit(tmp_path, {"a": a, "y": y})[1]
     assert (found["useful"], found["useful_corrected"]) == (False, True)
     assert found["verdict"].startswith("Not useful alone")
+
+
+def test_a_transmitters_offset_does_not_cost_the_sensor_that_results_correct(tmp_path):
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=500)
+    table = {"a": a + 1.5 * (np.arange(500) >= 400), "y": a + rng.normal(0, 0.1, 500)}
+    found = fit(tmp_path, table)[1]
+    assert "alone: it is worse than the mean" in found["verdict"]
+    assert found["rmse_corrected"] < 0.4 * found["baselines"]["mean"]
 
 
 def test_outages_are_neither_fitted_nor_scored(tmp_path):

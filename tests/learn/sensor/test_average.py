@@ -45,7 +45,8 @@ def test_shares_follow_the_held_out_errors():
 
 
 def test_trust_falls_just_far_enough():
-    baseline = np.array([1.0, -1])
+    """For errors (0, e) against (1, 0), (1 - λ)² + λ² e² is 1 at λ = 2 / (1 + e²)."""
+    baseline = np.array([1.0, 0])
     assert average.trust(baseline / 2, baseline) == 1
-    assert average.trust(1.45 * baseline, baseline) == pytest.approx(0.2)
-    assert average.trust(9 * baseline, baseline) == 0
+    assert average.trust(np.array([0, 2.9]), baseline) == pytest.approx(0.2)
+    assert average.trust(1.01 * baseline, baseline) == 0
