@@ -28,7 +28,7 @@ MOST_TAGS = 10  # The paper's tables end here too.
 MOST_TERMS = 60  # The model's C export then fits in 64 KB.
 MOST_ROWS = 5000  # More rows would cost time and hardly change the choice.
 MOST_CANDIDATES = 17_000  # A whole BATCH then has room, at the default delays.
-MOST_VALUES = 48_000_000  # The table of candidates takes at most 190 MB, if need be by fewer rows.
+MOST_VALUES = 42_000_000  # The table of candidates takes at most 170 MB, if need be by fewer rows.
 BATCH = 100  # The linear model's time grows with the cube of its tags, so they enter in batches.
 PAIRED = 800  # Products are sought among so many candidates, those of the shortest delays.
 ROWS_PER_LAG = 15  # A log must be this many times longer than a lag, to tell the lag from a drift.
@@ -80,12 +80,13 @@ class Search:
         required = list(dict.fromkeys(forced + self.owners(found)))
         banks = np.add.outer(np.union1d(tags, [*tags, *required]) * width, np.arange(self.bank))
         numbers = np.unique([*banks.ravel(), *found])
-        x = np.hstack([self.columns(numbers), *curves(self.columns(banks[:, 0]))])
+        x = np.hstack([self.columns(numbers), *curves(self.columns(banks[:, 0]))])[self.read]
         kinds = np.append(numbers % width, np.repeat(width + np.arange(DEGREE), len(banks)))
         numbers = np.append(numbers, np.tile(banks[:, 0], DEGREE))  # These gave the curves.
-        model = Relevance(x[self.read], self.y[self.read], numbers // width, kinds)
+        model = Relevance(x, self.y[self.read], numbers // width, kinds)
         self.chosen = prune(model, max(MOST_TAGS, len(forced)), required, self.searched)
-        self.residual = self.y - linear(model.line, x)
+        self.residual = np.zeros(len(self.rows))
+        self.residual[self.read] = self.y[self.read] - linear(model.line, x)
         self.numbers, self.determined = numbers[model.columns], model.determined
         self.sizes = np.abs(model.weights) + [self.paired.get(k, 0) for k in self.numbers]
 
@@ -119,7 +120,7 @@ class Search:
 
     def add(self, forced: list[int]) -> bool:
         """Add the term or product that explains most of the residual, if it beats chance."""
-        residual = self.residual * self.read
+        residual = self.residual
         given = self.columns(self.numbers[self.determined > SETTLED]) * self.read[:, None]
         single, novel, rest = best_addition(self.series, given, residual)
         few = np.add.outer(np.arange(len(self.tags)) * len(self.forms), self.sharp).ravel()

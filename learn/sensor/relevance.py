@@ -42,10 +42,11 @@ class Relevance:
     def __init__(self, x: Floats, y: Floats, tags: Ints, forms: Ints) -> None:
         self.columns, self.tags, self.forms = np.arange(len(tags)), tags, forms
         self.means, self.level = x.mean(axis=0), y.mean()
-        x, y = x - self.means, y - self.level
-        self.gram, self.cross, self.total, self.rows = x.T @ x, x.T @ y, y @ y + 1e-12, len(y)
+        y = y - self.level
+        self.gram = x.T @ x - len(y) * np.outer(self.means, self.means)  # x is too large to copy.
+        self.cross, self.total, self.rows = x.T @ y, y @ y + 1e-12, len(y)
         self._fit(1.0, ROUGH_STEPS)
-        self._fit(independent_share(y - x @ self.weights), STEPS)
+        self._fit(independent_share(y - x @ self.weights + self.means @ self.weights), STEPS)
 
     def _fit(self, share: float, steps: int) -> None:
         self.a, self.b = (np.full(k.max() + 1, 1 / len(set(k))) for k in (self.tags, self.forms))
