@@ -11,6 +11,9 @@ from ..arrays import Bools, Floats, Ints
 
 ROUGH_STEPS, STEPS = 6, 10  # A rough fit shows the residuals' memory, and a longer one follows.
 FIRST_NOISE = 0.01  # Starting with little noise lets small differences between tags be seen.
+# The noise has a prior of so many rows, with this share of y's variance. Without it, a log with
+# fewer results than columns is fitted exactly, and then every tag seems certain.
+PRIOR_ROWS, PRIOR_NOISE = 2, 0.2
 MOST_MEMORY = 200  # Autocorrelations at longer lags would only add their sampling error.
 SURVIVING, REFRESH_STEPS = 0.8, 3  # Few tags go at once, so that their twins can take over.
 ODDS = 5.0  # On Jeffreys's scale, odds between three and ten to one are substantial.
@@ -71,8 +74,9 @@ class Relevance:
                 seen, expected = (np.bincount(owners, v) for v in (self._u**2, self.determined))
                 variances[: len(seen)] *= np.sqrt(seen / (expected + 1e-9))
                 variances.clip(1e-10, 1e3, out=variances)
-            squares = max(self.total - 2 * w @ self.cross + w @ self.gram @ w, 1e-7 * self.total)
-            freedom = max(self.share * self.rows - self.determined.sum(), 1)
+            squares = self.total - 2 * w @ self.cross + w @ self.gram @ w
+            squares += PRIOR_ROWS * PRIOR_NOISE * self.total / self.rows
+            freedom = max(self.share * self.rows - 1 - self.determined.sum(), 0) + PRIOR_ROWS
             self.noise = self.share * squares / freedom
 
     def evidence(self, tag: int) -> float:

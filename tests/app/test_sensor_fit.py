@@ -15,6 +15,16 @@ def test_finds_the_causes_and_their_delays(tmp_path, seed):
     assert 0.06 < found["rmse"] < 0.11 < found["baselines"]["linear"]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_forty_results_are_not_fitted_exactly_by_idle_tags(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    table = {tag: drifting(rng, 1400, 0.8) for tag in "abcde"}
+    y = 2 * late(table["a"], 4) - table["b"] + rng.normal(0, 0.2, 1400)
+    model, found = fit(tmp_path, table | {"y": np.where(np.arange(1400) % 36, np.nan, y)})
+    assert delays(found) == {"a": 4, "b": 0}
+    assert rms(predict(model, table)["estimate"] - y) < 0.35
+
+
 def test_baselines_are_what_they_say(tmp_path):
     y = log()["y"]
     _, found = fit(tmp_path, log(), "--lab-delay", 4)
