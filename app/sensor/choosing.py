@@ -64,6 +64,7 @@ class Search:
         self.series /= np.sqrt(np.vecdot(self.series, self.series)).clip(1e-4)[:, None]
         self.y = history.tame[self.rows]  # The products that are found are taken out of it.
         self.read = np.ones(len(self.rows), bool)  # The chosen tags were read in these rows.
+        self.unread: list[int] = []
         self.added: list[int] = []
         self.products: list[Floats] = []
         self.paired: dict[int, float] = {}  # A factor of a product, and the product's deviation.
@@ -104,6 +105,8 @@ class Search:
             fewer = read & self.history.read({self.tags[tag]: reach})
             if tag in forced or self.history.affords(fewer):
                 tags, read = [*tags, tag], fewer
+            else:
+                self.unread.append(self.tags[tag])
         read, lost = read[self.rows], set(self.chosen) - set(tags)
         self.added = [k for k in self.added if k // len(self.forms) not in lost]
         self.paired = {k: v for k, v in self.paired.items() if k // len(self.forms) not in lost}
@@ -194,13 +197,17 @@ def offered_forms(history: History, request: FitOptions) -> tuple[list[tuple[int
 def choose(history: History, tags: list[int], forced: list[int], request: FitOptions) -> Choice:
     """Batch by batch, the best so far compete with the next tags."""
     size = min(BATCH, MOST_CANDIDATES // len(offered_forms(history, request)[0]))
-    choice, informed = Choice([], [], []), False
+    choice, informed, unread = Choice([], [], []), False, []
     for start in range(0, len(tags), size):
         pool = list(dict.fromkeys(forced + choice.tags + tags[start : start + size]))
-        choice, informed = _choose_among(Search(history, pool, len(tags), request), forced, request)
+        search = Search(history, pool, len(tags), request)
+        choice, informed = _choose_among(search, forced, request)
+        unread += search.unread
+        del search  # Its table is large, and the next batch makes another.
     if not informed and not forced:
-        return Choice([], [], [], informed=False)
-    return _confirm_filters(history, replace(choice, informed=informed))
+        choice = Choice([], [], [])
+    unread = [tag for tag in dict.fromkeys(unread) if tag not in choice.tags]
+    return _confirm_filters(history, replace(choice, informed=informed, unread=unread))
 
 
 def _choose_among(search: Search, forced: list[int], request: FitOptions) -> tuple[Choice, bool]:

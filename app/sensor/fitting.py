@@ -17,13 +17,14 @@ from ..files.plant.plant import Plant
 from ..runtime.errors import InputError
 from .choosing import choose
 from .eligible import named, open_tags
-from .history import History, build_part, thinned, while_read, whole_history
+from .history import LEAST_RESULTS, History, build_part, enough, thinned, while_read, whole_history
 from .learning import Training
 from .model import Period, Scores, SensorModel
 from .options import Choice, FitOptions, Learned
 from .verdict import CLEARLY, Test, Trial, verdict
 
 EFFECT_ROWS = 300  # So many rows give a mean gain to a few per cent.
+UNREAD = "its outages would leave too few results"
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,17 @@ class SensorFit:
 def fit(plant: Plant, request: FitOptions) -> SensorFit:
     """The default recipe."""
     required = [tag for tag in named(request.include, plant) if tag < len(plant.tags)]
-    whole = whole_history(while_read(plant, required))
-    build = build_part(whole)
-    tags, forced, aside = open_tags(build, request.include, request.exclude)
-    choice = choose(build, tags, forced, request)
+    for _ in range(2):
+        whole = whole_history(while_read(plant, required))
+        build = build_part(whole)
+        tags, forced, aside = open_tags(build, request.include, request.exclude)
+        choice = choose(build, tags, forced, request)
+        # If a tag was lost only since its outage covers the test, the test moves to earlier rows.
+        missed = dict.fromkeys(choice.unread[:1], 0)
+        if not missed or not enough(whole.read(choice.reaches | missed)[whole.rows], LEAST_RESULTS):
+            break
+        required += missed
+    aside += [{"tag": plant.tags[tag], "reason": UNREAD} for tag in choice.unread]
     read = whole.read(choice.reaches)
     if forced and not build.affords(read):
         raise InputError("the tags of --include are read with too few results. Name fewer.")

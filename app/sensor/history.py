@@ -79,8 +79,8 @@ class History:
     def affords(self, read: Bools) -> bool:
         """Whether the rows that were `read` hold enough results, before the end and after it."""
         given = np.flatnonzero(~np.isnan(self.plant.target))
-        sides = (self.rows, LEAST_RESULTS - LEAST_TESTED), (given[given >= self.end], LEAST_TESTED)
-        return all(read[rows].sum() >= max(least, LEAST_READ * len(rows)) for rows, least in sides)
+        before, after = read[self.rows], read[given[given >= self.end]]
+        return enough(before, LEAST_RESULTS - LEAST_TESTED) and enough(after, LEAST_TESTED)
 
     def channel(self, tag: int, filtered: bool | None = None) -> tuple[Channel, Floats]:
         """A tag's channel and clean scores. Its gate is fitted to the rows that have results."""
@@ -102,6 +102,11 @@ class History:
             values, _ = stream.feed(self.plant.values[block, tags], self.plant.restarts[block])
             parts.append(values[rows[(rows >= start) & (rows < block.stop)] - start])
         return channels, np.vstack(parts)
+
+
+def enough(read: Bools, least: int) -> bool:
+    """Whether enough of some results (M,) were `read`."""
+    return bool(read.sum() >= max(least, LEAST_READ * len(read)))
 
 
 def thinned(rows: Ints, most: int) -> Ints:

@@ -46,6 +46,7 @@ class Choice:
     direct: list[int] = field(default_factory=list)  # Nonlinear learners see these terms.
     summary: dict[str, Any] = field(default_factory=dict)
     informed: bool = True  # It is true if some tag passes the chance test.
+    unread: list[int] = field(default_factory=list)  # These tags were lost to their outages.
 
     @property
     def reaches(self) -> dict[int, int]:

@@ -97,6 +97,23 @@ def test_outages_are_neither_fitted_nor_scored(tmp_path):
     assert found["results_during_outages"] == 600 - found["fitted_rows"] >= 5 * 23
 
 
+def test_an_outage_over_the_test_rows_moves_the_test(tmp_path):
+    table = linear_log()
+    table["a"][475:595] = np.nan
+    found = fit(tmp_path, table)[1]
+    assert delays(found) == {"a": 0, "b": 3}
+    assert found["rmse"] < 0.06
+    assert (found["results_during_outages"], found["test_rows"]) == (120, 96)
+
+
+def test_a_cause_that_is_lost_to_its_outages_is_named(tmp_path):
+    table = linear_log(2000)
+    table["a"][np.arange(2000) % 500 < 400] = np.nan
+    assert fit(tmp_path, table)[1]["set_aside"] == [
+        {"tag": "a", "reason": "its outages would leave too few results"}
+    ]
+
+
 def test_a_tag_that_is_logged_slowly_has_no_outages(tmp_path):
     table = linear_log()
     table["b"][np.arange(600) % 5 > 0] = np.nan
