@@ -94,6 +94,12 @@ def test_unrelated_tags_make_no_useful_sensor(tmp_path, walks):
     assert claims <= 2
 
 
+def test_an_included_tag_brings_no_others_into_a_sensor_of_noise(tmp_path):
+    for values in np.random.default_rng(0).normal(size=(4, 9, 200)).cumsum(axis=2):
+        found = fit(tmp_path, dict(zip("abcdefghy", values, strict=True)), "--include", "a")[1]
+        assert list(delays(found)) == ["a"]
+
+
 def test_a_copy_of_the_target_is_refused_with_the_reason(tmp_path):
     table = log()
     table |= {"ppm": np.round(table["y"] * 1.8 + 32, 2), "analyser": late(table["y"], 2)}
