@@ -6,10 +6,12 @@ import numpy as np
 
 from ..arrays import Floats
 from .stream import Sensor
+from .terms import Term
 
 STEP = 0.25  # A tag is moved this many standard deviations up and down, which stays near the data.
 SETTLING = 60  # A model that is fed its own estimate runs for so many rows to reach a steady state.
 MOSTLY = 0.9  # A direction is named if this share of all the response goes that way.
+LASTING = 0.1  # A steady response below this share of the whole response is only noise.
 
 
 class Effect(NamedTuple):
@@ -38,15 +40,22 @@ def effects(sensor: Sensor, terms: Floats) -> list[Effect]:
     usual, slopes, variances = estimate(terms), [], []
     for k, channel in enumerate(sensor.channels):
         own = np.array([term.channel == k for term in sensor.terms])
-        change = estimate(terms + STEP * own) - estimate(terms - STEP * own)
-        slopes.append(change / (2 * STEP) * sensor.target.scale / channel.scale)
+        z = terms[:, sensor.terms.index(Term(k, 0, 0))]
+        # A switch has no values between off and on, so it moves by the whole gap.
+        step = max(STEP, np.diff(np.unique(z)).min(initial=np.inf))
+        up, down = np.minimum(step, channel.high - z), np.minimum(step, z - channel.low)
+        change = estimate(terms + np.outer(up, own)) - estimate(terms - np.outer(down, own))
+        slopes.append(change / (up + down).clip(1e-12))
         variances.append(np.var(usual - estimate(np.where(own, sensor.scaler.centre, terms))))
     shares = np.divide(variances, sum(variances) or 1).tolist()
-    return [Effect(_direction(s), float(s.mean()), v) for s, v in zip(slopes, shares, strict=True)]
+    units = [sensor.target.scale / channel.scale for channel in sensor.channels]
+    gains = (np.mean(s).item() * unit for s, unit in zip(slopes, units, strict=True))
+    return list(map(Effect, map(_direction, slopes, variances), gains, shares))
 
 
-def _direction(slopes: Floats) -> str:
-    if not slopes.any():
-        return "none"
+def _direction(slopes: Floats, variance: float) -> str:
+    """From the steady slopes (N,) and the variance of the tag's part, both in standard scores."""
+    if np.mean(slopes**2) <= LASTING**2 * variance:
+        return "no lasting effect"
     rising = slopes.clip(0).sum() / np.abs(slopes).sum()
     return "raises" if rising > MOSTLY else "lowers" if rising < 1 - MOSTLY else "both ways"

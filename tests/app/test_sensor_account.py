@@ -42,6 +42,20 @@ def test_a_trough_goes_both_ways(tmp_path):
     assert fit(tmp_path, table)[1]["effects"][0]["direction"] == "both ways"
 
 
+def test_the_gain_of_a_rare_switch_is_from_off_to_on(tmp_path):
+    rng = np.random.default_rng(0)
+    a, b = 1.0 * (np.arange(700) % 70 < 2), drifting(rng, 700)
+    found = fit(tmp_path, {"a": a, "b": b, "y": 10 * a + b + rng.normal(0, 0.2, 700)})[1]
+    assert {e["tag"]: e["gain"] for e in found["effects"]}["a"] == pytest.approx(10, rel=0.03)
+
+
+def test_a_rate_of_change_has_no_lasting_effect(tmp_path):
+    rng = np.random.default_rng(0)
+    a = drifting(rng, 600, 0.8)
+    found = fit(tmp_path, {"a": a, "y": a - late(a, 5) + rng.normal(0, 0.1, 600)})[1]
+    assert found["effects"][0]["direction"] == "no lasting effect"
+
+
 def test_the_file_keeps_its_scores_and_its_period(tmp_path):
     model, found = fit(tmp_path, log())
     stored = json.loads(model.read_text())
