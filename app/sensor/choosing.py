@@ -204,10 +204,8 @@ def choose(history: History, tags: list[int], forced: list[int], request: FitOpt
         choice, informed = _choose_among(search, forced, request)
         unread += search.unread
         del search  # Its table is large, and the next batch makes another.
-    if not informed and set(choice.tags) != set(
-        forced
-    ):  # Only the tags that the user asked for stay.
-        choice = choose(history, forced, forced, request)
+    if not informed and set(choice.tags) != set(forced):
+        choice = choose(history, forced, forced, request)  # Only the user's own tags stay.
     unread = [tag for tag in dict.fromkeys(unread) if tag not in choice.tags]
     return _confirm_filters(history, replace(choice, informed=informed, unread=unread))
 

@@ -46,7 +46,8 @@ def effects(sensor: Sensor, terms: Floats) -> list[Effect]:
         up, down = np.minimum(step, channel.high - z), np.minimum(step, z - channel.low)
         change = estimate(terms + np.outer(up, own)) - estimate(terms - np.outer(down, own))
         slopes.append(change / (up + down).clip(1e-12))
-        variances.append(np.var(usual - estimate(np.where(own, sensor.scaler.centre, terms))))
+        without = estimate(np.where(own, sensor.scaler.centre, terms))
+        variances.append(float(np.var(usual - without)))
     shares = np.divide(variances, sum(variances) or 1).tolist()
     units = [sensor.target.scale / channel.scale for channel in sensor.channels]
     gains = (np.mean(s).item() * unit for s, unit in zip(slopes, units, strict=True))
