@@ -28,7 +28,7 @@ EFFECTS = {
     "low": "least in training",
     "high": "greatest in training",
 }
-SHOWN = ("verdict", "useful", "rmse", "rmse_corrected", "baselines", "inputs", "effects")
+SHOWN = ("verdict", "rmse", "rmse_corrected", "baselines", "inputs", "effects")
 
 
 def sensor_page(plant: Plant, fit: SensorFit, settings: Mapping[str, Any]) -> Page:
@@ -37,7 +37,7 @@ def sensor_page(plant: Plant, fit: SensorFit, settings: Mapping[str, Any]) -> Pa
         "the sensor alone": summary["rmse"],
         "the sensor with lab results": summary["rmse_corrected"],
         "the mean of the earlier rows": summary["baselines"]["mean"],
-        "a linear model of all tags": summary["baselines"]["linear"],
+        "a linear model of all tags' present values": summary["baselines"]["linear"],
         "the last lab value": summary["baselines"]["last_value"],
     }
     last, hours = slice(-MOST_POINTS, None), plant.reading.step and plant.reading.step / 3600

@@ -15,7 +15,7 @@ from ...learn.sensor.terms import first_terms
 from ..files.plant.durations import step_text
 from ..files.plant.plant import Plant
 from ..runtime.errors import InputError
-from .choosing import choose
+from .choosing import MOST_TAGS, choose
 from .eligible import named, open_tags
 from .history import LEAST_RESULTS, History, build_part, enough, thinned, while_read, whole_history
 from .learning import Training
@@ -98,6 +98,8 @@ def finished(
     sensor = replace(final.sensor, band=fit_band(plain, corrected, test.rows, persistence, others))
     names = [plant.tags[tag] for tag in choice.tags]
     judged = verdict(test, choice.informed, bool(tags))
+    if len(names) >= MOST_TAGS and judged["baselines"]["linear"] < CLEARLY * judged["rmse"]:
+        judged["verdict"] += f" The search stops at {MOST_TAGS} tags, and --include can name more."
     scores = Scores(judged["rmse"], judged["rmse_corrected"], **judged["baselines"])
     period = Period(_when(plant, rows[0]), _when(plant, rows[-1]), len(rows))
     target = plant.report["target"]

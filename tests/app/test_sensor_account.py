@@ -155,6 +155,15 @@ def test_blanked_exports_give_the_sensor_of_the_clean_one(shared, tmp_path, name
     assert {row["tag"]: row["delay"] for row in ranking[:2]} == {"top_temp": 0, "reflux": 3}
 
 
+def test_the_verdict_names_the_limit_on_tags_where_it_costs(tmp_path):
+    x = np.random.default_rng(0).normal(size=(13, 200))
+    table = {f"t{k}": x[k] for k in range(12)} | {"y": x[:12].sum(axis=0) + x[12] / 5}
+    assert "stops at 10 tags" in fit(tmp_path, table, "--learner", "linear")[1]["verdict"]
+    found = fit(tmp_path, table, "--learner", "linear", "--include", ",".join(list(table)[:12]))[1]
+    assert "stops at" not in found["verdict"]
+    assert found["rmse"] < 0.3
+
+
 def test_a_product_among_a_hundred_tags(tmp_path):
     rng = np.random.default_rng(0)
     table = {f"t{k}": drifting(rng, 1500, 0.7) for k in range(100)}
