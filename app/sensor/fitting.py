@@ -68,13 +68,16 @@ def fit(plant: Plant, request: FitOptions) -> SensorFit:
 def _safeguarded(first: Training, trial: Trial, names: list[str]) -> tuple[Test, dict[str, float]]:
     """The test of the average, once it has given way as far as needed to each baseline in turn.
 
-    A sensor that has only drifted stays, since lab results then make it clearly the better.
+    A sensor that has only drifted stays, since lab results then make it clearly the better. So does
+    one that nearly ties in a test that is mostly beyond its training: the refit learns those rows.
     """
     test, trusts = trial.run(first.learned({}).sensor), dict[str, float]()
     for name in names if first.terms else []:
         baseline = trial.run(first.learned({name: 0}).sensor)
         share = trust(test.errors("sensor"), baseline.errors("sensor"))
-        if share < 1 and test.rmse("corrected") > CLEARLY * baseline.rmse("corrected"):
+        drifted = test.rmse("corrected") <= CLEARLY * baseline.rmse("corrected")
+        tied = test.outside > 0.5 and CLEARLY * test.rmse("sensor") < baseline.rmse("sensor")
+        if share < 1 and not drifted and not tied:
             trusts[name] = share
             test = trial.run(first.learned(trusts).sensor)
     return test, trusts

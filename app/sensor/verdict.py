@@ -10,12 +10,12 @@ from ...learn.sensor.bias import arrivals
 from ...learn.sensor.lags import held
 from ...learn.sensor.ridge import fit_linear, linear
 from ...learn.sensor.stream import Sensor
-from ...learn.sensor.terms import Term
+from ...learn.sensor.terms import OUTSIDE, Term
 from ..files.plant.plant import Plant, Reading
 from .history import History, thinned
 from .model import SensorModel
 from .options import Choice
-from .prediction import estimates
+from .prediction import estimate_blocks
 
 WARM_UP = 5000  # The replay starts this many rows early, so that the filters and the bias settle.
 LINEAR_TAGS, LINEAR_ROWS = 200, 20_000  # These bound the time of the linear baseline.
@@ -24,11 +24,15 @@ CLEARLY = 0.9  # A sensor beats a baseline only below this share of its error, a
 
 @dataclass(frozen=True)
 class Test:
-    """The results (M,) at the test `rows`, and each way to predict them, in the target's units."""
+    """The results (M,) at the test `rows`, and each way to predict them, in the target's units.
+
+    In a share of those rows, an input was `outside` what the sensor had learnt from.
+    """
 
     rows: Ints
     truth: Floats
     guesses: dict[str, Floats]
+    outside: float
 
     def errors(self, name: str) -> Floats:
         return self.truth - self.guesses[name]
@@ -66,19 +70,22 @@ class Trial:
         rows, lab = self.rows, self.lab
         model = SensorModel("", [], "", Reading(), sensor)  # Repeated results are already gone.
 
-        def replay(results: Floats) -> Floats:
-            found = estimates(model, replace(self.plant, target=results))[rows - self.start, 0]
-            return np.asarray(np.nan_to_num(found, nan=self.mean))
+        def replay(results: Floats) -> tuple[Floats, Ints]:
+            blocks = estimate_blocks(model, [replace(self.plant, target=results)])
+            _, values, flags = zip(*blocks, strict=True)
+            found, status = (np.concatenate(parts)[rows - self.start] for parts in (values, flags))
+            return np.nan_to_num(found[:, 0], nan=self.mean), status
 
+        alone, status = replay(np.full(len(self.plant.target), np.nan))
         known = arrivals(lab, np.zeros(len(lab), bool), sensor.lab_delay)
         guesses = {
-            "sensor": replay(np.full(len(self.plant.target), np.nan)),
-            "corrected": replay(self.plant.target),
+            "sensor": alone,
+            "corrected": replay(self.plant.target)[0],
             "mean": np.full(len(rows), self.mean),
             "linear": self.linear,
             "last_value": held(known, self.mean)[rows],
         }
-        return Test(rows, lab[rows], guesses)
+        return Test(rows, lab[rows], guesses, float(np.mean(status == OUTSIDE)))
 
 
 def _linear(build: History, tags: list[int], test: Ints, read: Bools) -> Floats:
