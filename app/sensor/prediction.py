@@ -8,9 +8,10 @@ import numpy as np
 from ...learn.arrays import Floats, Ints
 from ...learn.sensor.stream import SensorStream
 from ..files.plant.plant import Plant
-from .history import BLOCK
 from .model import SensorModel
 from .results import without_repeats
+
+BLOCK = 2000  # Each row takes a value for every neuron and centre, so few rows are held at once.
 
 
 def estimate_blocks(
