@@ -18,7 +18,7 @@ from .runtime.errors import InputError
 from .sensor.model import STATUS, VALUES, SensorModel
 from .sensor.model_file import SENSOR_MODEL
 from .sensor.options import FitOptions
-from .sensor.prediction import estimate_blocks
+from .sensor.prediction import Predictor
 from .sensor.results import with_true_results
 
 __all__ = ["InputError", "SoftSensor", "estimate_levels", "fit_sensor", "load_sensor"]
@@ -61,9 +61,9 @@ class SoftSensor:
         model = self.model
         measured = match_tags([model.target], list(columns)) != [None]
         plant = _plant(columns, model.tags, model.target if measured else None)
-        _, values, status = zip(*estimate_blocks(model, [plant]), strict=True)
-        numbers = dict(zip(VALUES, np.vstack(values).T, strict=True))
-        return numbers | {"status": np.array(STATUS)[np.concatenate(status)]}
+        found = Predictor(model).answer(plant)
+        numbers = dict(zip(VALUES, found.values.T, strict=True))
+        return numbers | {"status": np.array(STATUS)[found.status], "note": np.array(found.notes)}
 
     def save(self, path: str | Path) -> None:
         SENSOR_MODEL.write(Path(path), self.model)

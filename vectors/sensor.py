@@ -6,8 +6,9 @@ import numpy as np
 
 from bedlevel.learn import anfis
 from bedlevel.learn import hampel as despiking
-from bedlevel.learn.sensor import bias, lags
+from bedlevel.learn.sensor import band, bias, lags
 from bedlevel.learn.sensor.process import Kernel
+from bedlevel.learn.sensor.smoothing import smoothed
 
 from .marking import same, stage, with_ones
 
@@ -37,7 +38,7 @@ def smoothing(x, restarts, lag, delay):
     a, smooth = lag / (1 + lag), filled.copy()
     for t in np.flatnonzero(age):
         smooth[t] = a * smooth[t - 1] + (1 - a) * filled[t]
-    same(smooth, lags.smoothed(filled, lag, age))
+    same(smooth, smoothed(filled, lag, age))
     return {"age": age, "held": filled, "smoothed": smooth}, {
         "term": smooth[lags.delayed(age, delay, np.arange(len(x)))]
     }
@@ -82,16 +83,15 @@ def anfis_training(x, y, rules, ridge):
 
 
 @stage()
-def bias_update(errors, restarts, lab_delay, gain, share, persistence, limit, near, far, spacing):
+def bias_update(errors, restarts, lab_delay, gain, share, persistence, limit, tracking):
     """`errors` are lab - estimate, in the row of each sample. They hold a typo, a real jump, and
-    one that a restart loses. `stale` is null before a run's first result."""
-    arrived = bias.arrivals(errors, restarts, lab_delay)
-    stale = bias.staleness(~np.isnan(arrived), restarts)
-    stream = bias.BiasStream(bias.Bias(gain, share, persistence, limit))
-    lasting, passing = stream.feed(arrived, restarts)
-    return {"arrived": arrived, "stale": stale, "lasting": lasting, "passing": passing}, {
-        "correction": lasting + passing * persistence ** (stale + lab_delay),
-        "half_width": bias.Band(near, far, spacing, persistence).half_width(stale),
+    one that a restart loses. `age` counts from the last result's sample, and is null with none."""
+    update = bias.Bias(gain, share, persistence, limit, tracking)
+    known = np.flatnonzero(~np.isnan(errors))
+    offsets = bias.replay(update, errors[known], known, restarts, lab_delay, every=1)
+    lasting, passing, age = offsets
+    return {"age": age, "lasting": lasting, "passing": passing}, {
+        "correction": lasting + passing * persistence**age
     }
 
 
@@ -103,4 +103,21 @@ def kernel_forward(mixing, centres, weights, u):
     covariances = (1 + r) * np.exp(-r)
     return {"features": v, "distances": r, "covariances": covariances}, {
         "prediction": same(covariances @ weights, Kernel(mixing, centres, weights).predict(u))
+    }
+
+
+@stage()
+def interval(y, results, stale, doubt, near, far, spacing, persistence, slope):
+    """Each result acts in the next row. One is a typo, and one lies within the doubt alone."""
+    fading = persistence ** (2 * np.maximum(stale - spacing, 0))
+    usual = np.maximum(1 + slope * y, 0.2) * np.sqrt(far**2 - (far**2 - near**2) * fading)
+    same(usual, band.Band(near, far, spacing, persistence, slope).usual(stale, y))
+    need, stretch = np.sqrt(np.maximum((results - y) ** 2 - doubt**2, 0)) / usual, np.ones(len(y))
+    for t in range(1, len(y)):
+        newest = 1.895 * np.minimum(need[t - 1], 3 * stretch[t - 1])
+        moved = np.sqrt(0.75 * stretch[t - 1] ** 2 + 0.25 * newest**2).clip(0.3, 400)
+        stretch[t] = stretch[t - 1] if np.isnan(moved) else moved
+    same(stretch, band.stretches({}, np.arange(len(y)) + 1, need, need < 0, len(y))[:, 0])
+    return {"usual": usual, "need": need, "stretch": stretch}, {
+        "half_width": np.hypot(stretch * usual, doubt)
     }

@@ -232,6 +232,9 @@ def _sensor_commands(commands: Any) -> None:
     add = _command(actions, "predict", text, "model")
     _plant_options(add)
     add("--lab-delay", type=_limited("lab_delay"), metavar="ROWS", help="default: as in fit")
+    text = "go on from this file if it exists, and keep it up to date"
+    add("--state", type=Path, metavar="FILE", help=text)
+    add("--report", type=Path, metavar="FILE.html", help=REPORT)
 
 
 def _plant_options(add: Add) -> None:
@@ -248,6 +251,7 @@ def _plant_options(add: Add) -> None:
     add("--long", type=long_headings, default=[], metavar="TAG,VALUE[,QUALITY]", help=text)
     text = "read only these rows"
     add("--where", type=condition, action="append", default=[], metavar="COLUMN=VALUE", help=text)
+    add("--batch", metavar="COLUMN", help="a new value in it starts a new batch")
 
 
 def _search_options(add: Add) -> None:

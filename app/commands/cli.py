@@ -15,7 +15,7 @@ from ..runtime.summary import as_json, render
 from ..runtime.workers import Workers
 from .arguments import build_parser
 
-OUTPUTS = ("output", "vtk", "report")
+OUTPUTS = ("output", "vtk", "report", "state")
 FOLDER_COMMANDS = ("select", "export", "reproduce")
 
 

@@ -33,7 +33,7 @@ def reading(args: Namespace, settled: Reading) -> Reading:
     good = [code.strip() for text in args.good for code in text.split(",") if text[-2:] != "=*"]
     good = good or [code for code in settled.good if code[-2:] != "=*"]
     good += dict.fromkeys(code for code in [*settled.good, *args.good] if code[-2:] == "=*")
-    names = "date_order", "time", "time_format", "sheet", "long", "where"
+    names = "date_order", "time", "time_format", "sheet", "long", "where", "batch"
     given = {name: getattr(args, name) for name in names if getattr(args, name)}
     if args.date_order:  # A format that the model has kept would overrule it.
         settled = replace(settled, time_format=None)

@@ -1,45 +1,63 @@
-"""bedlevel sensor predict: an estimate for each time step."""
+"""bedlevel sensor predict: an estimate for each time step, and a score by the lab's results."""
 
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ..files.output import answering
 from ..files.plant.plant import Plant
 from ..files.plant.stream import stream_plant
 from ..files.plant.whole import read_plant
 from ..files.rows import number_rows, text_row
+from ..report.html import write_page
+from ..report.service_page import service_page
+from ..report.settings import settings
 from ..runtime.errors import InputError
 from ..runtime.workers import Workers
 from ..sensor.model import STATUS, VALUES
 from ..sensor.model_file import SENSOR_MODEL
-from ..sensor.prediction import estimate_blocks
+from ..sensor.prediction import BLOCK, Answers, Predictor
 from ..sensor.results import without_interpolation
+from ..sensor.scorecard import Scorecard
+from ..sensor.state_file import StateFile
 from .plant_options import reading, sources
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     model, (plants, lab) = SENSOR_MODEL.read(args.model), sources(args)
+    state = StateFile(args.state, model) if args.state else None
     sensor = replace(model.sensor, lab_delay=args.lab_delay or model.sensor.lab_delay)
-    settled, report = reading(args, model.reading), {}
+    model = replace(model, sensor=sensor, reading=reading(args, model.reading))
+    earlier = state.read() if state else None
+    live, report = any(source.live for source in plants), {}
     parts: Iterable[Plant]
-    if not any(source.live for source in plants):
-        parts = [without_interpolation(read_plant(plants, model.target, settled, lab, model.tags))]
-        report = parts[0].report
+    if not live:
+        plant = read_plant(plants, model.target, model.reading, lab, model.tags, earlier)
+        parts, report = [without_interpolation(plant)], plant.report
     elif len(plants) > 1 or (lab and lab.live):
         raise InputError("a stream cannot be joined to other files of the plant. Give - alone.")
     else:
-        parts = stream_plant(plants[0], model.target, settled, model.tags, lab)
+        parts = stream_plant(plants[0], model.target, model.reading, model.tags, lab, earlier)
 
-    counts = np.zeros(len(STATUS), int)
-    with answering(args.output, plants[0].live) as write:
-        for times, values, status in estimate_blocks(replace(model, sensor=sensor), parts):
-            if not counts.any():
-                write(text_row(["time"] * bool(times) + [*VALUES, "status"]))
-            before, after = [[time] for time in times or []], [[STATUS[k]] for k in status]
-            write(number_rows(values, 12, before, after))
-            counts += np.bincount(status, minlength=len(STATUS))
-    return {"rows": int(counts.sum()), **dict(zip(STATUS, counts.tolist(), strict=True)), **report}
+    predictor, card = Predictor(model), Scorecard()
+    with answering(args.output, live) as write:
+        for part in parts:
+            answers = predictor.answer(part)
+            if state and part.run:  # A stream's is written first, so that it is never behind.
+                state.write(part.run, at_once=live)
+            if len(answers.values) and not card.rows:
+                write(text_row(["time"] * bool(answers.times) + [*VALUES, "status", "note"]))
+            for start in range(0, len(answers.values), BLOCK):
+                write(_lines(answers, slice(start, start + BLOCK)))
+            card.add(answers)
+    summary = card.summary() | report
+    if args.report:
+        write_page(args.report, service_page(model, card, summary, settings(args)))
+    return summary
+
+
+def _lines(answers: Answers, rows: slice) -> str:
+    before = [[time] for time in (answers.times or [])[rows]]
+    after = list(zip([STATUS[k] for k in answers.status[rows]], answers.notes[rows], strict=True))
+    return number_rows(answers.values[rows], 12, before, after)

@@ -49,7 +49,9 @@ class Arithmetic:
 
     @property
     def tanh_table(self) -> Floats:
-        return self.real(np.tanh(np.arange(TANH_STEPS * TANH_END + 1) / TANH_STEPS))
+        """It is empty where tanh is computed from exp."""
+        entries = (TANH_STEPS * TANH_END + 1) * (self.name != "float" and not self.sensor)
+        return self.real(np.tanh(np.arange(entries) / TANH_STEPS))
 
     def real(self, x: Floats | float) -> Floats:
         """The nearest values that a `real` can hold."""
@@ -74,9 +76,8 @@ class Arithmetic:
         return self.real((x - self.real(scaler.centre)) / scaler.scale)
 
     def tanh(self, x: Floats) -> Floats:
-        if self.name == "float":
+        if not len(table := self.tanh_table):
             return self.real(np.tanh(x))
-        table = self.tanh_table
         return self.real(np.sign(x) * np.interp(np.abs(x) * TANH_STEPS, range(len(table)), table))
 
     def predict(self, network: Network, x: Floats) -> Floats:

@@ -29,7 +29,7 @@ BANNER = "/* Written by bedlevel export. Export again rather than edit. */\n"
 # arm-none-eabi-gcc -Os on a Cortex-M0 and an M4, to which the tests hold them.
 CODE = {
     "probe": {"float": 9000, "table": 7000, "fixed": 3600},
-    "sensor": {"float": 16000, "table": 14000, "fixed": 5000},
+    "sensor": {"float": 18000, "table": 16000, "fixed": 7000},
 }
 STACK = {"probe": 640, "sensor": 1000}
 
@@ -51,7 +51,7 @@ def export(
         probe = ProbeLayout(model, arithmetic)
         kind, c_model, trial, timing = "probe", probe.c_model(), try_probe(probe, rng), {}
     constants = Constants(arithmetic, c_model.model)
-    size = constants.size + (name != "float") * len(arithmetic.tanh_table) * arithmetic.real_bytes
+    size = constants.size + len(arithmetic.tanh_table) * arithmetic.real_bytes
     summary = {
         "kind": kind,
         "arithmetic": name,
@@ -106,7 +106,7 @@ def _config(arithmetic: Arithmetic, c_model: CModel, size: int, constants: str) 
     }
     if arithmetic.fixed:
         macros["FRACTION_BITS"] = FRACTION_BITS
-    if macros["TABLE"]:
+    if len(arithmetic.tanh_table):
         table = [literal(arithmetic, value) for value in arithmetic.tanh_table]
         macros |= {"TANH_STEPS": TANH_STEPS, "TANH": "\\\n" + wrapped(table, " \\")}
     definitions = "".join(f"#define BEDLEVEL_{key} {value}\n" for key, value in macros.items())

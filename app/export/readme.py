@@ -21,7 +21,9 @@ NOTES = {
 The status is 0 for `ok`, 2 for `no_interface` and 3 for `rejected`. Errors are of the depth, in
 metres. The model's calibration is applied, so give the voltages as they are measured.""",
     "sensor": """\
-The status is 0 for `ok`, 1 for `held` and 2 for `outside`. Errors are in the target's unit. The
+The status is 0 for `ok`, 1 for `held`, 2 for `outside` and 3 for `starting`. After a step,
+`state.tags[k]` is 0 if input k was read, 1 if it is held, 2 if it is frozen and 3 if it is outside.
+Errors are in the target's unit. The
 last input is the lab result of that row's sample; it takes effect `lab_delay` rows later. A silence
 longer than `gap_seconds` is a shutdown: give the program the line `restart`, which it answers with
 `nan`s. For a shorter one, give an empty row at each step. In fixed point, a reading exactly at the
@@ -53,7 +55,7 @@ On an AVR, compile it with `-std=gnu11`: with `-std=c99` its constants go to RAM
   library routines that it calls. RAM includes the stack, the state, the inputs and the outputs.
 - The multiplications are for one estimate. Each tanh and exp is counted as one.
 - `error_against_python` is the worst difference on made-up rows. It comes from a NumPy emulation of
-  the rounding and the tanh table, not from compiled code. Your rows may reach a few times as much.
+  the rounding and any tanh table, not from compiled code. Your rows may reach a few times as much.
 - Against the truth: {truth}.
 
 `vectors.json` has rows of inputs with Python's outputs, and a tolerance for each output. `null` is

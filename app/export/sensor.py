@@ -9,12 +9,15 @@ from ...learn.arrays import Floats
 from ...learn.hampel import MAD_TO_SIGMA
 from ...learn.mlp import Network
 from ...learn.scaling import Scaler
-from ...learn.sensor.bias import AGREEING, Band, Bias
+from ...learn.sensor import band as bands
+from ...learn.sensor.band import Band
+from ...learn.sensor.bias import AGREEING, LIMIT, Bias
 from ...learn.sensor.conditioning import THRESHOLD
 from ...learn.sensor.process import Kernel
 from ...learn.sensor.regressor import REACH, Regressor, Rules
-from ...learn.sensor.stream import BOUND
-from ...learn.sensor.terms import MARGIN, first_terms
+from ...learn.sensor.stream import BOUND, NO_BIAS
+from ...learn.sensor.terms import first_terms
+from ...learn.sensor.watch import MARGIN
 from ..files.plant.words import SENTINELS
 from ..sensor.model import VALUES, SensorModel
 from .arithmetic import Arithmetic, multiplications
@@ -22,8 +25,20 @@ from .layout import CModel, Column
 from .source import Array, Factor
 
 FASTEST_DECAY = 50.0  # A persistence of 0 has no logarithm, so exp(-50) stands in for it.
+TOTAL_UNIT = 256  # A running total is kept in this unit, so that fixed point has room for it.
+STATE_REALS = 20  # The state's other fields take the room of so many reals.
+STRETCHING = {
+    "deviations": bands.DEVIATIONS,
+    "least_level": bands.LEAST_LEVEL,
+    "kept": 1 - bands.PACE,
+    "newest": bands.PACE * bands.STUDENT**2,
+    "most_need": bands.MOST_NEED,
+    "stretch": {"low": bands.LEAST_STRETCH, "high": bands.MOST_STRETCH},
+}
 LACKS = [
     "the clock: the caller keeps the time step, and says when there was a shutdown",
+    "text: the caller gives 1 or 0 for each grade, and a batch's age in rows from 0",
+    "results that come later than lab_delay, and the score by the results",
     "the report on repeated times, gaps and unreadable cells",
 ]
 
@@ -65,8 +80,13 @@ class SensorLayout:
     def __init__(self, model: SensorModel, arithmetic: Arithmetic) -> None:
         self.model, self.sensor, self.arithmetic = model, model.sensor, arithmetic
         self.channels = [*self.sensor.channels, self.sensor.target]
-        self._slack = 2 / arithmetic.one if arithmetic.fixed else 1e-9  # as in `beyond`
+        self._slack = 2 / arithmetic.one if arithmetic.fixed else 1e-9  # as in `Watcher`
         self._used = {"LINES": 0, "FLAGS": 0}
+        scaler, units = (
+            self.sensor.scaler,
+            [TOTAL_UNIT if t.total else 1 for t in self.sensor.terms],
+        )
+        self._scaler = Scaler(scaler.centre / units, scaler.scale / units)
 
     def _take(self, array: str, length: int) -> int:
         self._used[array] += length
@@ -77,27 +97,41 @@ class SensorLayout:
         return Factor(-np.log(max(persistence, np.exp(-FASTEST_DECAY))) * self.arithmetic.one)
 
     def _channels(self) -> list[dict[str, Any]]:
-        terms = self.sensor.terms
-        delays = [*(terms[k].delay for k in first_terms(terms)), 0]
         return [
             {
                 "gate": min(channel.gate, 0.999 * self.arithmetic.limit),
                 "floor": channel.floor,
                 "usual": _widened(channel.low, channel.high, MARGIN, self._slack),
                 "window": channel.window,
-                "delay": delay,
                 "line": self._take("LINES", channel.window),
-                "flags": self._take("FLAGS", delay + 1),
             }
-            for channel, delay in zip(self.channels, delays, strict=True)
+            for channel in self.channels
+        ]
+
+    def _watches(self) -> list[dict[str, Any]]:
+        terms, mains = self.sensor.terms, first_terms(self.sensor.terms)
+        return [
+            {
+                "wander": Factor(watch.wander * self.arithmetic.one),  # It multiplies a count.
+                "gain": Factor(watch.effect / self._scaler.scale[main]),
+                "effect": Factor(watch.effect),
+                "first": main,
+                "rest": watch.rest,
+                "silence": watch.silence,
+                "filling": watch.filling,
+                "line": self._take("LINES", terms[main].delay + 1),
+                "flags": self._take("FLAGS", terms[main].delay + 1),
+            }
+            for watch, main in zip(self.sensor.all_watches, mains, strict=True)
         ]
 
     def _terms(self) -> list[dict[str, Any]]:
         return [
             {
-                "rate": Factor(1 / (1 + term.lag)),
+                "rate": Factor(1 / (TOTAL_UNIT if term.total else 1 + term.lag)),
                 "channel": term.channel,
                 "delay": term.delay,
+                "total": term.total,
                 "line": self._take("LINES", term.delay + 1),
             }
             for term in self.sensor.terms
@@ -108,7 +142,7 @@ class SensorLayout:
         groups, rules = _groups(regressor.network), regressor.rules
         parts = [{"network": n, "columns": Array("uint16_t", c)} for n, c in groups]
         return {
-            "reach": Array("Range", [_widened(a, b, REACH) for a, b in regressor.ranges.T]),
+            "ranges": Array("Range", [_widened(a, b, 0) for a, b in regressor.ranges.T]),
             "linear": regressor.weights[None],
             "groups": Array("Group", parts),
             "group_count": len(groups),
@@ -120,40 +154,55 @@ class SensorLayout:
 
     def _bias(self, bias: Bias) -> dict[str, Any]:
         return {
-            "gain": Factor(bias.gain),
-            "passing_gain": Factor(bias.share * (1 - bias.gain)),
+            "share": Factor(bias.share),
+            "tracking": Factor(bias.tracking),
             "decay": self._decay(bias.persistence),
-            "limit": bias.limit,
-            "agreeing": AGREEING,
+            "gain": float(bias.gain),
+            "limit": float(bias.limit),
+            "size": bias.limit / LIMIT,
         }
 
     def _band(self, band: Band) -> dict[str, Any]:
-        widest = max(band.near, band.far, 1e-300)
+        """The bounds are drawn in by the rounding's error, so that no output passes them."""
+        widest, target = max(band.near, band.far, 1e-300), self.sensor.target
+        floor, ceiling = ((bound - target.centre) / target.scale for bound in band.bounds)
         return {
             "decay": self._decay(band.persistence),
             "widest": widest,
             "near": (band.near / widest) ** 2,
             "far": (band.far / widest) ** 2,
+            "slope": float(band.slope),
+            "bounds": {"low": floor + self._slack, "high": ceiling - self._slack},
+            "crosses": {"low": floor - self._slack, "high": ceiling + self._slack},
+            "adaptive": band.adaptive,
             "grace": round(2 * band.spacing),
         }
 
     def c_model(self) -> CModel:
         sensor, regressor, terms = self.sensor, self.sensor.regressor, len(self.sensor.terms)
-        usual = [_widened(a, b, MARGIN, self._slack) for a, b in regressor.ranges.T[:terms]]
         self._used = dict.fromkeys(self._used, 0)
         model = {
             "channels": Array("Channel", self._channels()),
+            "watches": Array("Watch", self._watches()),
             "terms": Array("Term", self._terms()),
-            "scaler": sensor.scaler,
-            "usual": Array("Range", usual),
-            "bias": Array("Bias", [self._bias(sensor.bias)] if sensor.bias else []),
+            "scaler": self._scaler,
             "regressor": self._regressor(),
+            "bias": self._bias(sensor.bias or NO_BIAS),
             "band": self._band(sensor.band),
+            "stretching": STRETCHING,
             "threshold": THRESHOLD,
             "mad_to_sigma": MAD_TO_SIGMA,
+            "slack": self._slack,
+            "margin": Factor(MARGIN),
+            "reach": Factor(REACH),
+            "feedback": sensor.bias is None,
             "held_target": self.model.reading.held_target,
+            "agreeing": AGREEING,
             "lab_delay": sensor.lab_delay,
-            "lab_line": self._take("LINES", sensor.lab_delay + 1),
+            "filling": sensor.filling,
+            "error_line": self._take("LINES", sensor.lab_delay + 1),
+            "need_line": self._take("LINES", sensor.lab_delay + 1),
+            "crossed_line": self._take("FLAGS", sensor.lab_delay + 1),
         }
         rules, fuzzy = regressor.rules.anfis.centres.shape if regressor.rules else (1, 1)
         sizes = self._used | {  # C has no empty arrays
@@ -167,7 +216,7 @@ class SensorLayout:
         inputs = len(self.channels)
         reals = sizes["TERMS"]  # A group of neurons gathers its inputs.
         reals += sum(sizes[key] for key in ("LINES", "TERMS", "WINDOW", "HIDDEN", "KERNEL_INPUTS"))
-        reals += 2 * inputs + 2 * fuzzy
+        reals += inputs + 2 * fuzzy + STATE_REALS
         names = [*self.model.tags, self.model.target]
         target = sensor.target
         return CModel(
@@ -176,15 +225,15 @@ class SensorLayout:
             [Column(n, c.centre, c.scale) for n, c in zip(names, self.channels, strict=True)],
             [Column(name, target.centre, target.scale) for name in VALUES],
             [*SENTINELS, *self.model.reading.missing],
-            reals * self.arithmetic.real_bytes + 8 * rules + sizes["FLAGS"] + 2 * inputs,
+            reals * self.arithmetic.real_bytes + 8 * rules + sizes["FLAGS"] + 11 * inputs,
             self._multiplications(),
             LACKS,
         )
 
     def _multiplications(self) -> int:
-        """Two in each filter, three for each term, and ten for the bias and the interval."""
+        """Twelve to clean and watch each tag, three for each term, and 30 for the rest."""
         regressor = self.sensor.regressor
-        count = 2 * len(self.channels) + 3 * len(self.sensor.terms) + 10
+        count = 12 * len(self.channels) + 3 * len(self.sensor.terms) + 30
         count += sum(multiplications(network) for network, _ in _groups(regressor.network))
         if rules := regressor.rules:
             count += rules.mixing[:, :-1].size + 3 * rules.anfis.centres.size

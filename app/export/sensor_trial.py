@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...learn.arrays import Floats
-from ...learn.sensor.lags import smoothed
+from ...learn.sensor.smoothing import smoothed
 from ...learn.sensor.stream import Sensor, SensorStream
 from .arithmetic import TOLERANCES
 from .layout import Rehearsal
@@ -22,7 +22,10 @@ TRUTH = (
 
 
 def try_sensor(layout: SensorLayout, rng: np.random.Generator) -> Rehearsal:
-    """The tags wander over their ranges, with holes, spikes and a shutdown. The lab jumps once."""
+    """The tags wander over their ranges, with holes, spikes, a freeze and a shutdown.
+
+    The lab jumps once.
+    """
     sensor, target, arithmetic = layout.sensor, layout.sensor.target, layout.arithmetic
     count = ROWS + 2 * max([sensor.lab_delay, *(term.delay for term in sensor.terms)])
     rows, restart = np.arange(count), 3 * count // 4
@@ -32,12 +35,13 @@ def try_sensor(layout: SensorLayout, rng: np.random.Generator) -> Rehearsal:
 
     def run(version: Sensor, scores: Floats) -> Floats:
         values, restarts = centre + scale * scores, np.isin(rows, [0, restart])
-        return np.column_stack(SensorStream(version).feed(values[:, :-1], values[:, -1], restarts))
+        found = SensorStream(version).feed({}, values[:, :-1], values[:, -1], restarts)
+        return np.column_stack([found.values, found.status])
 
     walks = np.column_stack([smoothed(rng.normal(size=count), 8, rows) for _ in centre])
     walks += 2 * (rng.random(walks.shape) < 0.01)
     scores = (low + high) / 2 + (high - low) / 2 * walks
-    scores[:, -1] = np.nan
+    scores[count // 8 : count // 4, 0], scores[:, -1] = scores[count // 8, 0], np.nan
     lab = (run(sensor, scores)[:, 0] - target.centre) / target.scale
     scores[:, -1] = lab + sensor.band.far * (rng.normal(size=count) / 2 + 5 * (rows > count // 2))
     scores[rng.random(scores.shape) < [*[0.03] * len(sensor.channels), 0.7]] = np.nan

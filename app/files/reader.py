@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...learn.arrays import Floats
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, NoRows
 from ..runtime.limits import MAX_CASES, MAX_CELLS, MAX_COLUMNS
 from .numbers import SWAP_MARKS, decimal_mark, is_number, parse_rows
 from .source import LONGEST_LINE, Source
@@ -95,7 +95,7 @@ class Table(ABC):
                         break
             yield len(self._opening), "".join(self._opening[start:])
         if not "".join(self._opening).strip():
-            raise InputError("the file is empty. It needs a header and at least one row.")
+            raise NoRows("the file is empty. It needs a header and at least one row.")
 
     def blocks(self) -> Iterator[Block]:
         size = 1 if self.live else max(BLOCK_CELLS // len(self.header), 1)
@@ -104,7 +104,7 @@ class Table(ABC):
             if block := self._plain_block(lines) or self._careful_block(lines):
                 yield block
         if not self._started:
-            raise InputError("it has a header but no rows. Add at least one.")
+            raise NoRows("it has a header but no rows. Add at least one.")
 
     def _plain_block(self, lines: list[str]) -> Block | None:
         """The rows at NumPy's own speed, or None if any of them needs care."""

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ..runtime.summary import is_table
+
 Records = Sequence[Mapping[str, Any]]
 
 
@@ -63,3 +65,12 @@ def relabelled(rows: Records, labels: Mapping[str, str]) -> Records:
 
 def listing(values: Mapping[str, Any], first: str = "what", second: str = "value") -> Records:
     return [{first: key, second: value} for key, value in values.items()]
+
+
+def summary_parts(summary: Mapping[str, Any], shown: Sequence[str]) -> list[Part]:
+    """Those entries of a summary that are not `shown` elsewhere."""
+    rest = {key.replace("_", " "): value for key, value in summary.items() if key not in shown}
+    return [
+        Part("The data", records=listing({k: v for k, v in rest.items() if not is_table(v)})),
+        *(Part(key.capitalize(), records=value) for key, value in rest.items() if is_table(value)),
+    ]

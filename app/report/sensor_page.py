@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..files.plant.plant import Plant
-from ..runtime.summary import is_table
 from ..sensor.fitting import SensorFit
-from .parts import Page, Panel, Part, listing, records, relabelled
+from .parts import Page, Panel, Part, listing, records, relabelled, summary_parts
 
 MOST_POINTS = 1000  # A plot of more points could not be read.
 INPUTS = {
@@ -52,7 +51,11 @@ def sensor_page(plant: Plant, fit: SensorFit, settings: Mapping[str, Any]) -> Pa
     unit = f"{target}, in its own unit"
     trend = Panel(since, ["sensor alone", "with lab results"], unit, points=["measured"])
     parity = Panel("measured", ["sensor alone"], f"sensor alone: {unit}", style="against")
-    half = np.full(len(rows), fit.model.sensor.band.far * fit.model.sensor.target.scale)
+    sensor, alone = fit.model.sensor, test.guesses["sensor"][last]
+    half = (
+        sensor.band.usual(np.full(len(rows), np.inf), sensor.target.scores(alone))
+        * sensor.target.scale
+    )
     residuals = {
         since: series[since],
         "residual": test.errors("sensor")[last],
@@ -66,7 +69,6 @@ def sensor_page(plant: Plant, fit: SensorFit, settings: Mapping[str, Any]) -> Pa
         f"A gain is the lasting change of {target} for one more unit of the tag, averaged over the"
         " log. It describes the model: tags that move together can share or swap their effects."
     )
-    rest = {key.replace("_", " "): value for key, value in summary.items() if key not in SHOWN}
     parts = [
         Part(
             "Errors on the test rows",
@@ -84,7 +86,6 @@ def sensor_page(plant: Plant, fit: SensorFit, settings: Mapping[str, Any]) -> Pa
         ),
         Part("What each tag does", gains, relabelled(summary["effects"], EFFECTS)),
         Part("Inputs", "" if fit.model.tags else "None.", relabelled(summary["inputs"], INPUTS)),
-        Part("The data", records=listing({k: v for k, v in rest.items() if not is_table(v)})),
-        *(Part(key.capitalize(), records=value) for key, value in rest.items() if is_table(value)),
+        *summary_parts(summary, SHOWN),
     ]
     return Page(f"Soft sensor for {target}", summary["verdict"], parts, settings)

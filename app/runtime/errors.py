@@ -11,13 +11,17 @@ class InputError(Exception):
     """Bad input. The message gives the place, the cause and the remedy."""
 
 
+class NoRows(InputError):
+    """A table is empty, or has only its header."""
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Put the name of a file in front of any InputError raised within."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None
 
 
 @contextmanager

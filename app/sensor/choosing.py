@@ -15,7 +15,7 @@ from ...learn.arrays import Floats, Ints
 from ...learn.sensor.process import spread
 from ...learn.sensor.relevance import Relevance, prune
 from ...learn.sensor.ridge import fit_linear, linear
-from ...learn.sensor.terms import Term, all_forms, forms
+from ...learn.sensor.terms import Form, Term, all_forms, forms
 from ...select.correlation import correlation
 from ...select.information import equal_frequency_histogram, ranks
 from ...select.ranking import RIVALS
@@ -51,7 +51,7 @@ class Search:
         self.forms, self.bank = offered_forms(history, request)
         rows = thinned(history.rows, MOST_ROWS)
         self.rows = rows[spread(len(rows), MOST_VALUES // (len(tags) * len(self.forms)))]
-        sharp = [k for k, (_, lag) in enumerate(self.forms) if not lag]
+        sharp = [k for k, form in enumerate(self.forms) if not (form.lag or form.total)]
         self.sharp = sharp[: max(PAIRED // len(tags), 1)]  # These may be factors of a product.
         self.filtered: list[bool] = []
         table = np.empty((len(tags), len(self.forms), len(self.rows)), np.float32)
@@ -101,7 +101,8 @@ class Search:
         self.fit(tags, forced)
         tags, read = [], self.history.read({})
         for tag in self.chosen:
-            reach = sum(self.forms[self.main(tag) % len(self.forms)])
+            form = self.forms[self.main(tag) % len(self.forms)]
+            reach = form.delay + form.lag
             fewer = read & self.history.read({self.tags[tag]: reach})
             if tag in forced or self.history.affords(fewer):
                 tags, read = [*tags, tag], fewer
@@ -174,9 +175,9 @@ class Search:
         numbers = [*map(self.main, self.chosen), *direct, *self.added, *self.numbers[order]]
         numbers = list(dict.fromkeys(numbers))[: max(MOST_TERMS, 2 * len(direct))]
         terms = [
-            Term(self.chosen.index(k // width), delay, float(lag))
+            Term(self.chosen.index(k // width), delay, float(lag), total)
             for k in numbers
-            for delay, lag in [self.forms[k % width]]
+            for delay, lag, total in [self.forms[k % width]]
         ]
         tags = [self.tags[k] for k in self.chosen]
         filtered = [self.filtered[k] for k in self.chosen]
@@ -189,9 +190,11 @@ def curves(x: Floats) -> list[Floats]:
     return [np.sqrt(2 * n + 1) * eval_legendre(n, u) for n in range(1, DEGREE + 1)]
 
 
-def offered_forms(history: History, request: FitOptions) -> tuple[list[tuple[int, int]], int]:
+def offered_forms(history: History, request: FitOptions) -> tuple[list[Form], int]:
     most_lag = history.end // ROWS_PER_LAG if request.max_delay is None else request.max_delay
-    return forms(most_delay(history, request.max_delay), most_lag)
+    return forms(
+        most_delay(history, request.max_delay), most_lag, bool(history.plant.reading.batch)
+    )
 
 
 def choose(history: History, tags: list[int], forced: list[int], request: FitOptions) -> Choice:

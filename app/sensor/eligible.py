@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...learn.arrays import Floats
+from ...learn.sensor.lags import silences
 from ...select.sensor.copies import copy_of_target
 from ..files.plant.plant import Plant
 from ..files.tags import find_tag
@@ -17,17 +18,21 @@ COPIES = {
 
 
 def named(lists: list[str], plant: Plant) -> list[int]:
-    """The tags in options such as a,b. A tag's own name may hold a comma."""
+    """The tags in options such as a,b. A name may hold a comma, or stand for a column's grades."""
     names = [n for text in lists for n in ([text] if text in plant.tags else text.split(","))]
     aside = {entry["tag"]: entry["reason"] for entry in plant.report.get("set_aside", [])}
     known = [*plant.tags, *aside, plant.report["target"]]
-    return list(dict.fromkeys(find_tag(name.strip(), known) for name in names if name.strip()))
+    grades = plant.reading.grades
+    places = [[k] for k in range(len(known))] + [list(map(known.index, g.tags)) for g in grades]
+    known += [each.column for each in grades]
+    found = (places[find_tag(name.strip(), known)] for name in names if name.strip())
+    return list(dict.fromkeys(tag for some in found for tag in some))
 
 
 def _has_died(readings: Floats) -> bool:
     """Whether its last silence is long, and far longer than any other: a tag may log on change."""
-    silences = np.diff(np.flatnonzero(~np.isnan(readings)), append=len(readings))
-    return bool(silences[-1] > max(len(readings) / 10, 3 * silences[:-1].max(initial=0)))
+    lengths, _ = silences(~np.isnan(readings))
+    return bool(lengths[-1] > max(len(readings) / 10, 3 * lengths[:-1].max(initial=0)))
 
 
 def open_tags(
@@ -39,6 +44,7 @@ def open_tags(
     aside = list(plant.report.get("set_aside", []))
     target = {"tag": plant.report["target"], "reason": "it is the target"}
     reasons = dict(enumerate([*aside, target], len(plant.tags)))
+    copies = set[int]()
     for tag, name in enumerate(plant.tags):
         values = plant.values[: history.end, tag]
         if tag in barred:
@@ -49,11 +55,21 @@ def open_tags(
             reason = "it has no readings at the end of the log"
         elif copy := copy_of_target(values, history.scores, history.rows, longest):
             kind, late = copy
+            copies.add(tag)
             reason = COPIES[kind] + (f", {late} row{'s' * (late > 1)} late" if late else "")
         else:
             continue
         reasons[tag] = {"tag": name, "reason": reason}
         aside += [reasons[tag]] * (tag not in barred)
+    for grades in plant.reading.grades:  # If one grade is a verdict on the target, all are.
+        own = list(map(plant.tags.index, grades.tags))
+        for copy_reason in [r["reason"] for t, r in reasons.items() if t in own and t in copies][
+            :1
+        ]:
+            rest = {
+                t: {"tag": plant.tags[t], "reason": copy_reason} for t in own if t not in reasons
+            }
+            reasons, aside = reasons | rest, [*aside, *rest.values()]
     for tag in set(forced) & set(reasons):
         raise InputError(
             "{tag} cannot be an input: {reason}. Drop it from --include.".format(**reasons[tag])

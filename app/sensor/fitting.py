@@ -8,10 +8,12 @@ import numpy as np
 
 from ...learn.arrays import Ints
 from ...learn.sensor.average import trust
-from ...learn.sensor.bias import fit_band
-from ...learn.sensor.effects import effects
+from ...learn.sensor.band import Band, level
+from ...learn.sensor.calibration import fit_band, natural_bounds, plain_band, widened
+from ...learn.sensor.effects import Effect, effects
 from ...learn.sensor.stream import Sensor
-from ...learn.sensor.terms import first_terms
+from ...learn.sensor.terms import Term, first_terms
+from ...learn.sensor.watch import Watch, fit_watch
 from ..files.plant.durations import step_text
 from ..files.plant.plant import Plant
 from ..runtime.errors import InputError
@@ -55,6 +57,7 @@ def fit(plant: Plant, request: FitOptions) -> SensorFit:
     test, trusts = _safeguarded(first, trial, [] if request.learner else ["linear", "mean"])
     if trusts.get("mean") == 0 and not forced:
         choice, trusts = Choice([], [], [], informed=choice.informed), {}
+    choice = _with_new_grades(choice, whole, build)
     final = Training(whole, choice, request).learned(trusts)
     result = finished(
         whole, request, choice, final, test, tags, aside, whole.rows[read[whole.rows]]
@@ -63,6 +66,19 @@ def fit(plant: Plant, request: FitOptions) -> SensorFit:
     if unread := int(known - np.count_nonzero(read & ~np.isnan(whole.plant.target))):
         result.summary.update(rows=len(plant.target), results_during_outages=unread)
     return result
+
+
+def _with_new_grades(choice: Choice, whole: History, build: History) -> Choice:
+    """If a column's grades matter, so may one that was first made after the search's rows."""
+    plant = whole.plant
+    for grades in plant.reading.grades:
+        own = [plant.tags.index(tag) for tag in grades.tags]
+        for tag in own if set(own) & set(choice.tags) else ():
+            if not (plant.values[: build.end, tag] == 1).any():
+                terms = [*choice.terms, Term(len(choice.tags), 0, 0.0)]
+                tags, filtered = [*choice.tags, tag], [*choice.filtered, False]
+                choice = replace(choice, tags=tags, filtered=filtered, terms=terms)
+    return choice
 
 
 def _safeguarded(first: Training, trial: Trial, names: list[str]) -> tuple[Test, dict[str, float]]:
@@ -95,10 +111,10 @@ def finished(
 ) -> SensorFit:
     """The sensor refitted to `rows`, with an interval from the test's errors, and the summary."""
     plant = whole.plant
-    plain, corrected = (test.errors(name) / whole.target.scale for name in ("sensor", "corrected"))
-    persistence = final.sensor.bias.persistence if final.sensor.bias else 0.0
-    others = plain if final.errors is None else final.errors
-    sensor = replace(final.sensor, band=fit_band(plain, corrected, test.rows, persistence, others))
+    some = thinned(rows, EFFECT_ROWS)
+    found = effects(final.sensor, whole.inputs(choice, some)[1], whole.age[some])
+    band = _band(whole, final, test)
+    sensor = replace(final.sensor, band=band, watches=_watches(whole, choice, found))
     names = [plant.tags[tag] for tag in choice.tags]
     judged = verdict(test, choice.informed, bool(tags))
     if len(names) >= MOST_TAGS and judged["baselines"]["linear"] < CLEARLY * judged["rmse"]:
@@ -109,7 +125,7 @@ def finished(
     model = SensorModel(target, names, request.recipe, plant.reading, sensor, scores, period)
     summary = judged | {
         "inputs": _inputs(choice, names),
-        "effects": _effects(whole, choice, sensor, rows),
+        "effects": _effects(whole, choice, sensor, found),
         "learner": final.shares,
         **choice.summary,
         "rows": len(plant.target),
@@ -118,7 +134,34 @@ def finished(
         "period": {"first": period.first, "last": period.last},
         **_doubts(whole),
     }
+    aside = [entry for entry in aside if entry["tag"] not in names]
     return SensorFit(model, summary | plant.report | ({"set_aside": aside} if aside else {}), test)
+
+
+def _band(whole: History, final: Learned, test: Test) -> Band:
+    """The folds' band, if the recipe has folds, but no narrower than the test's."""
+    target, sensor, band = whole.target, final.sensor, None
+    if sensor.bias:
+        y, restarts = whole.scores[final.rows] - final.errors, whole.plant.restarts
+        band = fit_band(final.errors, y, final.rows, restarts, sensor.bias, sensor.lab_delay)
+    slope = band.slope if band else 0.0
+    units = target.scale * level(slope, (test.guesses["sensor"] - target.centre) / target.scale)
+    tested = plain_band(test.errors("sensor") / units, test.errors("corrected") / units, test.rows)
+    band = widened(band, tested) if band else tested
+    floor, ceiling = natural_bounds(whole.results[whole.rows], band.far * target.scale)
+    return replace(band, floor=floor, ceiling=ceiling)
+
+
+def _watches(whole: History, choice: Choice, found: list[Effect]) -> list[Watch]:
+    mains = [choice.terms[k] for k in first_terms(choice.terms)]
+    return [
+        fit_watch(
+            whole.plant.values[:, tag], *whole.channel(tag, filtered), main, effect.variance**0.5
+        )
+        for tag, filtered, main, effect in zip(
+            choice.tags, choice.filtered, mains, found, strict=True
+        )
+    ]
 
 
 def _when(plant: Plant, row: int) -> str:
@@ -147,15 +190,18 @@ def _inputs(choice: Choice, names: list[str]) -> list[dict[str, Any]]:
     ]
 
 
-def _effects(whole: History, choice: Choice, sensor: Sensor, rows: Ints) -> list[dict[str, Any]]:
+def _effects(
+    whole: History, choice: Choice, sensor: Sensor, found: list[Effect]
+) -> list[dict[str, Any]]:
     """What each tag does, in the plant's units of measure and of time."""
     plant, step = whole.plant, whole.plant.reading.step
-    found = effects(sensor, whole.inputs(choice, thinned(rows, EFFECT_ROWS))[1])
     delays = [choice.terms[k].delay for k in first_terms(choice.terms)]
     return [
         {
             "tag": plant.tags[tag],
-            **effect._asdict(),
+            "direction": effect.direction,
+            "gain": effect.gain,
+            "share": effect.share,
             "delay": delay,
             "delay_time": step and (step_text(delay * step) if delay else "0 s"),
             "low": channel.centre + channel.scale * channel.low,

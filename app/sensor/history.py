@@ -9,6 +9,7 @@ from ...learn.arrays import Bools, Floats, Ints
 from ...learn.sensor.conditioning import Channel, fit_channel
 from ...learn.sensor.gate import ABSURD, usable_range, usual_distance, wrong_results
 from ...learn.sensor.lags import ages, held, outages
+from ...learn.sensor.memory import Past
 from ...learn.sensor.outliers import tamed
 from ...learn.sensor.terms import TermStream
 from ..files.plant.plant import Plant
@@ -19,7 +20,8 @@ LEAST_RESULTS, LEAST_TESTED = 20, 4  # This leaves 16 results to learn from.
 LEAST_READ = 0.25  # No tag is worth outages that leave a smaller share of the results.
 TEST_SHARE = 0.2  # The newest results make the test, since a sensor must predict the future.
 DEFAULT_DELAY = 60  # At one row a minute, the search for delays then reaches back an hour.
-BLOCK = 20_000  # The terms of only this many rows are held at once, which bounds the memory.
+BLOCK = 2000  # The terms of only this many rows are held at once, which bounds the memory.
+GATE_ROWS = 20_000  # So many results show what is usual for a tag.
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ class History:
 
     def channel(self, tag: int, filtered: bool | None = None) -> tuple[Channel, Floats]:
         """A tag's channel and clean scores. Its gate is fitted to the rows that have results."""
-        readings, rows = self.plant.values[: self.end, tag].copy(), thinned(self.rows, BLOCK)
+        readings, rows = self.plant.values[: self.end, tag].copy(), thinned(self.rows, GATE_ROWS)
         seen = held(readings, np.nan)[rows]
         x, y = seen[~np.isnan(seen)], self.scores[rows][~np.isnan(seen)]
         if len(np.unique(x)) < 2:
@@ -96,10 +98,12 @@ class History:
         """The channels, and the terms (len(rows), T) at rising rows, which may lie past the end."""
         tags = choice.tags
         channels = [self.channel(*pair)[0] for pair in zip(tags, choice.filtered, strict=True)]
-        stream, parts = TermStream(channels, choice.terms), []
+        stream, past, parts = TermStream(channels, choice.terms), Past(), []
         for start in range(0, rows[-1] + 1, BLOCK):
             block = slice(start, start + BLOCK)
-            values, _ = stream.feed(self.plant.values[block, tags], self.plant.restarts[block])
+            values, _ = stream.feed(
+                past, self.plant.values[block, tags], self.plant.restarts[block]
+            )
             parts.append(values[rows[(rows >= start) & (rows < block.stop)] - start])
         return channels, np.vstack(parts)
 
@@ -142,6 +146,9 @@ def build_part(whole: History) -> History:
     """All but the rows that hold the last fifth of the results. Every choice is made on it."""
     given = np.flatnonzero(~np.isnan(whole.plant.target))  # No value can then move the cut.
     end = given[round((1 - TEST_SHARE) * len(given))]
+    starts = np.flatnonzero(whole.plant.restarts)[1:]
+    if whole.plant.reading.batch and len(starts):  # Whole batches are held out.
+        end = starts[np.abs(starts - end).argmin()]
     earliest, latest = whole.rows[LEAST_RESULTS - LEAST_TESTED], whole.rows[-LEAST_TESTED]
     return replace(whole, end=int(end.clip(earliest, latest)))
 

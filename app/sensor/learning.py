@@ -31,7 +31,10 @@ class Training:
         self.scaler = fit_scaler(x)
         self.x, self.y = self.scaler.apply(x), history.scores[rows]
         self.kept = kept = believable(self.x, self.y, history.tame[rows])
-        learners = Learners(self.x[kept], self.y[kept], rows[kept], choice.terms)
+        batches = (
+            history.plant.restarts.cumsum()[rows[kept]] if history.plant.reading.batch else None
+        )
+        learners = Learners(self.x[kept], self.y[kept], rows[kept], choice.terms, batches)
         options = request.learner, request.seed, request.rules
         self.members = fit_members(learners, choice.direct, *options)
 
@@ -50,4 +53,6 @@ class Training:
         history, delay = self.history, self.lab_delay
         bias = fit_bias(errors, self.rows, history.plant.restarts[: history.end], delay)
         inputs = self.channels, self.terms, self.scaler
-        return Learned(Sensor(*inputs, regressor, history.target, delay, bias), dict(named), errors)
+        return Learned(
+            Sensor(*inputs, regressor, history.target, delay, bias), dict(named), errors, self.rows
+        )

@@ -6,7 +6,7 @@ from ...learn.sensor.stream import Sensor
 from ..files.plant.plant import Reading
 
 VALUES = ("estimate", "low", "high")
-STATUS = ("ok", "held", "outside")
+STATUS = ("ok", "held", "outside", "starting")
 
 
 @dataclass(frozen=True)

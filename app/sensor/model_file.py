@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...learn.sensor.stream import SensorStream
+from ...learn.sensor.stream import NO_BAND, SensorStream
+from ...learn.sensor.watch import NEVER
 from ..files.documents import Format, check_parts
 from ..files.plant.plant import Reading
 from ..runtime.limits import SENSOR_LIMITS
@@ -22,6 +23,8 @@ def _try_out(model: SensorModel) -> None:
         "a window or a scale": all(1 <= c.window <= MAX_DELAY and c.scale > 0 for c in channels),
         "a delay or a lag": all(0 <= t.delay <= MAX_DELAY and t.lag >= 0 for t in sensor.terms),
         "the list of tags": len(sensor.channels) == count,
+        "the list of watches": len(sensor.watches) in (0, count),
+        "a watch": all(0 <= min(v := vars(w).values()) <= max(v) <= NEVER for w in sensor.watches),
         "a term's channel": {term.channel for term in sensor.terms} == set(range(count)),
         "the time step": all(s is None or 1e-6 <= s < 1e15 for s in (reading.step, reading.gap)),
         "the date order": reading.date_order in (None, "dmy", "mdy", "ymd"),
@@ -30,12 +33,16 @@ def _try_out(model: SensorModel) -> None:
     }
     check_parts(checks)
     centres = np.array([[channel.centre for channel in channels]] * 3)
-    SensorStream(sensor).feed(centres[:, :-1], centres[:, -1], np.arange(3) == 0)
+    SensorStream(sensor).feed({}, centres[:, :-1], centres[:, -1], np.arange(3) == 0)
 
 
 def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
     document["reading"] = asdict(Reading()) | document["reading"]
-    document["sensor"]["regressor"]["kernels"] = []
+    sensor = document["sensor"]
+    sensor["regressor"]["kernels"], sensor["watches"] = [], []
+    sensor["terms"] = [term | {"total": False} for term in sensor["terms"]]
+    sensor["bias"] = sensor["bias"] and sensor["bias"] | {"tracking": 0}
+    sensor["band"] = asdict(NO_BAND) | sensor["band"]
     return document | {"scores": None, "period": None}
 
 

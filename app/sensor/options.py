@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...learn.arrays import Floats
+import numpy as np
+
+from ...learn.arrays import Floats, Ints
 from ...learn.sensor.stream import Sensor
 from ...learn.sensor.terms import Term, first_terms
 from ..runtime.errors import InputError, suggestion
@@ -57,8 +59,12 @@ class Choice:
 
 @dataclass(frozen=True)
 class Learned:
-    """A sensor that still lacks its band; each learner's share; any held-out errors, as scores."""
+    """A sensor that still lacks its band; and each learner's share.
+
+    `errors` (M,) are held-out ones, as scores, at `rows`. The paper's recipe has none.
+    """
 
     sensor: Sensor
     shares: dict[str, float]
-    errors: Floats | None = None
+    errors: Floats = field(default_factory=lambda: np.empty(0))
+    rows: Ints = field(default_factory=lambda: np.empty(0, int))

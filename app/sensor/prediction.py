@@ -1,37 +1,82 @@
 """A sensor's estimates for a plant's rows."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from ...learn.arrays import Floats, Ints
+from ...learn.sensor.band import Record, record
+from ...learn.sensor.memory import Past
 from ...learn.sensor.stream import SensorStream
+from ...learn.sensor.watch import BEYOND, FROZEN, MISSING
 from ..files.plant.plant import Plant
 from .model import SensorModel
 from .results import without_repeats
 
 BLOCK = 2000  # Each row takes a value for every neuron and centre, so few rows are held at once.
+FLAGS = {BEYOND: "outside", FROZEN: "frozen", MISSING: "held"}
 
 
-def estimate_blocks(
-    model: SensorModel, parts: Iterable[Plant]
-) -> Iterator[tuple[list[str] | None, Floats, Ints]]:
-    """Times, (estimate, low, high) (N, 3) and status (N,), for consecutive parts of one log."""
-    memory: dict[str, Any] = {}
-    for part in parts:
-        memory = memory if part.memory is None else part.memory
-        if not memory:
-            memory.update(stream=SensorStream(model.sensor), target=np.nan)
-        stream, last, memory["target"] = memory["stream"], memory["target"], part.target[-1]
-        if model.reading.held_target:
+@dataclass(frozen=True)
+class Answers:
+    """times    (N,)    or None
+    values   (N, 3)  estimate, low and high
+    status   (N,)
+    notes    (N,)    they name each tag that is outside, frozen or held
+    results  (M, 5)  for each lab result that was met: its row, counted from the first of these,
+                     its value, and the values of that row
+    record   what all results so far have shown of the intervals
+    """
+
+    times: list[str] | None
+    values: Floats
+    status: Ints
+    notes: list[str]
+    results: Floats
+    record: Record
+
+
+class Predictor:
+    """Answers consecutive parts of one log. A part that has a `run` keeps the state in that."""
+
+    def __init__(self, model: SensorModel) -> None:
+        self._model, self._stream, self._past = model, SensorStream(model.sensor), Past()
+        self._columns = model.reading.labels(model.tags).sources
+        self._note = lru_cache(self._write_note)
+
+    def answer(self, part: Plant) -> Answers:
+        past = part.run.memory if part.run else self._past
+        met = ((ago, lab, self._stream.take_late(past, ago, lab)) for ago, lab in part.late)
+        results = [
+            np.reshape([[-ago, lab, *row] for ago, lab, row in met if row is not None], (-1, 5))
+        ]
+        count = len(part.target)
+        if count and self._model.reading.held_target:
+            last, past["target"] = past.get("target", [np.nan])[0], part.target[-1:]
             part = without_repeats(part, last)
-        for start in range(0, len(part.target), BLOCK):
+        values, status, notes = np.empty((count, 3)), np.empty(count, int), list[str]()
+        for start in range(0, count, BLOCK):
             rows = slice(start, start + BLOCK)
-            results = stream.feed(part.values[rows], part.target[rows], part.restarts[rows])
-            yield part.times and part.times[rows], *results
+            found = self._stream.feed(
+                past, part.values[rows], part.target[rows], part.restarts[rows]
+            )
+            values[rows], status[rows] = found.values, found.status
+            notes += (self._note(tuple(flags)) for flags in found.flags.tolist())
+            if len(known := (~np.isnan(found.results)).nonzero()[0]):
+                results.append(
+                    np.column_stack([start + known, found.results[known], found.values[known]])
+                )
+        return Answers(part.times, values, status, notes, np.concatenate(results), record(past))
+
+    def _write_note(self, flags: tuple[int, ...]) -> str:
+        worst: dict[str, int] = {}
+        for column, flag in zip(self._columns, flags, strict=True):
+            worst[column] = max(flag, worst.get(column, flag))
+        named = {word: [c for c in worst if worst[c] == flag] for flag, word in FLAGS.items()}
+        return "; ".join(f"{word}: {', '.join(tags)}" for word, tags in named.items() if tags)
 
 
 def estimates(model: SensorModel, plant: Plant) -> Floats:
     """(N, 3), for a plant whose tags are the model's."""
-    return np.vstack([values for _, values, _ in estimate_blocks(model, [plant])])
+    return Predictor(model).answer(plant).values

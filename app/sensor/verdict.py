@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 
 from ...learn.arrays import Bools, Floats, Ints
-from ...learn.sensor.bias import arrivals
 from ...learn.sensor.lags import held
 from ...learn.sensor.ridge import fit_linear, linear
-from ...learn.sensor.stream import Sensor
-from ...learn.sensor.terms import OUTSIDE, Term
+from ...learn.sensor.stream import OUTSIDE, Sensor
+from ...learn.sensor.terms import Term
 from ..files.plant.plant import Plant, Reading
 from .history import History, thinned
 from .model import SensorModel
 from .options import Choice
-from .prediction import estimate_blocks
+from .prediction import Predictor
 
 WARM_UP = 5000  # The replay starts this many rows early, so that the filters and the bias settle.
 LINEAR_TAGS, LINEAR_ROWS = 200, 20_000  # These bound the time of the linear baseline.
@@ -64,20 +63,24 @@ class Trial:
             build, list(dict.fromkeys(chosen + tags))[:LINEAR_TAGS], self.rows, read
         )
         part = slice(self.start, None)  # Its typos stay in, as in service.
-        self.plant = Plant([], plant.values[part, chosen], plant.target[part], plant.restarts[part])
+        self.plant = Plant(
+            [plant.tags[tag] for tag in chosen],
+            plant.values[part, chosen],
+            plant.target[part],
+            plant.restarts[part],
+        )
 
     def run(self, sensor: Sensor) -> Test:
         rows, lab = self.rows, self.lab
-        model = SensorModel("", [], "", Reading(), sensor)  # Repeated results are already gone.
+        model = SensorModel("", self.plant.tags, "", Reading(), sensor)  # Repeats are already gone.
 
         def replay(results: Floats) -> tuple[Floats, Ints]:
-            blocks = estimate_blocks(model, [replace(self.plant, target=results)])
-            _, values, flags = zip(*blocks, strict=True)
-            found, status = (np.concatenate(parts)[rows - self.start] for parts in (values, flags))
-            return np.nan_to_num(found[:, 0], nan=self.mean), status
+            found = Predictor(model).answer(replace(self.plant, target=results))
+            values, status = found.values[rows - self.start], found.status[rows - self.start]
+            return np.nan_to_num(values[:, 0], nan=self.mean), status
 
         alone, status = replay(np.full(len(self.plant.target), np.nan))
-        known = arrivals(lab, np.zeros(len(lab), bool), sensor.lab_delay)
+        known = np.append(np.full(sensor.lab_delay, np.nan), lab)
         guesses = {
             "sensor": alone,
             "corrected": replay(self.plant.target)[0],

@@ -1,20 +1,31 @@
-"""The bias update, by which lab results correct later estimates, and the estimates' intervals."""
+"""The bias update, by which lab results correct later estimates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..hampel import MAD_TO_SIGMA
-from .lags import ages, latest
+from .lags import ages
+from .memory import Past
 
-COVERAGE = 0.9  # An interval should hold this share of the measurements.
 GAINS = (0.03, 0.1, 0.3)  # None is 0, so that an offset which training did not see is removed.
 SHARES = np.linspace(0, 1, 6)  # The passing offset may take anything from none to all of an error.
 LIMIT = 4.0  # Noise rarely passes four standard deviations, so an error is clipped there.
 AGREEING = 3  # One or two large errors may be typos, but three on one side are a real jump.
+TRACKING = (
+    0.05  # The tracking signal then reflects some twenty results. With fewer, noise moves it.
+)
+RATES = (
+    1,
+    2,
+    4,
+    16,
+)  # The lab may become less frequent, so settings are also tried on fewer results.
 MOST_RESULTS = 4000  # Only the newest results tune the update, which bounds the time.
+RESTART, BLINDED, SEEING, RESULT = range(4)  # Events within one row take place in this order.
 
 
 @dataclass(frozen=True)
@@ -24,7 +35,9 @@ class Bias:
     1. v = e - lasting. If |v| > limit for the AGREEING-th time running, on the same side, the
        least of those v is a real jump: it moves from v to `lasting`.
     2. v is clipped to ±limit, so that one wrong result does little harm.
-    3. lasting += gain v, and passing = share (1 - gain) v.
+    3. `mean` moves towards v, and `size` towards |v|, by the share `tracking`. Their ratio is
+       Trigg's tracking signal: near 0 for noise, and near ±1 while the plant drifts.
+    4. With g = max(gain, (mean / size)²), lasting += g v, and passing = share (1 - g) v.
 
     The correction a rows after the sample is lasting + passing × persistence^a.
     """
@@ -33,104 +46,104 @@ class Bias:
     share: float
     persistence: float
     limit: float
+    tracking: float = 0.0
 
 
-class BiasStream:
-    """Both offsets start from 0 at each restart."""
+class Offsets(NamedTuple):
+    """The state of the update. `sampled` is the row of the last result's sample."""
 
-    def __init__(self, bias: Bias) -> None:
-        self.bias = bias
-        self.state = 0.0, 0.0, 0.0, 0  # `feed` names these four.
-
-    def feed(self, errors: Floats, restarts: Bools) -> tuple[Floats, Floats]:
-        """The lasting and passing offsets (N,), from each e (N,) in the row where it arrives."""
-        events = ~np.isnan(errors) | restarts
-        gain, limit = self.bias.gain, self.bias.limit
-        lasting, passing, least, count = self.state
-        offsets = [(lasting, passing)]
-        for e, restart in zip(errors[events].tolist(), restarts[events].tolist(), strict=True):
-            if restart:  # No result arrives in a run's first row.
-                lasting, passing, least, count = 0.0, 0.0, 0.0, 0
-            else:
-                v = e - lasting
-                if abs(v) <= limit or v * least <= 0:
-                    least, count = v, 0
-                if abs(v) > limit:
-                    least, count = min(least, v, key=abs) if count else v, count + 1
-                    if count == AGREEING:
-                        lasting, v, count = lasting + least, v - least, 0
-                    v = max(-limit, min(v, limit))
-                lasting, passing = lasting + gain * v, self.bias.share * (1 - gain) * v
-            offsets.append((lasting, passing))
-        self.state = lasting, passing, least, count
-        both = np.array(offsets)[np.cumsum(events)]
-        return both[:, 0], both[:, 1]
+    size: float
+    lasting: float = 0.0
+    passing: float = 0.0
+    sampled: float = -np.inf
+    mean: float = 0.0
+    least: float = 0.0
+    agreeing: float = 0
 
 
-def arrivals(values: Floats, restarts: Bools, delay: int) -> Floats:
-    """Each of values (N,), moved to the row where it becomes known. A restart loses those due."""
-    return np.where(ages(restarts) >= delay, np.roll(values, delay), np.nan)
+def updated(bias: Bias, old: Offsets, error: float, sampled: float) -> Offsets:
+    size, lasting, _, _, mean, least, agreeing = old
+    v = error - lasting
+    if abs(v) <= bias.limit or v * least <= 0:
+        least, agreeing = v, 0
+    if abs(v) > bias.limit:
+        least, agreeing = min(least, v, key=abs) if agreeing else v, agreeing + 1
+        if agreeing == AGREEING:
+            lasting, v, agreeing = lasting + least, v - least, 0
+        v = max(-bias.limit, min(v, bias.limit))
+    mean, size = mean + bias.tracking * (v - mean), size + bias.tracking * (abs(v) - size)
+    gain = max(bias.gain, (mean / size) ** 2 if size else 0)
+    passing = bias.share * (1 - gain) * v
+    return Offsets(size, lasting + gain * v, passing, sampled, mean, least, agreeing)
 
 
-def staleness(arrived: Bools, restarts: Bools, before: float = np.inf) -> Floats:
-    """Rows (N,) since the run's last arrival, or infinity. It was `before` in the row above."""
-    rows, last = np.arange(len(arrived)), latest(arrived | restarts)
-    return np.where(last < 0, before + rows + 1, np.where(arrived[last], rows - last, np.inf))
+def follow(
+    bias: Bias, past: Past, results: Floats, restarts: Bools, blind: Bools
+) -> tuple[Floats, Floats, Floats]:
+    """The lasting and passing offsets (N,), and the rows (N,) since the last result's sample.
+
+    Each of the `results` (M, 3) is the row in which it arrives, that of its sample, and its e.
+    While the sensor is `blind`, they also correct for an unread tag. That is forgotten once it
+    sees again.
+    """
+    fresh, count = Offsets(size=bias.limit / LIMIT), len(restarts)
+    now, saved = map(Offsets._make, past["offsets"].tolist()) if "offsets" in past else [fresh] * 2
+    turned = blind != np.concatenate([past.get("blind", [0]), blind[:-1]])
+    events = [(row, RESULT, sampled, error) for row, sampled, error in results.tolist()]
+    events += [(row, RESTART, 0, 0) for row in restarts.nonzero()[0].tolist()]
+    events += [(row, BLINDED if blind[row] else SEEING, 0, 0) for row in turned.nonzero()[0]]
+    events.sort()
+    states = [now]
+    for _, kind, sampled, error in events:
+        if kind == RESULT:
+            now = updated(bias, now, error, sampled)
+        elif kind == RESTART:
+            now = saved = fresh
+        elif kind == BLINDED:
+            saved = now
+        else:
+            now = saved
+        states.append(now)
+    past["offsets"], past["blind"] = np.array([now, saved]), blind[-1:].astype(float)
+    past["offsets"][:, Offsets._fields.index("sampled")] -= count  # Each block counts from 0.
+    rows = np.arange(count)
+    latest = np.searchsorted([event[0] for event in events], rows, "right")
+    lasting, passing, sampled = np.array(states)[latest, 1:4].T
+    return lasting, passing, rows - sampled
+
+
+def replay(
+    bias: Bias, errors: Floats, rows: Ints, restarts: Bools, delay: int, every: int
+) -> Floats:
+    """`follow`, if the lab had given only `every` so many of the errors (M,) at `rows`."""
+    results = np.column_stack([rows + delay, rows, errors])[::every]
+    results = results[results[:, 0] < len(restarts)]
+    results = results[ages(restarts)[results[:, 0].astype(int)] >= delay]
+    return np.array(follow(bias, {}, results, restarts, np.zeros(len(restarts), bool)))
+
+
+def newest(errors: Floats, rows: Ints, restarts: Bools) -> tuple[Floats, Ints, Bools]:
+    first = rows[-MOST_RESULTS:][0]
+    return errors[-MOST_RESULTS:], rows[-MOST_RESULTS:] - first, restarts[first:]
+
+
+def persistences(rows: Ints) -> Floats:
+    """Their half-lives run from half the usual interval between results to 256 of them."""
+    return np.asarray(0.5 ** (1 / (np.median(np.diff(rows)) * 2.0 ** np.arange(-1, 9))))
 
 
 def fit_bias(errors: Floats, rows: Ints, restarts: Bools, delay: int) -> Bias:
-    """The settings that best predict held-out errors (M,) at `rows` of restarts (N,).
-
-    The lab may become less frequent, so they are judged on every result, and on every 2nd, 4th and
-    16th.
-    """
+    """The settings that best predict held-out errors (M,) at `rows` of restarts (N,)."""
     sizes = np.abs(errors)
-    limit = LIMIT * max(MAD_TO_SIGMA * np.median(sizes), np.quantile(sizes, 0.9) / 2)
-    first = rows[-MOST_RESULTS:][0]
-    errors, rows, restarts = errors[-MOST_RESULTS:], rows[-MOST_RESULTS:] - first, restarts[first:]
-    persistences = 0.5 ** (1 / (np.median(np.diff(rows)) * 2.0 ** np.arange(-1, 9)))
-    cost = np.zeros((len(GAINS), len(SHARES), len(persistences)))
-    for (g, gain), every in product(enumerate(GAINS), (1, 2, 4, 16)):
-        known = np.full(len(restarts), np.nan)
-        known[rows[::every]] = errors[::every]
-        known = arrivals(known, restarts, delay)
-        lasting, passing = BiasStream(Bias(gain, 1, 0, limit)).feed(known, restarts)
-        age = staleness(~np.isnan(known), restarts)[rows] + delay
-        faded = passing[rows] * persistences[:, None] ** age
-        left = (errors - lasting[rows] - SHARES[:, None, None] * faded).clip(-limit, limit)
+    limit = float(LIMIT * max(MAD_TO_SIGMA * np.median(sizes), np.quantile(sizes, 0.9) / 2))
+    errors, rows, restarts = newest(errors, rows, restarts)
+    fading, bias = persistences(rows), Bias(0, 1, 0, limit, TRACKING)
+    cost = np.zeros((len(GAINS), len(SHARES), len(fading)))
+    for (g, gain), every in product(enumerate(GAINS), RATES):
+        trial = replace(bias, gain=gain)
+        lasting, passing, age = replay(trial, errors, rows, restarts, delay, every)[:, rows]
+        faded = passing * fading[:, None] ** age
+        left = (errors - lasting - SHARES[:, None, None] * faded).clip(-limit, limit)
         cost[g] += np.log(np.mean(left**2, axis=2) + 1e-30)
-    best = np.unravel_index(cost.round(9).argmin(), cost.shape)
-    return Bias(GAINS[best[0]], float(SHARES[best[1]]), float(persistences[best[2]]), float(limit))
-
-
-@dataclass(frozen=True)
-class Band:
-    """Half the width of a 90 % interval, s rows after the last lab result arrived:
-
-    h² = far² - (far² - near²) persistence^(2 max(s - spacing, 0)), and h = far with no result.
-    """
-
-    near: float
-    far: float
-    spacing: float
-    persistence: float
-
-    def half_width(self, stale: Floats) -> Floats:
-        fading = self.persistence ** (2 * (stale - self.spacing).clip(0))
-        return np.asarray(np.sqrt(self.far**2 - (self.far**2 - self.near**2) * fading))
-
-
-def fit_band(
-    plain: Floats, corrected: Floats, rows: Ints, persistence: float, others: Floats
-) -> Band:
-    """From the errors on the test `rows`, without and with lab results.
-
-    It is widened if `others`, further held-out errors without results, need more room.
-    """
-    far, near, other = (
-        float(np.quantile(np.abs(errors), COVERAGE, method="weibull")) + 1e-12
-        for errors in (plain, corrected, others)
-    )
-    widening = max(other / far, 1)
-    spacing = float(np.median(np.diff(rows))) - 1
-    return Band(min(near, far) * widening, far * widening, spacing, persistence)
+    g, s, p = map(int, np.unravel_index(cost.round(9).argmin(), cost.shape))
+    return replace(bias, gain=GAINS[g], share=float(SHARES[s]), persistence=float(fading[p]))

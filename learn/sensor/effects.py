@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from .stream import Sensor
 from .terms import Term
 
@@ -17,17 +17,18 @@ LASTING = 0.1  # A steady response below this share of the whole response is onl
 class Effect(NamedTuple):
     """`gain` is the mean change of the steady estimate, for a lasting rise of the tag by one unit.
 
-    `share` is the variance that the estimate loses when the tag is held at its mean, as a part of
-    the sum of those over the tags.
+    `variance` is that which the estimate loses, as a score, when the tag is held at its mean.
+    `share` is its part of the sum of those over the tags.
     """
 
     direction: str
     gain: float
     share: float
+    variance: float
 
 
-def effects(sensor: Sensor, terms: Floats) -> list[Effect]:
-    """One for each channel, over some rows of the sensor's `terms` (N, T)."""
+def effects(sensor: Sensor, terms: Floats, age: Ints) -> list[Effect]:
+    """One for each channel, over some rows of the sensor's `terms` (N, T), each of that `age`."""
 
     def estimate(values: Floats) -> Floats:
         x, y = sensor.scaler.apply(values), np.zeros(len(values))
@@ -40,18 +41,19 @@ def effects(sensor: Sensor, terms: Floats) -> list[Effect]:
     usual, slopes, variances = estimate(terms), [], []
     for k, channel in enumerate(sensor.channels):
         own = np.array([term.channel == k for term in sensor.terms])
+        moved = own * np.where([term.total for term in sensor.terms], age[:, None] + 1, 1)
         z = terms[:, sensor.terms.index(Term(k, 0, 0))]
         # A switch has no values between off and on, so it moves by the whole gap.
         step = max(STEP, np.diff(np.unique(z)).min(initial=np.inf))
         up, down = np.minimum(step, channel.high - z), np.minimum(step, z - channel.low)
-        change = estimate(terms + np.outer(up, own)) - estimate(terms - np.outer(down, own))
+        change = estimate(terms + up[:, None] * moved) - estimate(terms - down[:, None] * moved)
         slopes.append(change / (up + down).clip(1e-12))
         without = estimate(np.where(own, sensor.scaler.centre, terms))
         variances.append(float(np.var(usual - without)))
     shares = np.divide(variances, sum(variances) or 1).tolist()
     units = [sensor.target.scale / channel.scale for channel in sensor.channels]
     gains = (np.mean(s).item() * unit for s, unit in zip(slopes, units, strict=True))
-    return list(map(Effect, map(_direction, slopes, variances), gains, shares))
+    return list(map(Effect, map(_direction, slopes, variances), gains, shares, variances))
 
 
 def _direction(slopes: Floats, variance: float) -> str:

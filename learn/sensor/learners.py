@@ -51,16 +51,21 @@ class Learners:
     """Each learner returns a regressor for each of the `splits`: the folds, and then all rows.
 
     x (N, T) has the standard `terms`, and y (N,) the target, in the rows `times` (N,).
+    `batches` are as in `folds`.
     """
 
-    def __init__(self, x: Floats, y: Floats, times: Ints, terms: list[Term]) -> None:
+    def __init__(
+        self, x: Floats, y: Floats, times: Ints, terms: list[Term], batches: Ints | None = None
+    ) -> None:
         # Training magnifies the round-off of a change of units. Rounding to the GRID removes it.
         self.x, self.y = np.round(x / GRID) * GRID, np.round(y / GRID) * GRID
         self.times, self.ranges = times, ranges_of(x)
         self.tags = np.array([term.channel for term in terms])
-        forms = np.unique([(t.delay, t.lag) for t in terms], axis=0, return_inverse=True)[1]
+        forms = np.unique([(t.delay, t.lag, t.total) for t in terms], axis=0, return_inverse=True)[
+            1
+        ]
         self.splits = []
-        for held_out in [*folds(len(y)), np.arange(0)]:
+        for held_out in [*folds(len(y), batches), np.arange(0)]:
             rows = np.delete(np.arange(len(y)), held_out)
             line = np.array([self.y[rows].mean()])
             if terms:

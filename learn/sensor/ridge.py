@@ -8,12 +8,16 @@ FOLDS = 5  # Each fit of the cross-validation then sees four fifths of the rows.
 PENALTIES = (1e-7, 1e-4, 3e-3, 0.03, 0.1, 0.3, 1.0)  # On standard scores, a λ of 1 halves a weight.
 
 
-def folds(rows: int) -> list[Ints]:
+def folds(rows: int, batches: Ints | None = None) -> list[Ints]:
     """The rows that each fold holds out: one unbroken stretch of time.
 
-    Shuffled folds would put a row's near-copies, its neighbours, on the training side.
+    Shuffled folds would put a row's near-copies, its neighbours, on the training side. If there are
+    enough `batches`, which number the rows in rising order, a fold holds whole ones.
     """
-    owner = np.arange(rows) * FOLDS // rows
+    groups = np.arange(rows)
+    if batches is not None and len(np.unique(batches)) >= FOLDS:
+        groups = np.unique(batches, return_inverse=True)[1]
+    owner = groups * FOLDS // (groups[-1] + 1)
     return [np.flatnonzero(owner == fold) for fold in range(FOLDS)]
 
 

@@ -1,19 +1,28 @@
 """A soft sensor, and its estimates block by block."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..narx import run_narx
 from ..scaling import Scaler
-from .bias import Band, Bias, BiasStream, arrivals, staleness
+from .band import DEVIATIONS, Band, stretches
+from .bias import Bias, follow
 from .conditioning import Channel
+from .lags import ages
+from .memory import RECALL, Past, continued
 from .regressor import Regressor
-from .terms import HELD, OUTSIDE, Term, TermStream, beyond
+from .terms import Term, TermStream
+from .watch import Watch, Watcher
 
-NO_BAND = Band(0, 0, 0, 0)
+OK, HELD, OUTSIDE, STARTING = range(4)
+STATUS_OF_FLAG = np.array([OK, HELD, HELD, OUTSIDE])  # A frozen tag counts as held.
+NO_BAND, NO_BIAS = Band(0, 0, 0, 0), Bias(0, 0, 0, 1)
 BOUND = 0.5  # An uncorrected estimate may pass the target's training range by this share of it.
+# Each row is remembered by these columns. The first four are scores, and the others in units.
+PLAIN, CORRECTED, USUAL, DOUBT, ESTIMATE, LOW, HIGH, RESULT = range(8)
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,7 @@ class Sensor:
 
     Lab results come `lab_delay` rows late. They act through the `bias`; or, if that is None, as the
     regressor's last input (NARX), after the target's filter has run over the results alone.
+    There are `watches` for all the channels, or for none.
     """
 
     channels: list[Channel]
@@ -32,6 +42,15 @@ class Sensor:
     lab_delay: int
     bias: Bias | None
     band: Band = NO_BAND
+    watches: list[Watch] = field(default_factory=list)
+
+    @property
+    def all_watches(self) -> list[Watch]:
+        return self.watches or [Watch()] * len(self.channels)
+
+    @property
+    def filling(self) -> int:
+        return max((watch.filling for watch in self.watches), default=0)
 
     def score(self, x: Floats) -> Floats:
         """The bounded estimate (N,) for the regressor's inputs (N, I)."""
@@ -39,56 +58,109 @@ class Sensor:
         return self.regressor.predict(x).clip(self.target.low - room, self.target.high + room)
 
 
+class Estimates(NamedTuple):
+    """values   (N, 3)  estimate, low and high. They are NaN until some tag has had a reading
+    status   (N,)
+    flags    (N, K)  of each tag, as in `watch`
+    results  (N,)    the lab results that count, or NaN
+    """
+
+    values: Floats
+    status: Ints
+    flags: Ints
+    results: Floats
+
+
 class SensorStream:
-    """Causal: no row's estimate depends on a later row, or on how the rows are cut into blocks."""
+    """Causal: no row's estimate depends on a later row, or on how the rows are cut into blocks.
+
+    All that it remembers is in the `past` that the caller keeps. Rows count from 0 in each block.
+    """
 
     def __init__(self, sensor: Sensor) -> None:
         self.sensor, self.terms = sensor, TermStream(sensor.channels, sensor.terms)
-        self.offsets = BiasStream(sensor.bias) if sensor.bias else None
-        self.filter = TermStream([sensor.target], [Term(0, 0, 0)])
-        self.due, self.due_restarts = np.empty(0), np.empty(0, bool)  # They span `lab_delay` rows.
-        self.seen, self.stale, self.last = not sensor.channels, np.inf, 0.0
-        self.run = self.filtered_run = 0  # They count restarts until now, and the last result.
+        parts = sensor.channels, sensor.terms, sensor.scaler, sensor.regressor.ranges
+        self.watcher = Watcher(sensor.all_watches, *parts)
+        self.filling = sensor.filling
 
-    def feed(self, readings: Floats, lab: Floats, restarts: Bools) -> tuple[Floats, Ints]:
-        """(estimate, low, high) (N, 3) and the status (N,), for readings (N, K) and results (N,).
-
-        The three are NaN until some tag has had a reading.
-        """
-        sensor, target = self.sensor, self.sensor.target
-        terms, status = self.terms.feed(readings, restarts)
+    def feed(self, past: Past, readings: Floats, lab: Floats, restarts: Bools) -> Estimates:
+        """For readings (N, K), and results (N,) in the rows of their samples."""
+        sensor, target, band, count = self.sensor, self.sensor.target, self.sensor.band, len(lab)
+        terms, tags = self.terms.feed(past, readings, restarts)
         x = sensor.scaler.apply(terms)
-        low, high = sensor.regressor.ranges[:, : x.shape[1]]
-        status[beyond(x, low, high).any(axis=1)] = OUTSIDE
-        seen = self.seen | np.logical_or.accumulate(~np.isnan(readings).all(axis=1))
+        flags, unread, outside = self.watcher.feed(past, tags, x)
+        seen = np.logical_or.accumulate(~np.isnan(readings).all(axis=1))
+        seen |= "seen" in past or not sensor.channels
+        if seen[-1]:
+            past["seen"] = np.ones(1)
         lab = np.where(seen & ~np.isnan(target.scores(lab)), lab, np.nan)
-        if self.offsets:
-            y = sensor.score(x)
-            errors, stale = self._arrive(target.scores(lab) - y, restarts)
-            lasting, passing = self.offsets.feed(errors, restarts)
-            y += lasting + passing * self.offsets.bias.persistence ** (stale + sensor.lab_delay)
+
+        recent = continued(past, "rows", np.zeros((count, 8)), max(RECALL, sensor.lab_delay))
+        now, arriving = recent[-count:], self._arriving(past, lab)
+        known, sampled, values = arriving.T
+        then, results = sampled.astype(int) - count, target.scores(values)
+        same_run = known - sampled <= tags.age[known.astype(int)]
+        blind = (DEVIATIONS**2 * unread > band.far**2) & (tags.age >= self.filling)
+        if sensor.bias:
+            now[:, PLAIN] = sensor.score(x)
+        errors = np.array([known, sampled, results - recent[then, PLAIN]]).T[same_run]
+        lasting, passing, age = follow(sensor.bias or NO_BIAS, past, errors, restarts, blind)
+        if sensor.bias:
+            y = now[:, PLAIN] + lasting + passing * sensor.bias.persistence**age
         else:
-            known, stale = self._arrive(self._filtered(lab, restarts), restarts)
-            y = run_narx(sensor.score, x, known, restarts, self.last)
-        values = y[:, None] + np.outer(sensor.band.half_width(stale), [0, -1, 1])
-        values[~seen], status[~seen] = np.nan, HELD
-        self.seen, self.stale, self.last = bool(seen[-1]), stale[-1], y[-1]
-        return values * target.scale + target.centre, status
+            y = self._fed_back(past, x, known[same_run], results[same_run], restarts)
 
-    def _arrive(self, values: Floats, restarts: Bools) -> tuple[Floats, Floats]:
-        """The values (N,) that become known in these rows, and the rows since the last one did."""
-        delay = self.sensor.lab_delay
-        due, breaks = np.append(self.due, values), np.append(self.due_restarts, restarts)
-        self.due, self.due_restarts = due[-delay:], breaks[-delay:]
-        arrived = arrivals(due, breaks, delay)[-len(values) :]
-        return arrived, staleness(~np.isnan(arrived), restarts, self.stale)
+        usual, doubt = band.usual(age - sensor.lab_delay, y), DEVIATIONS**2 * (unread + outside)
+        now[:, CORRECTED], now[:, DOUBT] = y, doubt
+        now[:, USUAL] = np.where(blind | (usual == 0), np.nan, usual)
+        unexplained = (results - recent[then, CORRECTED]) ** 2 - recent[then, DOUBT]
+        needs = np.sqrt(np.maximum(unexplained, 0)) / recent[then, USUAL]
+        floor, ceiling = band.bounds
+        crossed = (values < floor) | (values > ceiling)
+        stretch, bounded = stretches(past, known, needs, crossed, count).T
+        half = np.sqrt((stretch * usual if band.adaptive else usual) ** 2 + doubt)
+        found = (y[:, None] + half[:, None] * (0, -1, 1)) * target.scale + target.centre
+        found = np.where(bounded[:, None], np.minimum(np.maximum(found, floor), ceiling), found)
 
-    def _filtered(self, lab: Floats, restarts: Bools) -> Floats:
-        rows, scores = np.flatnonzero(~np.isnan(lab)), np.full(len(lab), np.nan)
-        runs = self.run + np.cumsum(restarts)
+        status = STATUS_OF_FLAG[flags.max(axis=1, initial=0)]
+        status[(status == OK) & (tags.age < self.filling)] = STARTING
+        found[~seen], status[~seen] = np.nan, HELD
+        now[:, ESTIMATE:RESULT], now[:, RESULT] = found, lab
+        return Estimates(found, status, flags, lab)
+
+    def take_late(self, past: Past, rows_ago: int, result: float) -> Floats | None:
+        """A result for a row that has been answered, the last being 1 ago. It acts from the next.
+
+        Returns that row's estimate, low and high, or None if it has no estimate or has a result.
+        """
+        row = past["rows"][-rows_ago]
+        usable = ~np.isnan(self.sensor.target.scores(np.array(result)) + row[ESTIMATE])
+        if not usable or not np.isnan(row[RESULT]):
+            return None
+        row[RESULT], due = result, past["due"]
+        past["due"] = np.insert(due, due[:, 0].searchsorted(0, "right"), (0, -rows_ago, result), 0)
+        return np.array(row[ESTIMATE:RESULT])
+
+    def _arriving(self, past: Past, lab: Floats) -> Floats:
+        """(M, 3): each result that is due in this block, after that row and its sample's."""
+        rows = (~np.isnan(lab)).nonzero()[0]
+        new = np.array([rows + self.sensor.lab_delay, rows, lab[rows]]).T
+        due = np.concatenate([past.get("due", new[:0]), new])
+        now = due[:, 0] < len(lab)
+        past["due"] = due[~now] - (len(lab), len(lab), 0)
+        return np.asarray(due[now][due[now, 0].argsort(kind="stable")])
+
+    def _fed_back(
+        self, past: Past, x: Floats, rows: Floats, results: Floats, restarts: Bools
+    ) -> Floats:
+        """The NARX estimates (N,), given the results (M,) that arrive in `rows`."""
+        run, last = past.get("feedback", (0.0, 0.0))
+        target, runs, known = self.sensor.target, run + restarts.cumsum(), np.full(len(x), np.nan)
         if len(rows):
-            fresh = np.diff(runs[rows], prepend=self.filtered_run) > 0
-            scores[rows] = self.filter.feed(lab[rows, None], fresh)[0][:, 0]
-            self.filtered_run = runs[rows[-1]]
-        self.run = runs[-1]
-        return scores
+            new = np.column_stack([results, runs[rows.astype(int)]])
+            scores, owners = continued(past, "results", new, target.window).T
+            filtered = target.despike(scores, ages(np.diff(owners, prepend=-1) > 0))[0]
+            known[rows.astype(int)] = filtered[-len(rows) :]
+        y = run_narx(self.sensor.score, x, known, restarts, last)
+        past["feedback"] = np.array([runs[-1], y[-1]])
+        return y

@@ -14,13 +14,15 @@ from bedlevel.learn.anfis import Anfis
 from bedlevel.learn.mlp import Network
 from bedlevel.learn.scaling import Scaler, fit_scaler
 from bedlevel.learn.sensor.average import fit_members
-from bedlevel.learn.sensor.bias import Band, Bias
+from bedlevel.learn.sensor.band import Band
+from bedlevel.learn.sensor.bias import Bias
 from bedlevel.learn.sensor.conditioning import Channel
 from bedlevel.learn.sensor.learners import Learners
 from bedlevel.learn.sensor.process import Kernel
 from bedlevel.learn.sensor.regressor import Regressor, Rules, weighted_sum
 from bedlevel.learn.sensor.stream import Sensor
 from bedlevel.learn.sensor.terms import Term
+from bedlevel.learn.sensor.watch import Watch
 from tests.app.avr import check_on_avr
 from tests.app.exports import BOUNDS, STRICT, Export, each_arithmetic, tool
 from tests.app.plants import drifting, part, predict, stamps
@@ -29,6 +31,7 @@ from tests.app.program import attempt, refusal, summary
 STORED = Path(__file__).parent / "stored"
 ROWS, SHUTDOWN = 500, 300
 TERMS = [Term(0, 2, 0), Term(0, 0, 8), Term(1, 0, 0), Term(2, 17, 3), Term(1, 5, 300)]
+TERMS += [Term(2, 0, 0, total=True)]
 KINDS = {  # the tags, the parts beside the linear one, and whether it is NARX
     "sum": (3, "network rules kernels", False),
     "linear": (3, "", False),
@@ -70,19 +73,22 @@ def made_up(kind, table):
         ],
     )
     scaler = Scaler(rng.normal(0, 0.1, len(terms)), rng.uniform(0.7, 1.2, len(terms)))
-    bias, band = None if narx else Bias(0.1, 0.6, 0.9, 0.8), Band(0.2, 0.5, 1.5, 0.95)
-    sensor = Sensor(channels, terms, scaler, regressor, target, 3, bias, band)
+    scaler.scale[-1:] *= 100  # The total grows large.
+    bias = None if narx else Bias(0.1, 0.6, 0.9, 0.8, 0.05)
+    band = Band(0.2, 0.5, 1.5, 0.95, 0.3, True, target.centre - 1.5 * target.scale, None)
+    watches = [Watch(6, k, 0.2, 0.6, 4 * k) for k in range(count)]
+    sensor = Sensor(channels, terms, scaler, regressor, target, 3, bias, band, watches)
     return SensorModel("y", tags, "default", Reading(600, 6000, None, ".", [-200.0]), sensor)
 
 
 def roughened(table):
-    """With holes, spikes, error codes, a far excursion, sparse results and a shutdown."""
+    """With holes, spikes, error codes, an excursion, a freeze, sparse results and a shutdown."""
     rng = np.random.default_rng(2)
     table["a"][20::37] += 2
     table["y"][25::41] += 0.09
     table["b"][100:130] += 6
     table["b"][77], table["a"][88], table["c"][99], table["y"][60:64] = 0, -200, -9999, 5
-    table["a"][150] = 9.9e37
+    table["a"][150], table["b"][380:420] = 9.9e37, table["b"][380]
     for tag, share in ("a", 0.1), ("b", 0.05), ("c", 0.05), ("y", 0.5):
         table[tag][(rng.random(ROWS) < share) | (np.arange(ROWS) < 2)] = np.nan
     table["y"][1], table["y"][200:260], table["a"][SHUTDOWN] = 1e6, np.nan, np.nan

@@ -38,7 +38,8 @@ def rough():
 def same(first, second, rows=slice(None)):
     for name in ("estimate", "low", "high"):
         np.testing.assert_allclose(first[name][rows], second[name][rows], rtol=0, atol=1e-8)
-    assert list(first["status"][rows]) == list(second["status"][rows])
+    for name in ("status", "note"):
+        assert list(first[name][rows]) == list(second[name][rows])
 
 
 def test_later_values_never_change_an_earlier_estimate(model, rough):
@@ -89,8 +90,11 @@ def test_a_lab_file_with_times_off_the_grid(model, rough, tmp_path):
 
 
 def test_nothing_reaches_across_a_shutdown(model, rough):
+    """But for the stretch of the intervals, which the earlier results have set."""
     rough["a"][150] = rough["b"][150] = 100
-    after = predict(model, part(rough, slice(150, None)))
+    after, whole = predict(model, part(rough, slice(150, None))), predict(model, rough)
+    np.testing.assert_allclose(whole["estimate"][150:], after["estimate"], rtol=0, atol=1e-8)
+    rough["y"][:150] = np.nan
     same(part(predict(model, rough), slice(150, None)), after)
 
 

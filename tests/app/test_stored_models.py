@@ -38,7 +38,7 @@ def test_stored_model_gives_its_stored_depths(name, estimator, options, toleranc
 def test_stored_sensor_gives_its_stored_answers(name):
     now = succeed("sensor", "predict", STORED / f"{name}.json", STORED / f"{name}-plant.csv")
     now, then = columns(now), columns((STORED / f"{name}-answers.csv").read_text())
-    for column in "time", "status":
+    for column in {"time", "status", "note"} & then.keys():
         assert now[column].tolist() == then[column].tolist()
     for column in "estimate", "low", "high":
         np.testing.assert_allclose(now[column], then[column], rtol=1e-10)

@@ -114,7 +114,8 @@ function* probeTable({ probe, gains, networks }, frames) {
 
 // Sensor model
 
-const [OK, HELD, OUTSIDE] = [0, 1, 2];
+const [READ, HELD, FROZEN, OUTSIDE] = [0, 1, 2, 3];
+const NO_WATCH = { rest: 1e9, silence: 0, wander: 0, effect: 0, filling: 0 };
 const beyond = (x, low, high) => abs(x - (low + high) / 2) > 0.75 * (high - low) + 1e-9;
 const confine = (x, low, high) => clip(x, low - 0.5 * (high - low), high + 0.5 * (high - low));
 const score = (value, { centre, scale }) => (value - centre) / scale;
@@ -123,6 +124,12 @@ const ago = (list, n) => list[max(list.length - 1 - n, 0)];
 function median(list) {
   const sorted = [...list].sort((a, b) => a - b);
   return (sorted[(list.length - 1) >> 1] + sorted[list.length >> 1]) / 2;
+}
+
+function form({ delay, lag, total }, value, list) {
+  const [a, s] = [lag / (1 + lag), list.at(-1)];
+  list.push(!list.length ? value : total ? s + value : a * s + (1 - a) * value);
+  return ago(list, delay);
 }
 
 function hampel(list, { window, floor }) {
@@ -153,69 +160,94 @@ function estimate({ regressor, target }, x) {
   return confine(y, target.low, target.high);
 }
 
-/** A sensor from one restart to the next. It takes over `last` and `seen` from the run before. */
+/** A sensor from one restart to the next. It takes over what is `kept` from the run before. */
 class Run {
   constructor(sensor, before) {
     const lists = (items) => items.map(() => []);
     this.sensor = sensor;
-    this.last = before?.last ?? sensor.channels.map(() => 0);
-    this.seen = before?.seen ?? sensor.channels.length === 0;
-    this.filled = lists(sensor.channels);
-    this.flags = lists(sensor.channels);
+    this.watches = sensor.channels.map((_, k) => sensor.watches?.[k] ?? NO_WATCH);
+    this.kept = before?.kept ?? {
+      tags: sensor.channels.map(() => ({ last: 0, repeats: 0, silent: 1e9 })),
+      seen: sensor.channels.length === 0,
+      stretch: 1,
+      crossings: 0,
+      shown: [], // for each earlier row, its need and whether its result crossed a bound
+    };
+    [this.filled, this.flags, this.moves] = [0, 1, 2].map(() => lists(sensor.channels));
     this.smooth = lists(sensor.terms);
     this.results = [];
     this.posted = []; // one entry for each earlier row, NaN if it posted nothing
-    this.lasting = this.passing = this.least = this.count = this.previous = 0;
-    this.stale = Infinity;
+    const size = sensor.bias?.limit / 4;
+    this.offsets = { lasting: 0, passing: 0, least: 0, count: 0, mean: 0, size, stale: Infinity };
+    this.saved = { ...this.offsets };
+    this.previous = this.age = 0;
+    this.blind = false;
   }
 
   clean(reading, k) {
-    const channel = this.sensor.channels[k];
+    const [channel, watch, tag] = [this.sensor.channels[k], this.watches[k], this.kept.tags[k]];
     const z = score(reading, channel);
-    if (abs(z) <= channel.gate) this.last[k] = z;
-    this.filled[k].push(this.last[k]);
+    const unusable = abs(z) > channel.gate;
+    if (abs(z) <= channel.gate) {
+      Object.assign(tag, { repeats: z === tag.last ? tag.repeats + 1 : 0, silent: 0, last: z });
+    } else tag.silent += 1;
+    this.filled[k].push(tag.last);
     const clean = hampel(this.filled[k], channel);
-    const outside = abs(z) > channel.gate || beyond(clean, channel.low, channel.high);
-    const held = Number.isNaN(z) || clean !== this.last[k];
-    this.flags[k].push(outside ? OUTSIDE : held ? HELD : OK);
-    return clean;
+    const outside = unusable || beyond(clean, channel.low, channel.high);
+    const [frozen, held] = [tag.repeats > watch.rest, Number.isNaN(z) || clean !== tag.last];
+    this.flags[k].push(outside ? OUTSIDE : frozen ? FROZEN : held ? HELD : READ);
+    const filling = this.age ? 0 : watch.filling;
+    const lost = max(0, tag.silent - watch.silence, frozen * tag.repeats, filling, unusable * 1e9);
+    return { clean, move: sqrt(Math.min(watch.wander * lost, 1 + clean ** 2)) };
   }
 
-  term({ delay, lag }, clean, smooth) {
-    const a = lag / (1 + lag);
-    smooth.push(smooth.length ? a * smooth.at(-1) + (1 - a) * clean : clean);
-    return ago(smooth, delay);
+  watch(move, k, x) {
+    const { terms, scaler, regressor: { ranges: [low, high] } } = this.sensor;
+    const own = [...terms.keys()].filter((t) => terms[t].channel === k);
+    const [main, { effect }] = [terms[own[0]], this.watches[k]];
+    const flag = max(ago(this.flags[k], 0), ago(this.flags[k], main.delay));
+    return {
+      worst: own.some((t) => beyond(x[t], low[t], high[t])) ? OUTSIDE : flag,
+      unread: (effect * form(main, move, this.moves[k])) / scaler.scale[own[0]],
+      excess: effect * max(...own.map((t) => abs(x[t] - clip(x[t], low[t], high[t])))),
+    };
   }
 
-  status(x) {
-    const { terms, regressor: { ranges } } = this.sensor;
-    if (x.some((value, t) => beyond(value, ranges[0][t], ranges[1][t]))) return OUTSIDE;
-    const delay = (k) => terms.find((term) => term.channel === k).delay;
-    return max(OK, ...this.flags.flatMap((flags, k) => [ago(flags, 0), ago(flags, delay(k))]));
+  arrive(blind) {
+    this.offsets.stale += 1;
+    this.saved.stale += 1;
+    if (blind && !this.blind) this.saved = { ...this.offsets };
+    if (!blind && this.blind) this.offsets = { ...this.saved };
+    this.blind = blind;
+    const arrived = this.posted.at(-this.sensor.lab_delay) ?? NaN;
+    if (!Number.isNaN(arrived)) this.offsets.stale = 0;
+    return arrived;
   }
 
   withBias(x, r, arrived) {
-    const { gain, share, persistence, limit } = this.sensor.bias;
-    const plain = estimate(this.sensor, x);
+    const { gain, share, persistence, limit, tracking = 0 } = this.sensor.bias;
+    const [plain, o] = [estimate(this.sensor, x), this.offsets];
     this.posted.push(r - plain);
     if (!Number.isNaN(arrived)) {
-      let v = arrived - this.lasting;
-      if (abs(v) <= limit) this.count = 0;
+      let v = arrived - o.lasting;
+      if (abs(v) <= limit) o.count = 0;
       else {
-        if (v * this.least <= 0) this.count = 0;
-        if (this.count === 0 || abs(v) < abs(this.least)) this.least = v;
-        if (++this.count === 3) {
-          this.lasting += this.least;
-          v -= this.least;
-          this.count = 0;
+        if (v * o.least <= 0) o.count = 0;
+        if (o.count === 0 || abs(v) < abs(o.least)) o.least = v;
+        if (++o.count === 3) {
+          o.lasting += o.least;
+          v -= o.least;
+          o.count = 0;
         }
         v = clip(v, -limit, limit);
       }
-      this.lasting += gain * v;
-      this.passing = share * (1 - gain) * v;
+      o.mean += tracking * (v - o.mean);
+      o.size += tracking * (abs(v) - o.size);
+      const g = o.size ? max(gain, (o.mean / o.size) ** 2) : gain;
+      o.lasting += g * v;
+      o.passing = share * (1 - g) * v;
     }
-    const fading = persistence ** (this.stale + this.sensor.lab_delay);
-    return plain + this.lasting + this.passing * fading;
+    return plain + o.lasting + o.passing * persistence ** (o.stale + this.sensor.lab_delay);
   }
 
   withFeedback(x, r, arrived) {
@@ -225,22 +257,54 @@ class Run {
     return this.previous;
   }
 
-  step(readings, lab) {
-    const { terms, scaler, target, lab_delay, bias, band } = this.sensor;
-    const clean = readings.map((reading, k) => this.clean(reading, k)); // 1
-    const delayed = terms.map((term, t) => this.term(term, clean[term.channel], this.smooth[t]));
-    const x = scaled(scaler, delayed); // 2
-    const status = ["ok", "held", "outside"][this.status(x)]; // 3
-    this.seen ||= !readings.every(Number.isNaN); // 4
-    const r = this.seen && abs(score(lab, target)) <= target.gate ? score(lab, target) : NaN; // 5
-    const arrived = this.posted.at(-lab_delay) ?? NaN; // 6
-    this.stale = Number.isNaN(arrived) ? this.stale + 1 : 0;
-    const y = bias ? this.withBias(x, r, arrived) : this.withFeedback(x, r, arrived); // 7
-    const fading = band.persistence ** (2 * max(this.stale - band.spacing, 0)); // 8
-    const h = sqrt(band.far ** 2 - (band.far ** 2 - band.near ** 2) * fading);
-    if (!this.seen) return ["", "", "", "held"]; // 9
-    return [...[y, y - h, y + h].map((s) => print(s * target.scale + target.centre, 12)), status];
+  halfWidth(y, r, crossed, doubt2) {
+    const [{ band, lab_delay }, kept] = [this.sensor, this.kept];
+    const fading = band.persistence ** (2 * max(this.offsets.stale - band.spacing, 0));
+    const level = max(1 + (band.slope ?? 0) * y, 0.2);
+    const usual = level * sqrt(band.far ** 2 - (band.far ** 2 - band.near ** 2) * fading);
+    const due = kept.shown.at(-lab_delay) ?? { need: NaN, crossed: false };
+    const need = usual > 0 && !this.blind ? sqrt(max((r - y) ** 2 - doubt2, 0)) / usual : NaN;
+    kept.shown.push({ need, crossed });
+    if (band.adaptive && !Number.isNaN(due.need)) {
+      const newest = 1.895 * Math.min(due.need, 3 * kept.stretch);
+      kept.stretch = clip(sqrt(0.75 * kept.stretch ** 2 + 0.25 * newest ** 2), 0.3, 400);
+    }
+    kept.crossings += due.crossed;
+    return sqrt((kept.stretch * usual) ** 2 + doubt2);
   }
+
+  /** The three numbers, the status, and each channel's worst flag. */
+  step(readings, lab) {
+    const [{ terms, scaler, target, bias, band }, kept] = [this.sensor, this.kept];
+    const tags = readings.map((reading, k) => this.clean(reading, k)); // 1
+    const formed = terms.map((term, t) => form(term, tags[term.channel].clean, this.smooth[t]));
+    const x = scaled(scaler, formed); // 2
+    const watched = tags.map(({ move }, k) => this.watch(move, k, x)); // 3
+    const variance = (name) => 1.645 ** 2 * sum(watched.map((tag) => tag[name] ** 2));
+    const starting = this.watches.some(({ filling }) => this.age < filling);
+    kept.seen ||= !readings.every(Number.isNaN); // 4
+    const counts = kept.seen && abs(score(lab, target)) <= target.gate; // 5
+    const r = counts ? score(lab, target) : NaN;
+    const arrived = this.arrive(!starting && variance("unread") > band.far ** 2); // 6
+    const y = bias ? this.withBias(x, r, arrived) : this.withFeedback(x, r, arrived); // 7
+    const [floor, ceiling] = [band.floor ?? -Infinity, band.ceiling ?? Infinity]; // 8
+    const crossed = counts && (lab < floor || lab > ceiling);
+    const h = this.halfWidth(y, r, crossed, variance("unread") + variance("excess"));
+    const bounded = (value) => (kept.crossings < 3 ? clip(value, floor, ceiling) : value); // 9
+    const numbers = [y, y - h, y + h].map((s) => bounded(s * target.scale + target.centre));
+    const flags = watched.map(({ worst }) => worst);
+    const status = [starting ? "starting" : "ok", "held", "held", "outside"][max(READ, ...flags)];
+    this.age += 1;
+    return kept.seen ? [numbers.map((n) => print(n, 12)), status, flags] : [["", "", ""], "held", flags];
+  }
+}
+
+function note(columns, flags) {
+  const worst = (name) => max(...flags.filter((_, k) => columns[k] === name));
+  const named = (flag) => [...new Set(columns)].filter((name) => worst(name) === flag).join(", ");
+  const parts = [["outside", OUTSIDE], ["frozen", FROZEN], ["held", HELD]];
+  const text = parts.filter(([, flag]) => named(flag)).map(([word, flag]) => `${word}: ${named(flag)}`);
+  return text.length ? `"${text.join("; ")}"` : "";
 }
 
 /** Each row's cells, and whether it is a restart. Short silences are filled with empty rows. */
@@ -262,16 +326,27 @@ function* sensorTable({ target, tags, reading, sensor }, lines) {
   const flagged = (row, name) => !good.includes(row[`${name} quality`] ?? "");
   const value = (row, name) =>
     flagged(row, name) || nothing.includes(number(row[name])) ? NaN : number(row[name]);
-  const timed = "time" in lines[0];
-  yield [...(timed ? ["time"] : []), "estimate", "low", "high", "status"];
-  let run, before;
+  const [timed, fold] = ["time" in lines[0], (text) => (text ?? "").toLowerCase()];
+  const made = new Map(); // For each tag that is made from text: its column, and its reading in a row.
+  for (const { column, values } of reading.grades ?? []) {
+    for (const own of values) {
+      const read = (text) => (!text ? NaN : values.map(fold).includes(text) ? +(text === fold(own)) : 1e9);
+      made.set(`${column}=${own}`, [column, (row) => read(fold(row[column]))]);
+    }
+  }
+  let run, before, batch;
+  if (reading.batch) made.set(`${reading.batch} age`, [reading.batch, () => run.age]);
+  const columns = tags.map((tag) => made.get(tag)?.[0] ?? tag);
+  yield [...(timed ? ["time"] : []), "estimate", "low", "high", "status", "note"];
   for (const [row, restart] of rows(lines, reading)) {
-    if (restart) run = new Run(sensor, run);
+    const now = fold(row[reading.batch]) || batch;
+    if (restart || (batch && now !== batch)) run = new Run(sensor, run);
     const lab = value(row, target);
     const repeated = reading.held_target && lab === before;
-    before = lab;
-    const answer = run.step(tags.map((tag) => value(row, tag)), repeated ? NaN : lab);
-    yield timed ? [row.time, ...answer] : answer;
+    [before, batch] = [lab, now];
+    const readings = tags.map((tag) => (made.has(tag) ? made.get(tag)[1](row) : value(row, tag)));
+    const [numbers, status, flags] = run.step(readings, repeated ? NaN : lab);
+    yield [...(timed ? [row.time] : []), ...numbers, status, note(columns, flags)];
   }
 }
 

@@ -44,8 +44,8 @@ def agree(model, table, answers, digits, later=()):
     [
         ("probe-v1", "frames", "networks", 6, ["misfit", "upper", "upper_low", "upper_high"]),
         ("probe-v2", "frames", "networks", 6, []),
-        ("sensor-v1-default", "plant", "answers", 12, []),
-        ("sensor-v1-paper", "plant", "answers", 12, []),
+        ("sensor-v1-default", "plant", "answers", 12, ["note"]),
+        ("sensor-v1-paper", "plant", "answers", 12, ["note"]),
         ("sensor-v2-default", "plant", "answers", 12, []),
     ],
 )
@@ -89,9 +89,10 @@ def test_probe_with_an_upper_interface(tmp_path):
 
 
 def troubled(table):
-    """The log with empty cells, spikes, wild values, a jump, silences and two shutdowns."""
+    """The log with empty cells, spikes, wild values, a jump, a freeze, silences and shutdowns."""
     rng = np.random.default_rng(0)
     table["y"][200:260] += 5
+    table["b"][160:200] = table["b"][160]
     for values in without(table, "time").values():
         values[rng.random(ROWS) < 0.03] += 7 * values.std()
         for fault in (np.nan, np.nan, 1e6, -9999, -200):
@@ -137,4 +138,4 @@ def test_fresh_sensors(tmp_path, change, options, holds):
     later = log(1, ROWS, "abc")
     plant = save(tmp_path / "plant.csv", troubled(later | change(later)))
     statuses = agree(model, plant, succeed("sensor", "predict", model, plant), 12)
-    assert statuses == ({"ok"} if change is unrelated else {"ok", "held", "outside"})
+    assert statuses - {"starting"} == ({"ok"} if change is unrelated else {"ok", "held", "outside"})

@@ -32,6 +32,12 @@
 #define RESTRICT restrict
 #endif
 
+#ifdef __AVR__ /* Each copy of a 64-bit operation would take hundreds of its bytes. */
+#define SHARED static __attribute__((noinline, unused))
+#else
+#define SHARED static inline
+#endif
+
 typedef bedlevel_real real;
 #define ONE BEDLEVEL_ONE
 
@@ -53,14 +59,14 @@ typedef char right_shifts_must_keep_the_sign[(INT64_C(-2) >> 1) == -1 ? 1 : -1];
 /* x / 2^shift, with halves rounded up. */
 static inline wide shifted(wide x, int shift) { return (x + ((wide)1 << shift >> 1)) >> shift; }
 
-static inline real narrow(wide x)
+SHARED real narrow(wide x)
 {
     return (real)(x < -BEDLEVEL_LIMIT ? -BEDLEVEL_LIMIT : x > BEDLEVEL_LIMIT ? BEDLEVEL_LIMIT : x);
 }
 
-static inline wide product(real a, real b) { return shifted((wide)a * b, BEDLEVEL_FRACTION_BITS); }
-static inline wide quotient(wide a, wide b) { return a * ONE / b; }
-static inline real times(wide x, factor f) { return narrow(shifted(x * f.mantissa, f.shift)); }
+SHARED wide product(real a, real b) { return shifted((wide)a * b, BEDLEVEL_FRACTION_BITS); }
+SHARED wide quotient(wide a, wide b) { return a * ONE / b; }
+SHARED real times(wide x, factor f) { return narrow(shifted(x * f.mantissa, f.shift)); }
 
 #else
 
@@ -80,7 +86,7 @@ static inline real times(wide x, factor f) { return x * f; }
 
 #endif
 
-static inline real multiply(real a, real b) { return narrow(product(a, b)); }
+SHARED real multiply(real a, real b) { return narrow(product(a, b)); }
 static inline real magnitude(real x) { return x < 0 ? -x : x; }
 static inline real clip(real x, real low, real high) { return x < low ? low : x > high ? high : x; }
 

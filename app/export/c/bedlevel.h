@@ -42,23 +42,32 @@ extern "C" {
 
 #if BEDLEVEL_SENSOR
 
-enum { BEDLEVEL_OK, BEDLEVEL_HELD, BEDLEVEL_OUTSIDE };
+enum { BEDLEVEL_OK, BEDLEVEL_HELD, BEDLEVEL_OUTSIDE, BEDLEVEL_STARTING };
+enum { BEDLEVEL_TAG_READ, BEDLEVEL_TAG_HELD, BEDLEVEL_TAG_FROZEN, BEDLEVEL_TAG_OUTSIDE };
 
-/* All that a sensor remembers. The caller owns it, and need not look inside. */
+typedef struct {
+    bedlevel_real lasting, passing, least, mean, size;
+    int32_t stale; /* rows since a lab result arrived */
+    uint8_t agreeing;
+} bedlevel_offsets;
+
+/* All that a sensor remembers. The caller owns it, and need look only at `tags`. */
 typedef struct {
     bedlevel_real lines[BEDLEVEL_LINES];   /* the filters' windows, and the delay lines */
-    bedlevel_real lasting, passing, least; /* the bias update */
-    bedlevel_real last, last_lab;          /* the previous row's estimate and lab value */
-    int32_t stale;                         /* rows since a lab result arrived */
+    bedlevel_offsets offsets, saved;       /* the bias update, now and before a tag went unread */
+    bedlevel_real stretch, last, last_lab; /* The last are the previous estimate and lab value. */
+    int32_t age;                           /* rows since the restart */
+    int32_t repeats[BEDLEVEL_INPUTS], silent[BEDLEVEL_INPUTS];
     int16_t filled[BEDLEVEL_INPUTS];       /* values in each filter's window */
-    uint8_t flags[BEDLEVEL_FLAGS];         /* delay lines of each tag's status */
-    uint8_t agreeing, fresh, seen;
+    uint8_t tags[BEDLEVEL_INPUTS];         /* each input's BEDLEVEL_TAG_ value in the last step */
+    uint8_t flags[BEDLEVEL_FLAGS];         /* their delay lines */
+    uint8_t crossings, blind, seen;
 } bedlevel_state;
 
 /* Call once, before the first row. */
 void bedlevel_start(bedlevel_state *state);
 
-/* Call after a shutdown. It forgets the past, but for each tag's last reading. */
+/* Call after a shutdown, and before a new batch. Delays, filters and corrections start afresh. */
 void bedlevel_restart(bedlevel_state *state);
 
 /* Call once for each time step. The last input is the lab result of this row's sample, if any.

@@ -26,6 +26,28 @@ static inline real activation(real x) { return 1 - 2 / (exponential(2 * clip(x, 
 
 #define LN2 REAL(0.69314718055994531)
 
+/* e^x = 2^k e^r, with r between -ln 2 and 0, and e^r by Taylor's series. Fixed point has x <= 0. */
+static inline real exponential(real x)
+{
+    real power = ONE, sum = ONE;
+    if (x < -60 * ONE) return 0;
+    for (; x > 0; x -= LN2) power *= 2;
+    for (; x < -LN2; x += LN2) power /= 2;
+    for (int n = 8; n > 0; n--) sum = ONE + multiply(sum, x) / n;
+    return multiply(power, sum);
+}
+
+#if BEDLEVEL_SENSOR
+
+/* tanh, from exp. A sensor has time for that, and its intervals would magnify a table's errors. */
+static inline real activation(real x)
+{
+    const real e = exponential(-2 * magnitude(x)), y = narrow(quotient(ONE - e, ONE + e));
+    return x < 0 ? -y : y;
+}
+
+#else
+
 /* tanh, by linear interpolation in a table with BEDLEVEL_TANH_STEPS entries to the unit. */
 static inline real activation(real x)
 {
@@ -40,16 +62,7 @@ static inline real activation(real x)
     return x < 0 ? -y : y;
 }
 
-/* e^x = 2^k e^r, with r between -ln 2 and 0, and e^r by Taylor's series. Fixed point has x <= 0. */
-static inline real exponential(real x)
-{
-    real power = ONE, sum = ONE;
-    if (x < -60 * ONE) return 0;
-    for (; x > 0; x -= LN2) power *= 2;
-    for (; x < -LN2; x += LN2) power /= 2;
-    for (int n = 8; n > 0; n--) sum = ONE + multiply(sum, x) / n;
-    return multiply(power, sum);
-}
+#endif
 
 /* For x > 0: ln x = k ln 2 + 2 atanh t, with t = (m - 1) / (m + 1) and m = x / 2^k in 1..2. */
 static inline real logarithm(real x)

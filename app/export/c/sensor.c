@@ -11,20 +11,30 @@
 typedef struct { real low, high; } Range;
 
 /* A reading beyond `gate` is unusable, and a clean one beyond `usual` is outside. The Hampel filter
- * has `window` rows and this `floor`. The tag's status counts again `delay` rows later. */
+ * has `window` rows and this `floor`. */
 typedef struct {
     real gate, floor;
     Range usual;
-    int window, delay;
-    int32_t line, flags;
+    int window;
+    int32_t line;
 } Channel;
 
-/* A channel, smoothed by s += rate (x - s), from `delay` rows ago. */
+/* A channel, smoothed by s += rate (x - s) or in `total` by s += rate x, from `delay` rows ago. */
 typedef struct {
     factor rate;
-    int channel, delay;
+    int channel, delay, total;
     int32_t line;
 } Term;
+
+/* A tag is frozen after more than `rest` repeats. Unread for n rows more than its usual `silence`,
+ * it may have moved by sqrt(wander n). That move passes through its main term, the `first`, which has a `line`
+ * of its own here, and puts the estimate out by `gain` times as much. A scaled term that passes its
+ * range does so by `effect` times as much. The tag's flag counts again at the main term's delay. */
+typedef struct {
+    factor wander, gain, effect;
+    int first;
+    int32_t rest, silence, filling, line, flags;
+} Watch;
 
 /* ANFIS. Its inputs are mixing(u), and `memberships` has a scaling of each for each rule. */
 typedef struct {
@@ -45,9 +55,9 @@ typedef struct {
 } Kernel;
 
 /* y = linear(u) + network(u) + rules(u) + each kernel(u), within `bounds`, where
- * u is x clipped to its `reach`. */
+ * u is x clipped to the model's `reach` beyond its `ranges` in training. */
 typedef struct {
-    ROM Range *reach;
+    ROM Range *ranges;
     Layer linear;
     ROM Group *groups; /* Their sum is the network. */
     int group_count;
@@ -59,49 +69,80 @@ typedef struct {
 
 /* `decay` is -ln(persistence) for a whole number of rows, as in `faded`. */
 typedef struct {
-    factor gain, passing_gain, decay;
-    real limit;
-    int agreeing;
+    factor share, tracking, decay;
+    real gain, limit, size;
 } Bias;
 
-/* Half the interval is widest sqrt(far + (near - far) persistence^max(2 stale - grace, 0)). */
+/* Usually, half the interval is level widest sqrt(far + (near - far) fading), where
+ * fading is persistence^max(2 stale - grace, 0). A result `crosses` if it is beyond that range. */
 typedef struct {
     factor decay;
-    real widest, near, far;
+    real widest, near, far, slope;
+    Range bounds, crosses;
+    int adaptive;
     int32_t grace;
 } Band;
 
+/* The constants of learn/sensor/band.py. A `real` cannot square the greatest stretch, so the
+ * stretch is multiplied by sqrt(kept + newest ratio^2). */
+typedef struct {
+    real deviations, least_level, kept, newest, most_need;
+    Range stretch;
+} Stretching;
+
 typedef struct {
     ROM Channel *channels; /* the tags, then the target */
+    ROM Watch *watches;
     ROM Term *terms;
     ROM Scaling *scaler;
-    ROM Range *usual; /* of each scaled term */
-    ROM Bias *bias;   /* or none: then the last result is the regressor's last input (NARX) */
     Regressor regressor;
+    Bias bias;
     Band band;
-    real threshold, mad_to_sigma;
+    Stretching stretching;
+    real threshold, mad_to_sigma, slack;
+    factor margin, reach; /* Beyond these shares of its range, an input is outside, and clipped. */
+    int feedback;    /* the last result is the regressor's last input (NARX), and there is no bias */
     int held_target; /* a lab value that repeats the row before is no result */
-    int lab_delay;
-    int32_t lab_line;
+    int agreeing;
+    int32_t lab_delay, filling;
+    int32_t error_line, need_line, crossed_line; /* They hold the results that are due. */
 } Model;
 
 #include "constants.h"
 
 static int beyond(real x, Range range) { return x < range.low || x > range.high; }
+static real within(real x, Range range) { return clip(x, range.low, range.high); }
+static real greater(real a, real b) { return a > b ? a : b; }
+static int32_t counted(int32_t rows) { return rows + (rows < NEVER); }
 static int worse(int a, int b) { return a > b ? a : b; }
 static real faded(factor decay, int32_t rows) { return exponential(-times(rows, decay)); }
 
-/* Returns the value from `delay` rows ago. A fresh line is filled with its first value. */
-static real push(real *line, int delay, real value, int fresh)
+static Range widened(Range range, factor share)
 {
-    for (int k = delay; k > 0; k--) line[k] = fresh ? value : line[k - 1];
+    const real room = times((wide)range.high - range.low, share);
+    range.low -= room;
+    range.high += room;
+    return range;
+}
+
+/* sqrt(a^2 + b^2) for a, b >= 0. It takes no square of a small value, which fixed point would lose. */
+static real hypotenuse(real a, real b)
+{
+    const real most = greater(a, b), ratio = most > 0 ? narrow(quotient(a + b - most, most)) : 0;
+    return multiply(most, root(ONE + product(ratio, ratio)));
+}
+
+/* Returns the value from `delay` rows ago. A fresh line is filled with its first value. */
+static real push(real *line, int32_t delay, real value, int fresh)
+{
+    for (int32_t k = delay; k > 0; k--) line[k] = fresh ? value : line[k - 1];
     line[0] = value;
     return line[delay];
 }
 
-static int push_flag(uint8_t *line, int delay, int flag, int fresh)
+static int push_flag(uint8_t *line, int32_t delay, int flag, int fresh)
 {
-    for (int k = delay; k > 0; k--) line[k] = fresh ? (uint8_t)flag : line[k - 1];
+    for (int32_t k = delay; k > 0; k--) line[k] = fresh ? (uint8_t)flag : line[k - 1];
     line[0] = (uint8_t)flag;
     return line[delay];
 }
@@ -111,9 +152,9 @@ static real median(real *x, int count)
 {
     for (int i = 1; i < count; i++)
         for (int k = i; k > 0 && x[k] < x[k - 1]; k--) {
-            const real greater = x[k - 1];
+            const real moved = x[k - 1];
             x[k - 1] = x[k];
-            x[k] = greater;
+            x[k] = moved;
         }
     return (x[(count - 1) / 2] + x[count / 2]) / 2;
 }
@@ -131,7 +172,7 @@ static real despike(bedlevel_state *state, int c, real z)
     const real middle = median(sorted, count);
     for (int k = 0; k < count; k++) sorted[k] = magnitude(sorted[k] - middle);
     const real sigma = multiply(model.mad_to_sigma, median(sorted, count));
-    const wide most = product(model.threshold, sigma > channel->floor ? sigma : channel->floor);
+    const wide most = product(model.threshold, greater(sigma, channel->floor));
     return magnitude(z - middle) > most ? middle : z;
 }
 
@@ -140,36 +181,72 @@ static int usable(int c, real z) /* false for NaN too */
     return -model.channels[c].gate <= z && z <= model.channels[c].gate;
 }
 
-/* Writes tag c's clean score, and returns the worse of its status now and at its delay. */
-static int condition(bedlevel_state *state, int c, real z, real *clean)
+/* The term's value for the series x, whose past is in `line`. */
+static real follow(ROM Term *term, real *line, real x, int fresh)
 {
-    ROM Channel *channel = &model.channels[c];
-    int flag = usable(c, z) ? BEDLEVEL_OK : BEDLEVEL_IS_NAN(z) ? BEDLEVEL_HELD : BEDLEVEL_OUTSIDE;
-    if (!BEDLEVEL_IS_NAN(z)) state->seen = 1;
-    if (flag != BEDLEVEL_OK) z = state->lines[channel->line];
-    *clean = despike(state, c, z);
-    if (*clean != z) flag = worse(flag, BEDLEVEL_HELD);
-    if (beyond(*clean, channel->usual)) flag = BEDLEVEL_OUTSIDE;
-    uint8_t *flags = state->flags + channel->flags;
-    return worse(flag, push_flag(flags, channel->delay, flag, state->fresh));
+    if (term->total) x = narrow((wide)(fresh ? 0 : line[0]) + times(x, term->rate));
+    else if (!fresh) x = line[0] + times(x - line[0], term->rate);
+    return push(line, term->delay, x, fresh);
 }
 
-/* Writes the scaled terms, and returns the row's status. */
-static int form_terms(bedlevel_state *state, const real *inputs, real *x)
+/* Writes tag c's clean score and its flag, and returns how far its being unread may put the
+ * estimate out. */
+static real condition(bedlevel_state *state, int c, real z, real *clean)
 {
-    real clean[BEDLEVEL_INPUTS];
-    int status = BEDLEVEL_OK;
-    for (int c = 0; c < TAGS; c++)
-        status = worse(status, condition(state, c, inputs[c], clean + c));
-    for (int t = 0; t < BEDLEVEL_TERMS; t++) {
-        ROM Term *term = &model.terms[t];
-        real *line = state->lines + term->line, s = clean[term->channel];
-        if (!state->fresh) s = line[0] + times(s - line[0], term->rate);
-        const real delayed = push(line, term->delay, s, state->fresh);
-        scale(model.scaler + t, 1, &delayed, x + t);
-        if (beyond(x[t], model.usual[t])) status = BEDLEVEL_OUTSIDE;
+    ROM Channel *channel = &model.channels[c];
+    ROM Watch *watch = &model.watches[c];
+    const int read = usable(c, z), unusable = !read && !BEDLEVEL_IS_NAN(z), fresh = !state->age;
+    const real last = state->lines[channel->line];
+    if (read || unusable) state->seen = 1;
+    if (read) state->repeats[c] = z == last ? counted(state->repeats[c]) : 0;
+    else z = last;
+    state->silent[c] = read ? 0 : counted(state->silent[c]);
+    *clean = despike(state, c, z);
+
+    const int frozen = state->repeats[c] > watch->rest;
+    int flag = frozen ? BEDLEVEL_TAG_FROZEN : !read || *clean != z ? BEDLEVEL_TAG_HELD : 0;
+    if (unusable || beyond(*clean, channel->usual)) flag = BEDLEVEL_TAG_OUTSIDE;
+    ROM Term *first = &model.terms[watch->first];
+    state->tags[c] = (uint8_t)worse(flag, push_flag(state->flags + watch->flags, first->delay, flag, fresh));
+
+    int32_t lost = unusable ? NEVER : frozen ? state->repeats[c] : 0;
+    if (lost < state->silent[c] - watch->silence) lost = state->silent[c] - watch->silence;
+    if (fresh && lost < watch->filling) lost = watch->filling;
+    const real move = clip(root(times(lost, watch->wander)), 0, hypotenuse(ONE, magnitude(*clean)));
+    return times(follow(first, state->lines + watch->line, move, fresh), watch->gain);
+}
+
+typedef struct { real unread, outside; } Doubts; /* standard deviations of the estimate */
+
+/* Writes the scaled terms and each tag's flag. */
+static Doubts form_terms(bedlevel_state *state, const real *inputs, real *x)
+{
+    Doubts doubts = {0, 0};
+    for (int c = 0; c < TAGS; c++) {
+        real clean, excess = 0;
+        doubts.unread = hypotenuse(doubts.unread, condition(state, c, inputs[c], &clean));
+        for (int t = 0; t < BEDLEVEL_TERMS; t++) {
+            ROM Term *term = &model.terms[t];
+            if (term->channel != c) continue;
+            const real value = follow(term, state->lines + term->line, clean, !state->age);
+            scale(model.scaler + t, 1, &value, x + t);
+            const Range range = model.regressor.ranges[t];
+            excess = greater(excess, magnitude(x[t] - within(x[t], range)));
+            if (magnitude(x[t] - within(x[t], widened(range, model.margin))) > model.slack)
+                state->tags[c] = BEDLEVEL_TAG_OUTSIDE;
+        }
+        doubts.outside = hypotenuse(doubts.outside, times(excess, model.watches[c].effect));
     }
-    return status;
+    return doubts;
+}
+
+static int status_of(const bedlevel_state *state)
+{
+    int worst = 0;
+    for (int c = 0; c < TAGS; c++) worst = worse(worst, state->tags[c]);
+    if (!state->seen) return BEDLEVEL_HELD;
+    if (worst) return worst == BEDLEVEL_TAG_OUTSIDE ? BEDLEVEL_OUTSIDE : BEDLEVEL_HELD;
+    return state->age < model.filling ? BEDLEVEL_STARTING : BEDLEVEL_OK;
 }
 
 /* A rule's strength is exp(-distance / 2). The least distance is taken off, lest all underflow. */
@@ -214,7 +291,7 @@ static real regress(ROM Regressor *regressor, real *x)
 {
     real curved = 0;
     for (int i = 0; i < regressor->linear.columns; i++)
-        x[i] = clip(x[i], regressor->reach[i].low, regressor->reach[i].high);
+        x[i] = within(x[i], widened(regressor->ranges[i], model.reach));
     for (int g = 0; g < regressor->group_count; g++) {
         ROM Group *group = regressor->groups + g;
         real some[ROOM(BEDLEVEL_TERMS + 1)], part;
@@ -227,7 +304,7 @@ static real regress(ROM Regressor *regressor, real *x)
     for (int k = 0; k < regressor->kernel_count; k++)
         curved = narrow((wide)curved + interpolate(regressor->kernels + k, x));
     const real y = respond(&regressor->linear, 0, x) + curved;
-    return clip(y, regressor->bounds.low, regressor->bounds.high);
+    return within(y, regressor->bounds);
 }
 
 /* The row's lab value, or NaN if it does not count. */
@@ -238,69 +315,109 @@ static real result(bedlevel_state *state, real lab)
     return state->seen && usable(TAGS, lab) && !repeated ? lab : BEDLEVEL_NAN;
 }
 
-/* Takes this row's value, and returns the one that becomes known now. Either may be NaN. */
-static real arrive(bedlevel_state *state, real value)
+/* One far error does little harm, but several running on the same side are a real jump. The gain
+ * rises while the errors keep to one side. */
+static void update_bias(bedlevel_offsets *offsets, ROM Bias *bias, real error)
 {
-    const real known = push(state->lines + model.lab_line, model.lab_delay, value, 0);
-    state->stale = BEDLEVEL_IS_NAN(known) ? state->stale + (state->stale < NEVER) : 0;
-    return known;
-}
-
-/* One far error does little harm, but several running on the same side are a real jump. */
-static void update_bias(bedlevel_state *state, ROM Bias *bias, real error)
-{
-    real v = error - state->lasting;
+    real v = error - offsets->lasting;
     const int large = magnitude(v) > bias->limit;
-    if (!large || (v > 0) != (state->least > 0)) state->agreeing = 0;
+    if (!large || (v > 0) != (offsets->least > 0)) offsets->agreeing = 0;
     if (large) {
-        if (!state->agreeing || magnitude(v) < magnitude(state->least)) state->least = v;
-        if (++state->agreeing == bias->agreeing) {
-            state->lasting = narrow((wide)state->lasting + state->least);
-            v = narrow((wide)v - state->least);
-            state->agreeing = 0;
+        if (!offsets->agreeing || magnitude(v) < magnitude(offsets->least)) offsets->least = v;
+        if (++offsets->agreeing == model.agreeing) {
+            offsets->lasting = narrow((wide)offsets->lasting + offsets->least);
+            v = narrow((wide)v - offsets->least);
+            offsets->agreeing = 0;
         }
         v = clip(v, -bias->limit, bias->limit);
     }
-    state->lasting = narrow(state->lasting + times(v, bias->gain));
-    state->passing = times(v, bias->passing_gain);
+    offsets->mean += times(v - offsets->mean, bias->tracking);
+    offsets->size += times(magnitude(v) - offsets->size, bias->tracking);
+    const real signal = offsets->size > 0 ? narrow(quotient(offsets->mean, offsets->size)) : 0;
+    const real lasts = multiply(greater(bias->gain, multiply(signal, signal)), v);
+    offsets->lasting = narrow((wide)offsets->lasting + lasts);
+    offsets->passing = times(v - lasts, bias->share);
 }
 
-static real with_bias(bedlevel_state *state, ROM Bias *bias, real *x, real lab)
+/* An assignment of the whole struct would need the library's memcpy. */
+static void copy(const bedlevel_offsets *from, bedlevel_offsets *to)
 {
-    const real y = regress(&model.regressor, x);
-    const real error = arrive(state, BEDLEVEL_IS_NAN(lab) ? lab : lab - y);
-    if (!BEDLEVEL_IS_NAN(error)) update_bias(state, bias, error);
-    const real fading = faded(bias->decay, state->stale + model.lab_delay);
-    return narrow(y + state->lasting + multiply(state->passing, fading));
+    to->lasting = from->lasting, to->passing = from->passing, to->least = from->least;
+    to->mean = from->mean, to->size = from->size;
+    to->stale = from->stale, to->agreeing = from->agreeing;
 }
 
-static real with_feedback(bedlevel_state *state, real *x, real lab)
+/* The corrected estimate. What results teach while the sensor is `blind` is later forgotten. */
+static real correct(bedlevel_state *state, real *x, real lab, int blind)
 {
-    const real known = arrive(state, BEDLEVEL_IS_NAN(lab) ? lab : despike(state, TAGS, lab));
-    if (!BEDLEVEL_IS_NAN(known)) x[BEDLEVEL_TERMS] = known;
-    return state->last = regress(&model.regressor, x);
+    bedlevel_offsets *offsets = &state->offsets;
+    offsets->stale = counted(offsets->stale);
+    state->saved.stale = counted(state->saved.stale);
+    if (blind && !state->blind) copy(offsets, &state->saved);
+    if (!blind && state->blind) copy(&state->saved, offsets);
+    state->blind = (uint8_t)blind;
+
+    const real plain = model.feedback ? 0 : regress(&model.regressor, x);
+    if (!BEDLEVEL_IS_NAN(lab)) lab = model.feedback ? despike(state, TAGS, lab) : lab - plain;
+    const real known = push(state->lines + model.error_line, model.lab_delay, lab, 0);
+    if (!BEDLEVEL_IS_NAN(known)) offsets->stale = 0;
+    if (model.feedback) {
+        x[BEDLEVEL_TERMS] = BEDLEVEL_IS_NAN(known) ? state->last : known;
+        return state->last = regress(&model.regressor, x);
+    }
+    if (!BEDLEVEL_IS_NAN(known)) update_bias(offsets, &model.bias, known);
+    const real fading = faded(model.bias.decay, offsets->stale + model.lab_delay);
+    return narrow((wide)plain + offsets->lasting + multiply(offsets->passing, fading));
 }
 
-static real half_width(ROM Band *band, int32_t stale)
+static real usual_width(ROM Band *band, int32_t stale, real y)
 {
     const real fading = 2 * stale > band->grace ? faded(band->decay, 2 * stale - band->grace) : ONE;
-    return multiply(band->widest, root(band->far + product(band->near - band->far, fading)));
+    const real level = greater(ONE + multiply(band->slope, y), model.stretching.least_level);
+    const real share = root(band->far + product(band->near - band->far, fading));
+    return multiply(band->widest, multiply(level, share));
+}
+
+/* The stretch that would put a result with this error on the edge of its interval. */
+static real needed(real error, real usual, real doubt)
+{
+    if (error <= doubt) return 0;
+    const real share = narrow(quotient(doubt, error));
+    return multiply(narrow(quotient(error, usual)), root(ONE - product(share, share)));
+}
+
+static void stretch(bedlevel_state *state, ROM Stretching *by, real need)
+{
+    const real ratio = clip(narrow(quotient(need, state->stretch)), 0, by->most_need);
+    const real change = root(by->kept + product(by->newest, multiply(ratio, ratio)));
+    state->stretch = within(multiply(state->stretch, change), by->stretch);
 }
 
 void bedlevel_restart(bedlevel_state *state)
 {
+    bedlevel_offsets *offsets = &state->offsets;
     for (int c = 0; c < BEDLEVEL_INPUTS; c++) state->filled[c] = 0;
-    push(state->lines + model.lab_line, model.lab_delay, BEDLEVEL_NAN, 1);
-    state->lasting = state->passing = state->least = state->last = 0;
-    state->stale = NEVER;
-    state->agreeing = 0;
-    state->fresh = 1;
+    push(state->lines + model.error_line, model.lab_delay, BEDLEVEL_NAN, 1);
+    offsets->lasting = offsets->passing = offsets->least = offsets->mean = state->last = 0;
+    offsets->size = model.bias.size;
+    offsets->stale = NEVER;
+    offsets->agreeing = 0;
+    copy(offsets, &state->saved);
+    state->age = 0;
 }
 
 void bedlevel_start(bedlevel_state *state)
 {
     for (int32_t k = 0; k < BEDLEVEL_LINES; k++) state->lines[k] = 0;
+    for (int c = 0; c < BEDLEVEL_INPUTS; c++) {
+        state->repeats[c] = state->tags[c] = 0;
+        state->silent[c] = NEVER;
+    }
+    push(state->lines + model.need_line, model.lab_delay, BEDLEVEL_NAN, 1);
+    push_flag(state->flags + model.crossed_line, model.lab_delay, 0, 1);
     state->last_lab = BEDLEVEL_NAN;
+    state->stretch = ONE;
+    state->crossings = state->blind = 0;
     state->seen = TAGS == 0;
     bedlevel_restart(state);
 }
@@ -308,15 +425,28 @@ void bedlevel_start(bedlevel_state *state)
 int bedlevel_step(bedlevel_state *state, const real inputs[BEDLEVEL_INPUTS],
                   real outputs[BEDLEVEL_OUTPUTS])
 {
+    ROM Band *band = &model.band;
     real x[ROOM(BEDLEVEL_TERMS + 1)];
-    x[BEDLEVEL_TERMS] = state->last; /* for NARX, unless a lab result takes its place */
-    const int status = form_terms(state, inputs, x);
-    const real lab = result(state, inputs[TAGS]);
-    const real y = model.bias ? with_bias(state, model.bias, x, lab) : with_feedback(state, x, lab);
-    const real half = half_width(&model.band, state->stale);
-    state->fresh = 0;
-    outputs[0] = state->seen ? y : BEDLEVEL_NAN;
-    outputs[1] = state->seen ? y - half : BEDLEVEL_NAN;
-    outputs[2] = state->seen ? y + half : BEDLEVEL_NAN;
-    return state->seen ? status : BEDLEVEL_HELD;
+    const Doubts doubts = form_terms(state, inputs, x);
+    const real deviations = model.stretching.deviations;
+    const real doubt = multiply(deviations, hypotenuse(doubts.unread, doubts.outside));
+    const int blind = multiply(deviations, doubts.unread) > band->widest && state->age >= model.filling;
+    const real lab = result(state, inputs[TAGS]), y = correct(state, x, lab, blind);
+    const real usual = usual_width(band, state->offsets.stale, y);
+
+    const int known = !BEDLEVEL_IS_NAN(lab), crossed = known && beyond(lab, band->crosses);
+    real need = known && !blind && usual > 0 ? needed(magnitude(lab - y), usual, doubt) : BEDLEVEL_NAN;
+    need = push(state->lines + model.need_line, model.lab_delay, need, 0);
+    if (band->adaptive && !BEDLEVEL_IS_NAN(need)) stretch(state, &model.stretching, need);
+    if (push_flag(state->flags + model.crossed_line, model.lab_delay, crossed, 0))
+        state->crossings += state->crossings < model.agreeing;
+
+    const real half = hypotenuse(multiply(state->stretch, usual), doubt);
+    outputs[0] = y, outputs[1] = y - half, outputs[2] = y + half;
+    for (int k = 0; k < BEDLEVEL_OUTPUTS; k++)
+        if (!state->seen) outputs[k] = BEDLEVEL_NAN;
+        else if (state->crossings < model.agreeing) outputs[k] = within(outputs[k], band->bounds);
+    const int status = status_of(state);
+    state->age = counted(state->age);
+    return status;
 }

@@ -23,6 +23,7 @@ class Clock:
     hours  further columns that give the time of day, each with its unit if it is a number
     form   the format of a date for strptime, if the user gave one
     zone   what the file says of its zone, where that gives no offset
+    last   the last time of day that was read, counted on through each midnight
     """
 
     kind: str
@@ -32,7 +33,7 @@ class Clock:
     form: str | None = None
     zone: str = ""
     from_1904: bool = False
-    _last: float = np.nan
+    last: float = np.nan
 
     @property
     def columns(self) -> list[int]:
@@ -58,9 +59,9 @@ class Clock:
             stamps[:, :3] = parts[:, :3] + np.where(parts[:, 3:4] > DAY, np.nan, parts[:, 3:4])
             stamps[:, 3:] = parts[:, 4:]
         elif self.kind == "time of day":  # which starts again at midnight
-            known = np.append(self._last, _read_hours(texts, None, mark)[:, 0])
+            known = np.append(self.last, _read_hours(texts, None, mark)[:, 0])
             known[~np.isnan(known)] = run = np.unwrap(known[~np.isnan(known)], period=DAY)
-            stamps[:, :3], self._last = known[1:, None], run[-1] if len(run) else np.nan
+            stamps[:, :3], self.last = known[1:, None], run[-1] if len(run) else np.nan
         else:
             times = self.unit * read_numbers(texts, mark)
             if self.kind == "serial":

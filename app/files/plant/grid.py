@@ -27,7 +27,7 @@ class Grid:
     """
 
     def __init__(self, step: float | None, gap: float, width: int) -> None:
-        self._step, self._gap, self._most = step, gap, MAX_CELLS // max(width, 1)
+        self.step, self._gap, self._most = step, gap, MAX_CELLS // max(width, 1)
         self._recent = np.empty(0)  # the last two readings since the start
         self._start = 0.0
         self._before = 0  # rows before the start
@@ -37,7 +37,7 @@ class Grid:
     def place(self, times: Floats, last: bool = False) -> tuple[Ints, Steps]:
         """Each reading's row, and the rows that are now complete. Times must rise strictly."""
         first = self._before + self._done
-        if self._step is None:
+        if self.step is None:
             self._done += len(times)
             rows = first + np.arange(len(times))
             return rows, Steps(times, rows == 0)
@@ -46,16 +46,16 @@ class Grid:
         placed, complete, starts = [np.empty(0, int)], [np.empty(0)], []
         for k, run in enumerate(np.split(times, silences) if len(silences) else [times]):
             if k:
-                complete.append(self._close(self._step))
+                complete.append(self._close(self.step))
                 self._before, self._done = self._before + self._done, 0
                 self._start, self._recent = run[0], np.empty(0)
                 starts.append(self._before - first)
             if len(run):
-                self._check_size(self._before - first + self._done, run, self._step)
-                slots, done = self._extend(run, self._step)
+                self._check_size(self._before - first + self._done, run, self.step)
+                slots, done = self._extend(run, self.step)
                 placed.append(self._before + slots)
                 complete.append(done)
-        stamps = np.concatenate([*complete, self._close(self._step) if last else []])
+        stamps = np.concatenate([*complete, self._close(self.step) if last else []])
         restarts = np.zeros(len(stamps), bool)
         restarts[starts] = True
         return np.concatenate(placed), Steps(stamps, restarts)
@@ -114,7 +114,7 @@ class Lab:
     """Timed values, oldest first. A row takes the first from its own time until the next row's."""
 
     def __init__(self, times: Floats, values: Floats) -> None:
-        self.times, self._values = times, values
+        self._times, self._values = times, values
         self._next, self._end = 0, math.inf
 
     def join(self, steps: Steps, step: float | None, target: Floats) -> None:
@@ -124,7 +124,7 @@ class Lab:
         starts = steps.times.copy()
         # A stream cannot know that its next line will be late. What falls between joins that line.
         starts[0] = starts[0] if steps.restarts[0] else min(starts[0], self._end)
-        first, self._end = np.maximum(np.searchsorted(self.times, starts), self._next), ends[-1]
-        found = first < np.searchsorted(self.times, ends)
+        first, self._end = np.maximum(np.searchsorted(self._times, starts), self._next), ends[-1]
+        found = first < np.searchsorted(self._times, ends)
         target[found] = self._values[first[found]]
         self._next = int(first[found].max(initial=self._next - 1)) + 1

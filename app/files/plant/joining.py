@@ -24,7 +24,9 @@ class JoinedLogs:
     conflicts   how many of the later readings differed
     """
 
-    def __init__(self, logs: list[Log], lab: Log | None, order: str | None) -> None:
+    def __init__(
+        self, logs: list[Log], lab: Log | None, order: str | None, timeline: Timeline
+    ) -> None:
         self.clock = logs[0].table.clock
         everything = [*logs, lab] if lab else logs
         for log in everything[1:]:
@@ -32,7 +34,7 @@ class JoinedLogs:
         if not self.clock:  # Each file's rows are numbered on from those of the file before.
             for before, log in pairwise(logs):
                 log.stamps[:, :3] += before.stamps[-1, 0] + 1
-        self.date_order, self.timeline = _date(everything, order), Timeline()
+        self.date_order, self.timeline = _date(everything, order), timeline
         self.logs = logs = sorted(logs, key=lambda log: log.local.min())
         # Each log must also follow a change of the clock that only another shows.
         for log in logs:
@@ -54,14 +56,14 @@ class JoinedLogs:
             self.known[list(places)] += known
             self.missing[list(places)] += missing
         self.repeats: set[float] = set()
-        self.conflicts: dict[int, int] = {}
+        self.conflicts: dict[int | None, int] = {}
 
     def holding(self, tag: int | None) -> list[tuple[Log, int]]:
         """The logs that have the tag, and its position in each."""
         pairs = zip(self.logs, self.places, strict=True)
         return [(log, places[tag]) for log, places in pairs if tag in places]
 
-    def series(self, tag: int, logs: Sequence[Log] | None = None) -> tuple[Floats, Floats]:
+    def series(self, tag: int | None, logs: Sequence[Log] | None = None) -> tuple[Floats, Floats]:
         """A tag's times and readings, oldest first. Repeated times are counted."""
         parts = [log.series(k) for log, k in self.holding(tag) if logs is None or log in logs]
         times, values = np.concatenate([np.empty((2, 0)), *parts], axis=1)

@@ -45,7 +45,8 @@ class Layout:
         self._trusted = [k for name in reading.trusted for k in self.headed(name)]
         conditions = (text.partition("=") for text in reading.where)
         self.where = [(k, value) for name, _, value in conditions for k in self.headed(name)]
-        wanted, long = [*(inputs or ()), target], [self.headed(name) for name in reading.long]
+        wanted = list(dict.fromkeys([*(inputs or ()), target, *filter(None, [reading.batch])]))
+        long = [self.headed(name) for name in reading.long]
         claimed = {k for k in match_tags(wanted, header) if k is not None}
         free = {k: cells for k, cells in sample.items() if k not in claimed}
         chosen = [k for name in reading.time for k in self.headed(name) if k in free]

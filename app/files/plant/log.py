@@ -1,15 +1,17 @@
 """One plant file, held whole: its readings and their times."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ....learn.arrays import Floats, Ints
+from ....learn.arrays import Bools, Floats, Ints
 from ...runtime.errors import InputError, located
-from ..reader import Limit
+from ..reader import OVERFLOW, Limit
 from ..source import Source, open_lines
-from ..tags import match_tags, no_such_tag, stem
+from ..tags import match_tags, no_such_tag, stem, tag_key
 from .header import LONE_RESULT
+from .labels import MOST_GRADES
 from .plant import Reading
 from .stamps import HOUR, read_dates
 from .table import PlantTable
@@ -34,11 +36,15 @@ class Log:
         inputs: Sequence[str] | None,
         reading: Reading,
         needed: Sequence[str],
+        grades: bool = False,
+        after: float = -np.inf,
     ) -> None:
-        self.name = source.name
+        self.name, self._target = source.name, target
         self._buffer = bytearray()  # of the values: it grows without a second copy
         with open_lines(source, needed, reading.sheet) as lines:
-            self.table = table = PlantTable(lines, source, target, inputs, reading)
+            self.table = table = PlantTable(
+                lines, source, target, inputs, reading, False, grades, after
+            )
             limit = Limit(source, len(table.header if table.long else table.columns))
             parts = []
             for rows in table.rows():
@@ -85,6 +91,7 @@ class Log:
         stamps = np.column_stack([self.local, self.stamps[:, 3:]])
         learn = learn and bool(self.table.clock and self.table.clock.local)
         self.placed, self._runs = np.empty_like(stamps), []
+        only_results = self._only_results()  # If such a line is late, no clock was put back.
         for rows in runs:
             moves = np.sign(np.diff(self.local[rows]))
             if abs(moves.sum()) < abs(moves).sum() / 2:  # They are in no order of time.
@@ -92,10 +99,26 @@ class Log:
                 rows = rows[np.argsort(winter_time, kind="stable")]
             elif moves.sum() < 0:
                 rows = rows[::-1]
-            timeline.restart()
-            self.placed[rows] = timeline.place(stamps[rows], learn)
+            late = only_results[rows] & (self.local[rows] < np.maximum.accumulate(self.local[rows]))
+            for some, learning in (rows[late], False), (rows[~late], learn):
+                timeline.restart()
+                self.placed[some] = timeline.place(stamps[some], learning) if len(some) else 0
             self._runs.append(rows[np.argsort(self.placed[rows, 0], kind="stable")])
         self.times = self.placed[:, 0]
+
+    def _only_results(self) -> Bools:
+        (goal,) = match_tags([self._target], self.table.tags)
+        if goal is None or self.owners is not None or len(self.table.tags) == 1:
+            return np.zeros(len(self.values), bool)
+        known = ~np.isnan(self.values)
+        return np.asarray(known[:, goal] & (known.sum(axis=1) == 1))
+
+    def cells(self, tag: int) -> tuple[slice | Bools, int]:
+        """Where a tag's readings are in `values`."""
+        return (slice(None), tag) if self.owners is None else (self.owners == tag, 0)
+
+    def drop_until(self, time: float) -> None:
+        self._runs = [rows[self.times[rows] > time] for rows in self._runs]
 
     def drop_late(self, complete: Floats) -> None:
         """A line that repeats a row at one of these times adds nothing, as the row is answered.
@@ -143,7 +166,7 @@ class LabLog(Log):
     """`tag` is the target's position among its tags. A lone column called value or result is it."""
 
     def __init__(self, source: Source, target: str, reading: Reading) -> None:
-        super().__init__(source, target, None, reading, [target])
+        super().__init__(source, target, None, replace(reading, batch=None), [target])
         tags = self.table.tags
         (found,) = match_tags([target], tags)
         plain = [k for k, tag in enumerate(tags) if LONE_RESULT.fullmatch(stem(tag))]
@@ -151,3 +174,24 @@ class LabLog(Log):
             with located(self.name):
                 raise no_such_tag(target, tags)
         self.tag, self.target = (plain[0], target) if found is None else (found, tags[found])
+
+
+def settle_grades(logs: list[Log], target: str) -> dict[str, dict[float, str]]:
+    """By tag_key, the names in each column of a few words alone. Other words go missing."""
+    holders: dict[str, list[tuple[Log, int]]] = {}
+    for log in logs:
+        for k, tag in enumerate(log.table.tags):
+            holders.setdefault(tag_key(tag), []).append((log, k))
+    grades = {}
+    for key, pairs in holders.items():
+        names = {c: name for log, k in pairs[::-1] for c, name in log.table.words.names[k].items()}
+        few = 1 < len(names) <= MOST_GRADES and stem(pairs[0][0].table.tags[pairs[0][1]]) != stem(
+            target
+        )
+        if few and not any((log.values[log.cells(k)] < OVERFLOW).any() for log, k in pairs):
+            grades[key] = names
+            continue
+        for log, k in pairs if names else ():
+            column = log.values[log.cells(k)]
+            log.values[log.cells(k)] = np.where(column < OVERFLOW, column, np.nan)
+    return grades

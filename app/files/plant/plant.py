@@ -1,9 +1,12 @@
 """A plant's history on an even time grid, and how its files are read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ....learn.arrays import Bools, Floats
+from .labels import Grades, Labels
+from .run import Late, Run
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Reading:
     held_target  whether the log repeats each result until the next, so that only changes count
     good         the quality codes that mark a good reading, and COLUMN=* for the `trusted`
     switches     the tags for which On and Off are 1 and 0. If None, their readings tell
+    grades       the text columns that give tags
 
     The others hold the options of the same names, and apply to each file that they fit.
     """
@@ -35,6 +39,11 @@ class Reading:
     sheet: str | None = None
     long: list[str] = field(default_factory=list)
     where: list[str] = field(default_factory=list)
+    grades: list[Grades] = field(default_factory=list)
+    batch: str | None = None
+
+    def labels(self, tags: Sequence[str]) -> Labels:
+        return Labels(tags, self.grades, self.batch)
 
     @property
     def trusted(self) -> list[str]:
@@ -49,10 +58,11 @@ class Plant:
     tags      (K,)    names, without the time and the target
     values    (N, K)  NaN where the tag had no reading in that step
     target    (N,)    NaN where it is not known
-    restarts  (N,)    true at the first row, and at the first after each shutdown
+    restarts  (N,)    true at the first row, and at the first of each batch and after each shutdown
     times     (N,)    as they are printed, or None
     report    summary entries that count and name what was set aside or taken as missing
-    memory    in a stream, where its user keeps all state: it is wound back after a wrong date
+    run       where the log has got to after these rows
+    late      results that have come for earlier rows
     """
 
     tags: list[str]
@@ -62,4 +72,5 @@ class Plant:
     times: list[str] | None = None
     reading: Reading = field(default_factory=Reading)
     report: dict[str, Any] = field(default_factory=dict)
-    memory: dict[str, Any] | None = None
+    run: Run | None = None
+    late: Late = field(default_factory=list)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,13 +12,14 @@ from ..source import Source, open_lines
 from ..tags import find_tags
 from .grid import Grid, Lab, Steps, first_readings, put
 from .joining import check_alike
+from .lab_file import LabFile
 from .layout import check_options
 from .log import LabLog
 from .plant import Plant, Reading
+from .run import Late, Line, Run, clock_kind
 from .spacing import GAP_STEPS, choose_gap, refuse_coarser
 from .stamps import ORDERS, SECOND, read_dates
 from .table import PlantTable
-from .timeline import Timeline
 
 OPENING = 6  # This many times are enough to show that a stream is too coarse, or runs backwards.
 STRAYS = 10  # This many lines in a row may be wrongly dated. More show that the time has jumped.
@@ -28,88 +28,110 @@ RUNS = 20  # Only this many runs are remembered, so that the memory stays consta
 
 
 def stream_plant(
-    source: Source, target: str, reading: Reading, tags: Sequence[str], lab: Source | None = None
+    source: Source,
+    target: str,
+    reading: Reading,
+    tags: Sequence[str],
+    lab: Source | None = None,
+    run: Run | None = None,
 ) -> Iterator[Plant]:
     """The rows of `read_plant`, a few at a time. A line that cannot be used gets a warning."""
-    lab_log = LabLog(lab, target, reading) if lab else None
+    lab_file = LabFile(lab, target, reading) if lab else None
+    columns = reading.labels(tags).columns
     with open_lines(source) as lines:
-        table = PlantTable(lines, source, target, tags, reading, live=True)
-        check_options(source, reading, [table.layout] + ([lab_log.table.layout] if lab_log else []))
+        after = run.last if run else -np.inf
+        table = PlantTable(lines, source, target, columns, reading, live=True, after=after)
+        tables = [table, lab_file.log.table] if lab_file and lab_file.log else [table]
+        check_options(source, reading, [each.layout for each in tables])
         if table.long:
             raise InputError("a stream needs a column for each tag. Name the file instead of -.")
-        inputs, goal = find_tags(tags, target, table.tags, table.offered)
-        feed = _Feed(table, list(tags), reading, lab_log)
+        inputs, goal = find_tags(columns, target, table.tags, table.offered)
+        feed = _Feed(table, list(tags), reading, lab_file, run)
         for rows in table.rows():
             values = np.append(rows.values[0], np.nan)[[*inputs, -1 if goal is None else goal]]
-            yield from feed.take(_Line(rows.lines[0], feed.place(rows.stamps), values))
+            yield from feed.take(rows.lines[0], rows.stamps, values)
         feed.check_opening()
         yield from feed.close()
 
 
 @dataclass(frozen=True)
-class _Line:
-    number: int
-    placed: Floats  # from Timeline.place: its time comes first
-    values: Floats  # the inputs, and then the target
-    row: int = 0
+class _Left:
+    """A run as it was when the line at the time `until` left it."""
 
-
-@dataclass
-class _Run:
-    """What the lines from the time `first` to `last` have left behind, with no shutdown between."""
-
-    grid: Grid
-    first: float = np.inf
-    last: float = -np.inf
-    until: float = -np.inf  # once it is left: the time of the line that left it
-    count: int = 0  # lines used since `first`
-    done: int = 0  # rows answered
-    lines: list[_Line] = field(default_factory=list)  # the open row's, and the one before them
-    lab: Lab | None = None
-    memory: dict[str, Any] = field(default_factory=dict)
+    run: Run
+    until: float
 
 
 class _Feed:
     """The state between two lines."""
 
     def __init__(
-        self, table: PlantTable, tags: list[str], reading: Reading, lab: LabLog | None
+        self,
+        table: PlantTable,
+        tags: list[str],
+        reading: Reading,
+        lab_file: LabFile | None,
+        run: Run | None,
     ) -> None:
-        self._clock, self._tags, self._reading, self._lab = table.clock, tags, reading, lab
-        self._timeline = Timeline()
+        self._clock, self._reading, self._labels = table.clock, reading, reading.labels(tags)
         self._order: str | None = None
         self._step = reading.step * SECOND if reading.step and table.clock else None
         self._gap = choose_gap(np.empty(0), self._step, reading.gap)
-        self._run = self._new_run()
-        self._left: list[_Run] = []  # the runs that a jump in time left, the latest last
+        self._run = run or self._new_run()
+        self._run.check(table.clock)
+        self._timeline, self._resumed = self._run.timeline, self._run.last
+        self._lab_file, self._lab = lab_file, Lab(np.empty(0), np.empty(0))
+        self._stale_lab = True  # The lab's times must be placed again, or for another run.
+        self._left: list[_Left] = []  # the runs that a jump in time left, the latest last
         self._opening: list[float] = []
-        self._early: list[_Line] = []  # the latest lines, if they are dated before every run
+        self._early: list[Line] = []  # the latest lines, if they are dated before every run
 
-    def _new_run(self) -> _Run:
-        return _Run(Grid(self._step, self._gap, len(self._tags) + 1))
+    def _new_run(self) -> Run:
+        grid = Grid(self._step, self._gap, len(self._labels.columns) + 1)
+        return Run(grid, clock_kind(self._clock))
 
-    def take(self, line: _Line) -> Iterator[Plant]:
+    def take(self, number: int, stamps: Floats, values: Floats) -> Iterator[Plant]:
+        """A line's stamp (1, 5), and its inputs and target."""
+        self._date(stamps)
+        run, result = self._run, values[-1:]
+        if len(values) > 1 and np.isnan(values[:-1]).all() and not np.isnan(result[0]):
+            time = deepcopy(self._timeline).place(stamps[:, 2:], learn=False)[:, 0]
+            answered = time[0] < run.last or (time[0] == run.last and not run.grid.open)
+            if answered and (late := run.late(time, result)):
+                yield from self._results(late)
+                return
+        line = Line(number, self._place(stamps), values)
+        if run.first <= line.placed[0] <= self._resumed:  # The state has answered it.
+            if not (self._reading.held_target or np.isnan(result[0])):
+                yield from self._results(run.late(line.placed[:1], result, beside=True))
+            return
+        self._resumed = -np.inf
+        for each in self._due(line):
+            yield from self._use(each)
+
+    def _due(self, line: Line) -> list[Line]:
         """Lines dated before every run are held back, until so many come that they are right."""
-        start = min(run.first for run in [*self._left, self._run])
-        if self._run.lines and line.placed[0] < start - self._gap:
+        start = min([self._run.first, *(left.run.first for left in self._left)])
+        if self._run.begun and line.placed[0] < start - self._gap:
             self._early.append(line)
             if len(self._early) <= STRAYS and len(self._early) + 1 < self._run.done:
                 warn(f"line {line.number} is dated too early, unless more like it follow.")
-                return
+                return []
         else:
             self._early = [line]
         lines, self._early = self._early, []
-        for each in lines:
-            yield from self._use(each)
+        return lines
 
-    def _use(self, line: _Line) -> Iterator[Plant]:
+    def _use(self, line: Line) -> Iterator[Plant]:
         time, run = line.placed[0], self._run
         usual = (run.last - run.first) / (run.count - 1) if run.count > 1 else np.inf
         if time < run.last or time - run.last > LEAP * min(usual, self._gap / GAP_STEPS):
             yield from self._jump(time, line.number)
-        run = self._run
-        if self._lab and not run.lab:
-            run.lab = self._open_lab(self._lab, line.placed[2])
+        run, file = self._run, self._lab_file
+        if file and (file.has_grown() or self._stale_lab) and file.log:
+            results, self._stale_lab = self._lab_results(file.log, line.placed[2]), False
+            self._lab = Lab(*results)
+            yield from self._results(run.late(*results))
         if time > run.last:
             run.first, run.last, run.count = min(run.first, time), time, run.count + 1
             rows, steps = run.grid.place(line.placed[:1])
@@ -132,37 +154,40 @@ class _Feed:
         """
         # A silence within this run is real, once more than a few lines have followed it.
         first, recent = self._run.first, self._run.count - STRAYS
-        self._left = [r for r in self._left[-RUNS:] if r.first != first or r.count >= recent]
-        runs = [*self._left, self._run]
-        in_silence = any(run.last < time < run.until for run in self._left)
+        self._left = [
+            x for x in self._left[-RUNS:] if x.run.first != first or x.run.count >= recent
+        ]
+        runs = [*(left.run for left in self._left), self._run]
+        in_silence = any(left.run.last < time < left.until for left in self._left)
         if not in_silence and any(run.first - self._gap <= time <= run.last for run in runs):
             return
         earlier = [run for run in reversed(runs) if run.last < time]
         chosen = max(earlier, key=lambda run: run.last) if earlier else self._new_run()
         if chosen is not self._run:
             warn(f"line {line} does not go on from the line before, so one has a wrong time.")
-            self._left = [run for run in self._left if run is not chosen]
-            self._left.append(replace(deepcopy(self._run), until=self._run.last))
+            self._left = [left for left in self._left if left.run is not chosen]
+            self._left.append(_Left(deepcopy(self._run), self._run.last))
             yield from self.close()
-            self._run = chosen
-        if chosen.lines:
-            self._left.append(replace(deepcopy(chosen), until=time))
+            self._run, self._stale_lab, chosen.timeline = chosen, True, self._timeline
+        if chosen.begun:
+            self._left.append(_Left(deepcopy(chosen), time))
         if time - chosen.last > self._gap:
             chosen.first, chosen.count = time, 0
 
-    def place(self, stamps: Floats) -> Floats:
-        """One line's stamp (1, 5), as Timeline.place gives it. An order once used is binding."""
+    def _date(self, stamps: Floats) -> None:
+        """Put the right reading of a line's date in stamps[:, 2]. An order once used is binding."""
         if self._order:
             stamps[:, 2] = stamps[:, ORDERS.index(self._order)]
         else:
             stamps[:, 2], self._order = read_dates(stamps[:, :3], self._reading.date_order)
+
+    def _place(self, stamps: Floats) -> Floats:
         timeline, local = self._timeline, bool(self._clock and self._clock.local)
         changes = len(timeline.hours) + len(timeline.springs)
         placed: Floats = timeline.place(stamps[:, 2:], local)[0]
         if len(timeline.hours) + len(timeline.springs) > changes:
             warn("the clock was put back or forward. The rows run on.")
-            if self._lab and self._run.lab:
-                self._run.lab.times = self._open_lab(self._lab, placed[2]).times
+            self._stale_lab = True
         if len(self._opening) < OPENING and not np.isnan(placed[0]):
             self._opening.append(placed[0])
             if len(self._opening) == OPENING:
@@ -177,14 +202,21 @@ class _Feed:
             )
         refuse_coarser(np.unique(times), self._step, self._reading.gap)
 
-    def _open_lab(self, log: LabLog, offset: float) -> Lab:
+    def _lab_results(self, log: LabLog, offset: float) -> tuple[Floats, Floats]:
         check_alike(self._clock, offset, "the stream", log, lab=True)
         if not self._step:
             raise InputError("the model has no time step by which to join --lab. Give --step.")
         with located(log.name):
             log.date(self._order or self._reading.date_order)
         log.align(deepcopy(self._timeline), learn=False)
-        return Lab(*log.series(log.tag))
+        return log.series(log.tag)
+
+    def _results(self, late: Late) -> Iterator[Plant]:
+        """No rows, but results for earlier ones."""
+        if late:
+            tags, none = self._labels.tags, np.empty(0)
+            values = np.empty((0, len(tags)))
+            yield Plant(tags, values, none, none > 0, [], run=self._run, late=late)
 
     def _answer(self, steps: Steps) -> Iterator[Plant]:
         """The rows that are now complete."""
@@ -200,13 +232,14 @@ class _Feed:
             rows = np.array([line.row - run.done for line in due])
             for k, readings in enumerate(np.transpose([line.values for line in due])):
                 put(table[:, k], first_readings(times, readings), times, rows)
-        if run.lab:
-            run.lab.join(steps, self._step, table[:, -1])
-        run.done, run.lines = run.done + count, lines[-1:]
+        if self._lab_file:
+            self._lab.join(steps, self._step, table[:, -1])
+        run.answered(steps.times)
+        run.lines = lines[-1:]
         placed = np.array([line.placed for line in lines])
         texts = self._clock.texts(steps.times, placed) if self._clock else None
-        values, target = table[:, :-1], table[:, -1]
-        yield Plant(self._tags, values, target, steps.restarts, texts, memory=run.memory)
+        values, restarts = self._labels.apply(table[:, :-1], steps.restarts, run.memory)
+        yield Plant(self._labels.tags, values, table[:, -1], restarts, texts, run=run)
 
 
 def _adds(values: Floats, earlier: Floats) -> bool:

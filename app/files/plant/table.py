@@ -45,6 +45,8 @@ class Rows:
 class PlantTable(Table):
     """With `inputs`, only those and the target are read from a table with a column for each tag.
 
+    With `grades`, words are read as codes. Rows with no dates go on `after` an earlier log's last.
+
     tags        the names of the columns that are read; in the long form, of the tags met so far
     offered     the same, with the columns that are not read
     footers     rows such as totals that were skipped
@@ -60,6 +62,8 @@ class PlantTable(Table):
         inputs: Sequence[str] | None,
         reading: Reading,
         live: bool = False,
+        grades: bool = False,
+        after: float = -np.inf,
     ) -> None:
         self._inputs, self._target = set(map(stem, inputs or ())), stem(target)
         super().__init__(lines, live, source.decimal, reading.decimal)
@@ -70,14 +74,15 @@ class PlantTable(Table):
         self.clock, self.columns = self.layout.clock, self.layout.values
         if self.clock:
             self.clock.from_1904 = isinstance(lines, Sheet) and lines.from_1904
+            self.clock.last = after if after > -np.inf else np.nan
         self.long = self.layout.tag is not None
         self.tags = [] if self.long else [self.header[k] for k in self.columns]
         self.offered = self.layout.offered or self.tags
-        self.words = Words(self.tags, reading.missing, reading.switches)
+        self.words = Words(self.tags, reading, grades)
         self.footers, self.unread = Counter[str](), list[str]()
         self._numbering: dict[str, int] = {}
         self._constants: dict[tuple[int, int], str] = {}  # by further column and tag
-        self.line_count = 0
+        self.line_count, self._first_row = 0, max(after + 1, 0)
 
     def _find_header(self, records: Iterator[tuple[int, str]]) -> tuple[int, list[str], str]:
         return find_header(records, self._inputs, self._target, self.live)
@@ -156,7 +161,7 @@ class PlantTable(Table):
         """The rows that have a time, and their stamps. A garbled row of the wide form stays."""
         faults, count = list(block.faults), len(block.lines)
         stamps, kept = np.full((count, 5), np.nan), np.ones(count, bool)
-        stamps[:, :3] = self.line_count + np.arange(count)[:, None]
+        stamps[:, :3] = self._first_row + self.line_count + np.arange(count)[:, None]
         self.line_count += count
         if self.clock:
             stamps = self.clock.read(block.cells, self.mark)

@@ -9,15 +9,18 @@ import numpy as np
 from ....learn.arrays import Floats, Ints
 from ...runtime.errors import InputError, located, warn
 from ..source import Source
-from ..tags import find_tags, match_tags, no_such_tag
+from ..tags import find_tag, find_tags, match_tags, no_such_tag, tag_key
 from .grid import Grid, Lab, Steps, put
 from .joining import JoinedLogs
+from .labels import age_tag, known_grades
 from .layout import check_options
-from .log import LabLog, Log
+from .log import LabLog, Log, settle_grades
 from .plant import Plant, Reading
 from .report import cell_report, set_aside, time_report
+from .run import Late, Run, clock_kind
 from .spacing import choose_gap, choose_step, refuse_coarser
 from .stamps import DAY, SECOND
+from .timeline import Timeline
 
 MOST_CONFLICTS = 1 / 3  # If repeated times hide more of a tag's readings, they are no accident.
 
@@ -28,62 +31,158 @@ def read_plant(
     reading: Reading,
     lab: Source | None = None,
     tags: Sequence[str] | None = None,
+    run: Run | None = None,
 ) -> Plant:
     """With no `tags`, each column that varies is one, and the target must be there.
 
-    With a model's `tags` and `reading`, those are the columns and that is the step.
+    With a model's `tags` and `reading`, those are the columns and that is the step. The rows then
+    go on from an earlier `run`, if there is one, and leave out those that it has answered.
     """
-    needed = tags or ([] if lab else [target])
-    logs = [Log(source, target, tags, reading, needed) for source in sources]
+    fitting, after = tags is None, run.last if run else -np.inf
+    columns = None if tags is None else reading.labels(tags).columns
+    needed = columns or ([] if lab else [target])
+    logs = [
+        Log(source, target, columns, reading, needed, fitting, -np.inf if k else after)
+        for k, source in enumerate(sources)
+    ]
+    grades = settle_grades(logs, target) if fitting else {}
     mark = next((log.table.mark for log in logs if log.table.mark), reading.decimal)
     lab_log = LabLog(lab, target, replace(reading, decimal=mark)) if lab else None
     everything = [*logs, lab_log] if lab_log else logs
     with located(sources[0].name):
         check_options(sources[0], reading, [log.table.layout for log in everything])
-    history = JoinedLogs(logs, lab_log, reading.date_order)
+    history = JoinedLogs(logs, lab_log, reading.date_order, run.timeline if run else Timeline())
     with located(", ".join(log.name for log in logs)):
-        inputs, goal = _choose_tags(history, target, tags, required=tags is None and not lab)
+        inputs, goal = _choose_tags(history, target, columns, required=fitting and not lab)
         times, timing = _plant_times(history, goal)
-        step, gap = _settle_step(history, times, inputs, reading, fitting=tags is None)
-        rows, steps = Grid(step, gap, len(inputs) + 1).place(times, last=True)
-    for log in logs if tags is not None else ():
-        log.drop_late(steps.times)
-
-    # A column beside the tags is read as they are. Values with times of their own join a row.
-    known, given = np.full(len(steps.times), np.nan), 0
-    if goal is not None:
-        wide = [log for log in timing if log.owners is None]
-        put(known, history.series(goal, wide), times, rows)
-        others = [log for log in logs if log not in wide]
-        Lab(*history.series(goal, others)).join(steps, step, known)
-        target, given = history.tags[goal], history.known[goal]
-    if lab_log:
-        results = lab_log.series(lab_log.tag)
-        if step and step < DAY and len(results[0]) > 2 and not (results[0] % DAY).any():
-            warn(f"{lab_log.name} has no times of day, so each sample counts as taken at midnight.")
-        Lab(*results).join(steps, step, known)
-        given += len(results[0])
-        target = lab_log.target if goal is None else target
-
+        step, gap = _settle_step(history, times, inputs, reading, fitting)
+        run = run or Run(
+            Grid(step, gap, len(inputs) + 1), clock_kind(history.clock), history.timeline
+        )
+        run.check(history.clock)
+        if times[-1] <= after:
+            raise InputError(
+                f"the state has answered all its rows, up to {history.texts(np.array([after]))[0]}."
+                " Give later rows, or remove the state to start afresh."
+            )
+        results = _Results(history, goal, timing, lab_log, step)
+        late = results.late(run, reading.held_target)
+        earlier, times = np.split(times, [times.searchsorted(after, "right")])
+        rows, steps = _go_on(run, times, gap)
+    for log in logs:
+        log.drop_until(after)
+        if not fitting:
+            log.drop_late(steps.times)
+    known, unused = results.on_grid(times, rows, steps)
     values = _on_grid(history, inputs, times, rows, steps)
+
+    target = history.tags[goal] if goal is not None else lab_log.target if lab_log else target
     report: dict[str, Any] = {"target": target}
     if tags is None:
-        if aside := set_aside(history, inputs, values):
-            report["set_aside"] = [{"tag": tag, "reason": why} for tag, why in aside.items()]
-        kept = [k for k, tag in enumerate(inputs) if history.tags[tag] not in aside]
+        with located(", ".join(log.name for log in logs)):
+            tags, reading, aside = _usable_tags(history, inputs, values, known, reading, grades)
+        report |= (
+            {"set_aside": [{"tag": t, "reason": why} for t, why in aside.items()]} if aside else {}
+        )
+        places = {history.tags[tag]: k for k, tag in enumerate(inputs)}
+        kept = [places[name] for name in reading.labels(tags).columns]
         values, inputs = _take(values, kept), [inputs[k] for k in kept]
-        tags = [history.tags[tag] for tag in inputs]
         analogue = {log.table.tags[k] for log in everything for k in log.table.words.analogue}
         reading = replace(reading, switches=[t for t in [*tags, target] if t not in analogue])
+    values, restarts = reading.labels(tags).apply(values, steps.restarts, run.memory)
     report |= cell_report(history, inputs, goal, lab_log)
-    if unused := int(given - np.isfinite(known).sum()):
-        report["target_values_unused"] = unused
+    counts = {"target_values_unused": unused, "times_already_answered": len(earlier)}
+    report |= {key: count for key, count in counts.items() if count}
     texts = history.texts(steps.times) if history.clock else None
     if texts:
         report |= time_report(history, step, steps, rows, texts)
         reading = replace(reading, step=step and step / SECOND, gap=step and gap / SECOND)
     reading = replace(reading, date_order=history.date_order, decimal=mark or ".")
-    return Plant(list(tags), values, known, steps.restarts, texts, reading, report)
+    return Plant(
+        list(tags), values, known, restarts, texts, reading, report, None if fitting else run, late
+    )
+
+
+def _go_on(run: Run, times: Floats, gap: float) -> tuple[Ints, Steps]:
+    """Each time's row among the new ones, and those rows. The run then ends with them."""
+    rows, steps = run.grid.place(times, last=True)
+    (starts,) = (np.diff(times, prepend=run.last) > gap).nonzero()
+    if len(starts) or not run.begun:
+        start = int(starts.max(initial=0))
+        run.first, run.count = float(times[start]), -start
+    rows, run.last, run.count, run.lines = rows - run.done, times[-1], run.count + len(times), []
+    run.answered(steps.times)
+    return rows, steps
+
+
+class _Results:
+    """The target's values. A column beside the tags is read as they are. Others join a row."""
+
+    def __init__(
+        self,
+        history: JoinedLogs,
+        goal: int | None,
+        timing: list[Log],
+        lab: LabLog | None,
+        step: float | None,
+    ) -> None:
+        wide, self._step = [log for log in timing if log.owners is None], step
+        self._history, self._goal, self._wide = history, goal, wide
+        self._timed = [history.series(goal, [log for log in history.logs if log not in wide])]
+        if lab:
+            times, _ = results = lab.series(lab.tag)
+            self._timed.append(results)
+            if step and step < DAY and len(times) > 2 and not (times % DAY).any():
+                warn(f"{lab.name} has no times of day, so each sample counts as taken at midnight.")
+        self._given = int(0 if goal is None else history.known[goal]) + (len(times) if lab else 0)
+
+    def late(self, run: Run, held: bool) -> Late:
+        """Those for rows that the run has answered. A `held` column only repeats them."""
+        if not run.begun:
+            return []
+        beside = self._history.series(self._goal, self._wide)
+        self._given -= sum(int(np.sum(t <= run.last)) for t, _ in [beside, *self._timed])
+        late = [result for timed in self._timed for result in run.late(*timed)]
+        return late + ([] if held else run.late(*beside, beside=True))
+
+    def on_grid(self, times: Floats, rows: Ints, steps: Steps) -> tuple[Floats, int]:
+        """The target (N,), and how many of its values found no row."""
+        known = np.full(len(steps.times), np.nan)
+        put(known, self._history.series(self._goal, self._wide), times, rows)
+        for timed in self._timed:
+            Lab(*timed).join(steps, self._step, known)
+        return known, int(self._given - np.isfinite(known).sum())
+
+
+def _usable_tags(
+    history: JoinedLogs,
+    inputs: list[int],
+    values: Floats,
+    target: Floats,
+    reading: Reading,
+    grades: dict[str, dict[float, str]],
+) -> tuple[list[str], Reading, dict[str, str]]:
+    """The tags, how those of grades and batches are made, and the columns that are set aside."""
+    names, aside = [history.tags[tag] for tag in inputs], set_aside(history, inputs, values)
+    batch = reading.batch and names[find_tag(reading.batch, names)]
+    tags, found = [], []
+    for name, column in zip(names, values.T, strict=True):
+        if name == batch:
+            aside.pop(name, None)
+            tags.append(age_tag(name))
+        elif tag_key(name) in grades:
+            found.append(known_grades(name, column, grades[tag_key(name)], ~np.isnan(target)))
+            tags += found[-1].tags
+            aside |= {} if found[-1].values else {name: "text"}
+            for log, k in history.holding(history.tags.index(name)):
+                log.table.words.missing[k].clear()
+        elif name not in aside:
+            tags.append(name)
+    return (
+        tags,
+        replace(reading, grades=[each for each in found if each.values], batch=batch),
+        aside,
+    )
 
 
 def _choose_tags(

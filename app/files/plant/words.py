@@ -11,6 +11,8 @@ from ....learn.arrays import Bools, Floats, Ints
 from ..numbers import parse_number
 from ..reader import Texts
 from ..tags import stem
+from .labels import MOST_GRADES, code
+from .plant import Reading
 
 SENTINELS = (-9999.0, -99999.0)  # Historians customarily write these for no reading.
 MOST_WORDS = 20  # Only this many are named for one tag, so that free text cannot fill the memory.
@@ -22,20 +24,23 @@ _NEGATIVE = re.compile(r"\((\d+[.,][\d.,]+)\)|(\d[\d.,]*)-")  # as in accounts
 
 
 class Words:
-    """Tags are known by their position in `tags`. `switches` are as in Reading.
+    """Tags are known by their position in `tags`. With `grades`, any tag may prove to be one.
 
     analogue the tags that have had a plain reading other than 0 and 1
     missing  for each tag, how often each word or value stood for no reading
     limits   for each tag, how many cells such as <0.1 were taken at their limit
+    names    for each tag that may be a grade, the words that its values are the codes of
     """
 
-    def __init__(
-        self, tags: list[str], missing: Sequence[float], switches: list[str] | None
-    ) -> None:
-        self._tags, self._switches = tags, None if switches is None else set(map(stem, switches))
+    def __init__(self, tags: list[str], reading: Reading, grades: bool) -> None:
+        self._tags, self._grades, switches = tags, grades, reading.switches
+        self._switches = None if switches is None else set(map(stem, switches))
+        labels = [reading.batch, *(each.column for each in reading.grades)]
+        self._labels = set(map(stem, filter(None, labels)))
+        self.names: defaultdict[int, dict[float, str]] = defaultdict(dict)
         self.missing: defaultdict[int, Counter[str]] = defaultdict(Counter)
         self.limits: Counter[int] = Counter()
-        self._sentinels = [*SENTINELS, *missing]
+        self._sentinels = [*SENTINELS, *reading.missing]
         self.analogue: set[int] = set()
         self._units: dict[int, str] = {}
 
@@ -56,12 +61,22 @@ class Words:
         for place, tag, text in zip(places, owners.flat[places].tolist(), texts, strict=True):
             groups[tag, text.strip()].append(place)
         for (tag, text), group in groups.items():
-            value = self._meaning(tag, text, mark)
+            label = bool(self._labels) and stem(self._tags[tag]) in self._labels
+            value = code(text) if label else self._meaning(tag, text, mark)
             if not math.isnan(value) and value not in self._sentinels:
                 values.flat[group] = value
                 self.limits[tag] += len(group) * (text[0] in "<>≤≥")
             elif text:
                 self._count(tag, text, len(group))
+                if self._grades and tag not in self.analogue:
+                    values.flat[group] = self._named(tag, text)
+
+    def _named(self, tag: int, text: str) -> float:
+        """The word's code. One name more than MOST_GRADES is kept, to show that there are more."""
+        key, names = code(text), self.names[tag]
+        if not math.isnan(key) and len(names) <= MOST_GRADES:
+            names.setdefault(key, text)
+        return key
 
     def _meaning(self, tag: int, text: str, mark: str | None) -> float:
         """Among plain readings, Off and 404 Error are statuses. So is a unit that changes."""

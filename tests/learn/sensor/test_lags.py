@@ -4,7 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bedlevel.learn.sensor.lags import ages, delayed, held, smoothed
+from bedlevel.learn.sensor.lags import ages, delayed, held
+from bedlevel.learn.sensor.smoothing import smoothed
 
 
 @given(st.lists(st.tuples(st.floats(-100, 100), st.booleans()), min_size=1), st.floats(0, 500))
