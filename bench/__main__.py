@@ -16,6 +16,7 @@ NAMES = [
     "fuzzy",
     "column",
     "sensor",
+    "service",
     "growth",
     "cores",
     "commands",

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 from time import process_time
 from timeit import repeat
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 T = TypeVar("T")
 
@@ -35,10 +35,12 @@ class Run:
     summary: dict[str, Any]
 
 
-def run_command(*arguments: object, jobs: int = 1) -> Run:
+def run_command(*arguments: object, jobs: int = 1, stdin: IO[str] | None = None) -> Run:
     """`bedlevel ARGUMENTS --jobs JOBS --json` as a process. The arguments must include `-o`."""
     command = [sys.executable, str(PROGRAM), *map(str, arguments), "--jobs", str(jobs), "--json"]
-    done = subprocess.run([sys.executable, "-c", METER, *command], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", METER, *command], stdin=stdin, capture_output=True, text=True
+    )
     if done.returncode:
         raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr}")
     summary, seconds, peak = done.stdout.rsplit(maxsplit=2)

@@ -51,6 +51,7 @@ def test_python_page(tmp_path, monkeypatch):
         ("probe.md", "levels.csv", ",ok,", 95),
         ("selection.md", "designs/curve.csv", "\n", 8),
         ("soft-sensor.md", "estimates.csv", ",ok", 500),
+        ("service.md", "refitted.csv", ",ok", 100),
         ("reports.md", "column/index.html", "<img", 3),
         ("column.md", "truth.csv", "\n", 4001),
     ],

@@ -27,9 +27,9 @@ typedef struct {
 } Term;
 
 /* A tag is frozen after more than `rest` repeats. Unread for n rows more than its usual `silence`,
- * it may have moved by sqrt(wander n). That move passes through its main term, the `first`, which has a `line`
- * of its own here, and puts the estimate out by `gain` times as much. A scaled term that passes its
- * range does so by `effect` times as much. The tag's flag counts again at the main term's delay. */
+ * it may have moved by sqrt(wander n). That move passes through its `first` term, with a `line` of
+ * its own, and puts the estimate out by `gain` times as much. A scaled term that passes its range
+ * does so by `effect` times as much. The tag's flag counts again at the first term's delay. */
 typedef struct {
     factor wander, gain, effect;
     int first;
@@ -101,7 +101,7 @@ typedef struct {
     Stretching stretching;
     real threshold, mad_to_sigma, slack;
     factor margin, reach; /* Beyond these shares of its range, an input is outside, and clipped. */
-    int feedback;    /* the last result is the regressor's last input (NARX), and there is no bias */
+    int feedback;    /* the last result is the regressor's last input (NARX), with no bias */
     int held_target; /* a lab value that repeats the row before is no result */
     int agreeing;
     int32_t lab_delay, filling;
@@ -125,7 +125,7 @@ static Range widened(Range range, factor share)
     return range;
 }
 
-/* sqrt(a^2 + b^2) for a, b >= 0. It takes no square of a small value, which fixed point would lose. */
+/* sqrt(a^2 + b^2) for a, b >= 0. Fixed point would lose the square of a small value. */
 static real hypotenuse(real a, real b)
 {
     const real most = greater(a, b), ratio = most > 0 ? narrow(quotient(a + b - most, most)) : 0;
@@ -207,7 +207,8 @@ static real condition(bedlevel_state *state, int c, real z, real *clean)
     int flag = frozen ? BEDLEVEL_TAG_FROZEN : !read || *clean != z ? BEDLEVEL_TAG_HELD : 0;
     if (unusable || beyond(*clean, channel->usual)) flag = BEDLEVEL_TAG_OUTSIDE;
     ROM Term *first = &model.terms[watch->first];
-    state->tags[c] = (uint8_t)worse(flag, push_flag(state->flags + watch->flags, first->delay, flag, fresh));
+    const int earlier = push_flag(state->flags + watch->flags, first->delay, flag, fresh);
+    state->tags[c] = (uint8_t)worse(flag, earlier);
 
     int32_t lost = unusable ? NEVER : frozen ? state->repeats[c] : 0;
     if (lost < state->silent[c] - watch->silence) lost = state->silent[c] - watch->silence;
@@ -430,12 +431,14 @@ int bedlevel_step(bedlevel_state *state, const real inputs[BEDLEVEL_INPUTS],
     const Doubts doubts = form_terms(state, inputs, x);
     const real deviations = model.stretching.deviations;
     const real doubt = multiply(deviations, hypotenuse(doubts.unread, doubts.outside));
-    const int blind = multiply(deviations, doubts.unread) > band->widest && state->age >= model.filling;
+    const int started = state->age >= model.filling;
+    const int blind = started && multiply(deviations, doubts.unread) > band->widest;
     const real lab = result(state, inputs[TAGS]), y = correct(state, x, lab, blind);
     const real usual = usual_width(band, state->offsets.stale, y);
 
     const int known = !BEDLEVEL_IS_NAN(lab), crossed = known && beyond(lab, band->crosses);
-    real need = known && !blind && usual > 0 ? needed(magnitude(lab - y), usual, doubt) : BEDLEVEL_NAN;
+    real need = BEDLEVEL_NAN;
+    if (known && !blind && usual > 0) need = needed(magnitude(lab - y), usual, doubt);
     need = push(state->lines + model.need_line, model.lab_delay, need, 0);
     if (band->adaptive && !BEDLEVEL_IS_NAN(need)) stretch(state, &model.stretching, need);
     if (push_flag(state->flags + model.crossed_line, model.lab_delay, crossed, 0))
