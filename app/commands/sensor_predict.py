@@ -13,7 +13,7 @@ from ..files.rows import number_rows, text_row
 from ..report.html import write_page
 from ..report.service_page import service_page
 from ..report.settings import settings
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, warn
 from ..runtime.workers import Workers
 from ..sensor.model import STATUS, VALUES
 from ..sensor.model_file import SENSOR_MODEL
@@ -50,7 +50,10 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
                 write(text_row(["time"] * bool(answers.times) + [*VALUES, "status", "note"]))
             for start in range(0, len(answers.values), BLOCK):
                 write(_lines(answers, slice(start, start + BLOCK)))
+            was_due = card.refit
             card.add(answers)
+            if live and card.refit and not was_due:  # A stream may never reach its summary.
+                warn(card.verdict())
     summary = card.summary() | report
     if args.report:
         write_page(args.report, service_page(model, card, summary, settings(args)))

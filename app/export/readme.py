@@ -23,10 +23,10 @@ metres. The model's calibration is applied, so give the voltages as they are mea
     "sensor": """\
 The status is 0 for `ok`, 1 for `held`, 2 for `outside` and 3 for `starting`. After a step,
 `state.tags[k]` is 0 if input k was read, 1 if it is held, 2 if it is frozen and 3 if it is outside.
-Errors are in the target's unit. The
-last input is the lab result of that row's sample; it takes effect `lab_delay` rows later. A silence
-longer than `gap_seconds` is a shutdown: give the program the line `restart`, which it answers with
-`nan`s. For a shorter one, give an empty row at each step. In fixed point, a reading exactly at the
+Errors are in the target's unit. The last input is the lab result of that row's sample; it takes
+effect `lab_delay` rows later. A silence longer than `gap_seconds` is a shutdown: give the program
+the line `restart`, which it answers with `nan`s, and do so before each batch too. For a shorter
+silence, give an empty row at each step. In fixed point, a reading exactly at the
 spike filter's limit may be judged the other way than in Python.
 The stated error leaves that out.""",
 }

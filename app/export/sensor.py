@@ -26,7 +26,7 @@ from .source import Array, Factor
 
 FASTEST_DECAY = 50.0  # A persistence of 0 has no logarithm, so exp(-50) stands in for it.
 TOTAL_UNIT = 256  # A running total is kept in this unit, so that fixed point has room for it.
-STATE_REALS = 20  # The state's other fields take the room of so many reals.
+STATE_REALS = 23  # The state's other fields take the room of so many reals.
 STRETCHING = {
     "deviations": bands.DEVIATIONS,
     "least_level": bands.LEAST_LEVEL,
@@ -82,10 +82,8 @@ class SensorLayout:
         self.channels = [*self.sensor.channels, self.sensor.target]
         self._slack = 2 / arithmetic.one if arithmetic.fixed else 1e-9  # as in `Watcher`
         self._used = {"LINES": 0, "FLAGS": 0}
-        scaler, units = (
-            self.sensor.scaler,
-            [TOTAL_UNIT if t.total else 1 for t in self.sensor.terms],
-        )
+        scaler = self.sensor.scaler
+        units = [TOTAL_UNIT if term.total else 1 for term in self.sensor.terms]
         self._scaler = Scaler(scaler.centre / units, scaler.scale / units)
 
     def _take(self, array: str, length: int) -> int:
@@ -116,6 +114,7 @@ class SensorLayout:
                 "gain": Factor(watch.effect / self._scaler.scale[main]),
                 "effect": Factor(watch.effect),
                 "first": main,
+                "wanders": watch.wander > 0,
                 "rest": watch.rest,
                 "silence": watch.silence,
                 "filling": watch.filling,
@@ -172,10 +171,12 @@ class SensorLayout:
             "near": (band.near / widest) ** 2,
             "far": (band.far / widest) ** 2,
             "slope": float(band.slope),
+            "midway": float(band.midway),
             "bounds": {"low": floor + self._slack, "high": ceiling - self._slack},
             "crosses": {"low": floor - self._slack, "high": ceiling + self._slack},
             "adaptive": band.adaptive,
             "grace": round(2 * band.spacing),
+            "lapse": band.lapse,
         }
 
     def c_model(self) -> CModel:
@@ -197,12 +198,14 @@ class SensorLayout:
             "reach": Factor(REACH),
             "feedback": sensor.bias is None,
             "held_target": self.model.reading.held_target,
+            "believable": _widened(sensor.target.low, sensor.target.high, 1),
             "agreeing": AGREEING,
             "lab_delay": sensor.lab_delay,
             "filling": sensor.filling,
             "error_line": self._take("LINES", sensor.lab_delay + 1),
             "need_line": self._take("LINES", sensor.lab_delay + 1),
             "crossed_line": self._take("FLAGS", sensor.lab_delay + 1),
+            "blind_line": self._take("FLAGS", sensor.lab_delay + 1),
         }
         rules, fuzzy = regressor.rules.anfis.centres.shape if regressor.rules else (1, 1)
         sizes = self._used | {  # C has no empty arrays

@@ -35,7 +35,8 @@ def try_sensor(layout: SensorLayout, rng: np.random.Generator) -> Rehearsal:
 
     def run(version: Sensor, scores: Floats) -> Floats:
         values, restarts = centre + scale * scores, np.isin(rows, [0, restart])
-        found = SensorStream(version).feed({}, values[:, :-1], values[:, -1], restarts)
+        readings, lab, midway = values[:, :-1], values[:, -1], rows < restart
+        found = SensorStream(version).feed({}, readings, lab, restarts, midway)
         return np.column_stack([found.values, found.status])
 
     walks = np.column_stack([smoothed(rng.normal(size=count), 8, rows) for _ in centre])

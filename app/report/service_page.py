@@ -28,12 +28,10 @@ def service_page(
     estimate, low, high = np.reshape(card.answers, (-1, 3)).T
     lab = np.array([results.get(row, np.nan) for row in rows.tolist()])
     series = {"row": rows + 1, "estimate": estimate, "low": low, "high": high, "lab result": lab}
-    errors = {"row": rows + 1, "low": low - estimate, "high": high - estimate}
-    errors["lab result"] = lab - estimate
-    trend = Panel("row", ["estimate", "low", "high"], model.target, points=["lab result"])
-    scatter = Panel(
-        "row", ["low", "high"], f"less the estimate of {model.target}", points=["lab result"]
-    )
+    errors = {"row": rows + 1, "error": estimate - lab}
+    errors |= {"low": estimate - high, "high": estimate - low}
+    trend = Panel("row", ["low", "high", "estimate"], model.target, points=["lab result"])
+    scatter = Panel("row", ["low", "high"], "estimate less result", points=["error"])
     parts = [
         Part(
             "Against the lab",
@@ -46,7 +44,12 @@ def service_page(
             records(series),
             [trend],
         ),
-        Part("Their errors", "", records(errors), [scatter]),
+        Part(
+            "Their errors",
+            "A result between the lines was within its interval.",
+            records(errors),
+            [scatter],
+        ),
         *summary_parts(summary, ["verdict", *SCORES]),
     ]
     return Page(f"{model.target} in service", summary["verdict"], parts, settings)

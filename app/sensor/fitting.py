@@ -15,6 +15,7 @@ from ...learn.sensor.stream import Sensor
 from ...learn.sensor.terms import Term, first_terms
 from ...learn.sensor.watch import Watch, fit_watch
 from ..files.plant.durations import step_text
+from ..files.plant.labels import is_age
 from ..files.plant.plant import Plant
 from ..runtime.errors import InputError
 from .choosing import MOST_TAGS, choose
@@ -113,7 +114,7 @@ def finished(
     plant = whole.plant
     some = thinned(rows, EFFECT_ROWS)
     found = effects(final.sensor, whole.inputs(choice, some)[1], whole.age[some])
-    band = _band(whole, final, test)
+    band = replace(_band(whole, final, test), midway=_midway_doubt(whole, choice))
     sensor = replace(final.sensor, band=band, watches=_watches(whole, choice, found))
     names = [plant.tags[tag] for tag in choice.tags]
     judged = verdict(test, choice.informed, bool(tags))
@@ -150,6 +151,14 @@ def _band(whole: History, final: Learned, test: Test) -> Band:
     band = widened(band, tested) if band else tested
     floor, ceiling = natural_bounds(whole.results[whole.rows], band.far * target.scale)
     return replace(band, floor=floor, ceiling=ceiling)
+
+
+def _midway_doubt(whole: History, choice: Choice) -> float:
+    """With a wrong age or total, an estimate may be anywhere in the target's range."""
+    plant = whole.plant
+    has_age = any(is_age(plant.tags[tag], plant.reading.batch) for tag in choice.tags)
+    counts_up = has_age or any(term.total for term in choice.terms)
+    return whole.target.high - whole.target.low if counts_up else 0.0
 
 
 def _watches(whole: History, choice: Choice, found: list[Effect]) -> list[Watch]:

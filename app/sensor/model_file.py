@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...learn.sensor.stream import NO_BAND, SensorStream
+from ...learn.sensor.band import LAPSE
+from ...learn.sensor.stream import NO_BAND, NO_BIAS, SensorStream
 from ...learn.sensor.watch import NEVER
 from ..files.documents import Format, check_parts
 from ..files.plant.plant import Reading
@@ -18,6 +19,8 @@ MAX_DELAY, MAX_LAB_DELAY = SENSOR_LIMITS["max_delay"][1], SENSOR_LIMITS["lab_del
 def _try_out(model: SensorModel) -> None:
     sensor, reading = model.sensor, model.reading
     channels, count = [*sensor.channels, sensor.target], len(model.tags)
+    band, bias = sensor.band, sensor.bias or NO_BIAS
+    shares = bias.gain, bias.share, bias.tracking
     checks = {
         "lab_delay": 1 <= sensor.lab_delay <= MAX_LAB_DELAY,
         "a window or a scale": all(1 <= c.window <= MAX_DELAY and c.scale > 0 for c in channels),
@@ -29,7 +32,12 @@ def _try_out(model: SensorModel) -> None:
         "the time step": all(s is None or 1e-6 <= s < 1e15 for s in (reading.step, reading.gap)),
         "the date order": reading.date_order in (None, "dmy", "mdy", "ymd"),
         "the decimal mark": reading.decimal in (None, ".", ","),
-        "a persistence": all(0 <= p.persistence < 1 for p in (sensor.band, sensor.bias) if p),
+        "the band": 0 <= band.near <= band.far and band.midway >= 0,
+        "the band's spacing": 0 <= LAPSE * band.spacing < NEVER,
+        "the target's bounds": band.bounds[0] < band.bounds[1],
+        "the bias": bias.limit >= 0 and all(0 <= share <= 1 for share in shares),
+        "a list of grades": all(grades.values for grades in reading.grades),
+        "a persistence": all(0 <= p.persistence < 1 for p in (band, bias)),
     }
     check_parts(checks)
     centres = np.array([[channel.centre for channel in channels]] * 3)

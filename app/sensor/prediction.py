@@ -11,6 +11,7 @@ from ...learn.sensor.memory import Past
 from ...learn.sensor.stream import SensorStream
 from ...learn.sensor.watch import BEYOND, FROZEN, MISSING
 from ..files.plant.plant import Plant
+from ..files.plant.run import Late
 from .model import SensorModel
 from .results import without_repeats
 
@@ -42,36 +43,37 @@ class Predictor:
 
     def __init__(self, model: SensorModel) -> None:
         self._model, self._stream, self._past = model, SensorStream(model.sensor), Past()
-        self._columns = model.reading.labels(model.tags).sources
+        self._names = model.reading.labels(model.tags).names
         self._note = lru_cache(self._write_note)
 
     def answer(self, part: Plant) -> Answers:
         past = part.run.memory if part.run else self._past
-        met = ((ago, lab, self._stream.take_late(past, ago, lab)) for ago, lab in part.late)
-        results = [
-            np.reshape([[-ago, lab, *row] for ago, lab, row in met if row is not None], (-1, 5))
-        ]
-        count = len(part.target)
+        results, count = [self._take_late(past, part.late)], len(part.target)
         if count and self._model.reading.held_target:
             last, past["target"] = past.get("target", [np.nan])[0], part.target[-1:]
             part = without_repeats(part, last)
         values, status, notes = np.empty((count, 3)), np.empty(count, int), list[str]()
         for start in range(0, count, BLOCK):
             rows = slice(start, start + BLOCK)
-            found = self._stream.feed(
-                past, part.values[rows], part.target[rows], part.restarts[rows]
-            )
-            values[rows], status[rows] = found.values, found.status
-            notes += (self._note(tuple(flags)) for flags in found.flags.tolist())
-            if len(known := (~np.isnan(found.results)).nonzero()[0]):
-                results.append(
-                    np.column_stack([start + known, found.results[known], found.values[known]])
-                )
+            midway = False if part.midway is None else part.midway[rows]
+            block = part.values[rows], part.target[rows], part.restarts[rows], midway
+            values[rows], status[rows], flags, lab = self._stream.feed(past, *block)
+            notes += (self._note(tuple(row)) for row in flags.tolist())
+            if len(known := (~np.isnan(lab)).nonzero()[0]):
+                results.append(np.column_stack([start + known, lab[known], values[rows][known]]))
         return Answers(part.times, values, status, notes, np.concatenate(results), record(past))
+
+    def _take_late(self, past: Past, late: Late) -> Floats:
+        """Those of the late results that count, as in `Answers.results`."""
+        met = []
+        for rows_ago, result in late:
+            if (answer := self._stream.take_late(past, rows_ago, result)) is not None:
+                met.append([-rows_ago, result, *answer])
+        return np.reshape(met, (-1, 5))
 
     def _write_note(self, flags: tuple[int, ...]) -> str:
         worst: dict[str, int] = {}
-        for column, flag in zip(self._columns, flags, strict=True):
+        for column, flag in zip(self._names, flags, strict=True):
             worst[column] = max(flag, worst.get(column, flag))
         named = {word: [c for c in worst if worst[c] == flag] for flag, word in FLAGS.items()}
         return "; ".join(f"{word}: {', '.join(tags)}" for word, tags in named.items() if tags)

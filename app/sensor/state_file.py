@@ -35,9 +35,8 @@ class StateFile:
             return None
         try:
             document = json.loads(self._path.read_bytes())
-            whole = document["format"] == NAME and document["checksum"] == _checksum(
-                document["run"]
-            )
+            checksum = _checksum(document["run"])
+            whole = (document["format"], document["checksum"]) == (NAME, checksum)
         except (ValueError, TypeError, LookupError, RecursionError):
             whole = False
         if not whole:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints
 from .bias import AGREEING
 from .memory import Past
 
@@ -19,6 +19,9 @@ PACE = 0.25  # The stretch then reflects about seven results, and so soon follow
 STUDENT = 1.895
 MOST_NEED = 3.0  # A result counts for at most so many half-widths, so a typo is soon forgotten.
 SLOW_PACE = 0.05  # The share of misses reflects some forty results, so that a few move it little.
+# A few good results narrow an interval only for a while: for so many of the lab's usual intervals,
+# but for no fewer rows than this, since service may have far fewer results than training had.
+LAPSE, LEAST_LAPSE = 10, 200
 LEAST_STRETCH, MOST_STRETCH = 0.3, 400.0  # The greater still fits in fixed point.
 
 
@@ -34,8 +37,9 @@ class Band:
 
         usual = level(y) √(far² - (far² - near²) persistence^(2 max(s - spacing, 0)))
 
-    The doubt is that of `watch`. The stretch is that of `stretches` if the band is `adaptive`, and
-    otherwise 1. `floor` and `ceiling` are the target's bounds, in its own unit.
+    The doubt is that of `watch`. If the band is `adaptive`, the stretch is that of `stretches`, but
+    at least 1 once s passes the `lapse`. `floor` and `ceiling` bound the target, in its own unit.
+    `midway` joins the doubt in a batch whose earlier rows are unknown, if those matter.
     """
 
     near: float
@@ -46,11 +50,19 @@ class Band:
     adaptive: bool = False
     floor: float | None = None
     ceiling: float | None = None
+    midway: float = 0.0
 
     def usual(self, stale: Floats, y: Floats) -> Floats:
         fading = self.persistence ** (2 * np.maximum(stale - self.spacing, 0))
         square = self.far**2 - (self.far**2 - self.near**2) * fading
         return np.asarray(level(self.slope, y) * np.sqrt(square))
+
+    def stretched(self, usual: Floats, stretch: Floats, stale: Floats) -> Floats:
+        return usual * np.maximum(stretch, stale > self.lapse) if self.adaptive else usual
+
+    @property
+    def lapse(self) -> int:
+        return int(max(LAPSE * (self.spacing + 1), LEAST_LAPSE))
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -74,7 +86,7 @@ def record(past: Past) -> Record:
     return Record(*past["record"].tolist()) if "record" in past else Record()
 
 
-def stretches(past: Past, rows: Floats, needs: Floats, crossed: Bools, count: int) -> Floats:
+def stretches(past: Past, rows: Ints, needs: Floats, crossed: Bools, count: int) -> Floats:
     """(count, 2): the stretch in each row, and whether the bounds still hold.
 
     Results arrive in rising `rows` (M,). Each `needs` some stretch to lie on the interval's edge,

@@ -15,15 +15,8 @@ GAINS = (0.03, 0.1, 0.3)  # None is 0, so that an offset which training did not 
 SHARES = np.linspace(0, 1, 6)  # The passing offset may take anything from none to all of an error.
 LIMIT = 4.0  # Noise rarely passes four standard deviations, so an error is clipped there.
 AGREEING = 3  # One or two large errors may be typos, but three on one side are a real jump.
-TRACKING = (
-    0.05  # The tracking signal then reflects some twenty results. With fewer, noise moves it.
-)
-RATES = (
-    1,
-    2,
-    4,
-    16,
-)  # The lab may become less frequent, so settings are also tried on fewer results.
+TRACKING = 0.05  # The tracking signal then reflects some twenty results, which evens out noise.
+RATES = (1, 2, 4, 16)  # The lab may become less frequent, so settings are tried on fewer results.
 MOST_RESULTS = 4000  # Only the newest results tune the update, which bounds the time.
 RESTART, BLINDED, SEEING, RESULT = range(4)  # Events within one row take place in this order.
 
@@ -39,7 +32,7 @@ class Bias:
        Trigg's tracking signal: near 0 for noise, and near ±1 while the plant drifts.
     4. With g = max(gain, (mean / size)²), lasting += g v, and passing = share (1 - g) v.
 
-    The correction a rows after the sample is lasting + passing × persistence^a.
+    The correction a rows after the newest sample is lasting + passing × persistence^a.
     """
 
     gain: float
@@ -50,19 +43,25 @@ class Bias:
 
 
 class Offsets(NamedTuple):
-    """The state of the update. `sampled` is the row of the last result's sample."""
+    """The state of the update.
+
+    sampled    the row of the newest result's sample
+    forgotten  the size of a lasting offset that a restart dropped, and that may still be there
+    """
 
     size: float
     lasting: float = 0.0
     passing: float = 0.0
     sampled: float = -np.inf
+    forgotten: float = 0.0
     mean: float = 0.0
     least: float = 0.0
     agreeing: float = 0
 
 
-def updated(bias: Bias, old: Offsets, error: float, sampled: float) -> Offsets:
-    size, lasting, _, _, mean, least, agreeing = old
+def updated(bias: Bias, old: Offsets, error: float, row: float) -> Offsets:
+    """The offsets after the result of the sample that was taken in this `row`."""
+    size, lasting, passing, sampled, forgotten, mean, least, agreeing = old
     v = error - lasting
     if abs(v) <= bias.limit or v * least <= 0:
         least, agreeing = v, 0
@@ -73,16 +72,28 @@ def updated(bias: Bias, old: Offsets, error: float, sampled: float) -> Offsets:
         v = max(-bias.limit, min(v, bias.limit))
     mean, size = mean + bias.tracking * (v - mean), size + bias.tracking * (abs(v) - size)
     gain = max(bias.gain, (mean / size) ** 2 if size else 0)
-    passing = bias.share * (1 - gain) * v
-    return Offsets(size, lasting + gain * v, passing, sampled, mean, least, agreeing)
+    lasting += gain * v
+    if row > sampled:  # A result that a newer one has overtaken says nothing of the passing offset.
+        passing, sampled = bias.share * (1 - gain) * v, row
+    forgotten = min(forgotten, abs(error - lasting))
+    return Offsets(size, lasting, passing, sampled, forgotten, mean, least, agreeing)
 
 
-def follow(
-    bias: Bias, past: Past, results: Floats, restarts: Bools, blind: Bools
-) -> tuple[Floats, Floats, Floats]:
-    """The lasting and passing offsets (N,), and the rows (N,) since the last result's sample.
+class Corrections(NamedTuple):
+    """The `Offsets` in each row (N,). `age` counts the rows since the newest sample."""
 
-    Each of the `results` (M, 3) is the row in which it arrives, that of its sample, and its e.
+    lasting: Floats
+    passing: Floats
+    age: Floats
+    forgotten: Floats
+
+    def total(self, persistence: float) -> Floats:
+        return np.asarray(self.lasting + self.passing * persistence**self.age)
+
+
+def follow(bias: Bias, past: Past, results: Floats, restarts: Bools, blind: Bools) -> Corrections:
+    """Each of the `results` (M, 3) is the row in which it arrives, that of its sample, and its e.
+
     While the sensor is `blind`, they also correct for an unread tag. That is forgotten once it
     sees again.
     """
@@ -98,7 +109,7 @@ def follow(
         if kind == RESULT:
             now = updated(bias, now, error, sampled)
         elif kind == RESTART:
-            now = saved = fresh
+            now = saved = fresh._replace(forgotten=max(abs(now.lasting), now.forgotten))
         elif kind == BLINDED:
             saved = now
         else:
@@ -108,18 +119,18 @@ def follow(
     past["offsets"][:, Offsets._fields.index("sampled")] -= count  # Each block counts from 0.
     rows = np.arange(count)
     latest = np.searchsorted([event[0] for event in events], rows, "right")
-    lasting, passing, sampled = np.array(states)[latest, 1:4].T
-    return lasting, passing, rows - sampled
+    _, lasting, passing, sampled, forgotten, *_ = np.array(states)[latest].T
+    return Corrections(lasting, passing, rows - sampled, forgotten)
 
 
 def replay(
     bias: Bias, errors: Floats, rows: Ints, restarts: Bools, delay: int, every: int
 ) -> Floats:
-    """`follow`, if the lab had given only `every` so many of the errors (M,) at `rows`."""
+    """The first three of `follow` (3, N), had the lab given only `every` so many errors (M,)."""
     results = np.column_stack([rows + delay, rows, errors])[::every]
     results = results[results[:, 0] < len(restarts)]
     results = results[ages(restarts)[results[:, 0].astype(int)] >= delay]
-    return np.array(follow(bias, {}, results, restarts, np.zeros(len(restarts), bool)))
+    return np.array(follow(bias, {}, results, restarts, np.zeros(len(restarts), bool))[:3])
 
 
 def newest(errors: Floats, rows: Ints, restarts: Bools) -> tuple[Floats, Ints, Bools]:

@@ -7,10 +7,10 @@ from ..arrays import Bools, Floats, Ints
 LONG = 3  # A silence is an outage if it lasts this many times longer than nine in ten do.
 
 
-def ages(restarts: Bools) -> Ints:
-    """Rows since the last restart, or since the first row."""
+def ages(restarts: Bools, before: int = -1) -> Ints:
+    """Rows since the last restart. Until the first, they count on from the age `before` row 0."""
     rows = np.arange(len(restarts))
-    return np.asarray(rows - np.maximum.accumulate(rows * restarts))
+    return np.asarray(rows - np.maximum.accumulate(np.where(restarts, rows, -1 - before)))
 
 
 def held(x: Floats, before: float | Floats) -> Floats:

@@ -119,9 +119,7 @@ class TermStream:
     def feed(self, past: Past, readings: Floats, restarts: Bools) -> tuple[Floats, Cleaned]:
         """Terms (N, T) for readings (N, K), and what became of those."""
         count, z = len(restarts), (readings - self.centres) / self.scales
-        age = ages(restarts)
-        if "age" in past:  # The run of the last block goes on until the first restart.
-            age += ~np.logical_or.accumulate(restarts) * int(past["age"][-1] + 1)
+        age = ages(restarts, int(past["age"][-1]) if "age" in past else -1)
         usable, before = np.abs(z) <= self.gates, last_row(past, "filled", len(self.gates))
         clean = held(np.where(usable, z, np.nan), before)
         changed = clean != np.concatenate([before[None], clean[:-1]])

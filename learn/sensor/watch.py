@@ -60,7 +60,7 @@ def fit_watch(
     )
 
 
-def excess(x: Floats, low: Floats, high: Floats) -> Floats:
+def excess(x: Floats, low: Floats | float, high: Floats | float) -> Floats:
     """How far x lies beyond its range. It is negative within."""
     return np.asarray(np.maximum(x - high, low - x))
 
@@ -125,7 +125,9 @@ class Watcher:
         later = self.lines.feed(past, np.concatenate([moves, now], axis=1), tags.age)
         beyond = excess(x, *self.ranges)
         flags = np.maximum(now, later[:, count:].astype(int))
-        flags[self._worst(beyond - self.room) > 0] = BEYOND
+        # A value that only stands in for a reading says nothing of where the plant is.
+        stands_in = (moves > 0) & ((now == MISSING) | (now == FROZEN))
+        flags[(self._worst(beyond - self.room) > 0) & ~stands_in] = BEYOND
         return Doubts(
             flags,
             later[:, :count] ** 2 @ self.gains**2,

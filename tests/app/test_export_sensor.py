@@ -10,6 +10,7 @@ from bedlevel.app.files.plant.plant import Reading
 from bedlevel.app.sensor.choosing import ADDITIONS, MOST_TAGS, MOST_TERMS
 from bedlevel.app.sensor.model import STATUS, SensorModel
 from bedlevel.app.sensor.model_file import SENSOR_MODEL
+from bedlevel.app.sensor.prediction import FLAGS
 from bedlevel.learn.anfis import Anfis
 from bedlevel.learn.mlp import Network
 from bedlevel.learn.scaling import Scaler, fit_scaler
@@ -89,6 +90,7 @@ def roughened(table):
     table["b"][100:130] += 6
     table["b"][77], table["a"][88], table["c"][99], table["y"][60:64] = 0, -200, -9999, 5
     table["a"][150], table["b"][380:420] = 9.9e37, table["b"][380]
+    table["y"][330:336] = 1e6 + 0.2  # an analyser's code for a fault
     for tag, share in ("a", 0.1), ("b", 0.05), ("c", 0.05), ("y", 0.5):
         table[tag][(rng.random(ROWS) < share) | (np.arange(ROWS) < 2)] = np.nan
     table["y"][1], table["y"][200:260], table["a"][SHUTDOWN] = 1e6, np.nan, np.nan
@@ -120,6 +122,51 @@ def test_every_kind_row_by_row(kind, arithmetic, tmp_path):
     assert seen == (set(STATUS) if KINDS[kind][0] else {"ok"})
     assert export.check_vectors() < 3 * export.summary["error_against_python"]
     tool("cc", *STRICT, "-O2", "-c", export.folder / "bedlevel.c", "-o", tmp_path / "o.o")
+
+
+NOTES = """
+#include <stdio.h>
+#include "bedlevel.h"
+#include "units.h"
+int main(void)
+{
+    bedlevel_state state;
+    bedlevel_real in[BEDLEVEL_INPUTS], out[BEDLEVEL_OUTPUTS];
+    double value;
+    bedlevel_start(&state);
+    for (int k = 0; scanf("%lf", &value) == 1; k = (k + 1) % BEDLEVEL_INPUTS) {
+        in[k] = bedlevel_input(k, value);
+        if (k < BEDLEVEL_INPUTS - 1) continue;
+        bedlevel_step(&state, in, out);
+        printf("%d %d %d\\n", state.tags[0], state.tags[1], state.tags[2]);
+    }
+}
+"""
+
+
+@each_arithmetic
+def test_the_state_names_the_tags_that_the_note_does(arithmetic, tmp_path):
+    model, table = saved(tmp_path, made_up("linear", plant(0))), roughened(plant(1))
+    del table["time"]
+    folder, program = Export(model, tmp_path / "c", arithmetic).folder, tmp_path / "notes"
+    (tmp_path / "notes.c").write_text(NOTES)
+    sources = tmp_path / "notes.c", folder / "bedlevel.c"
+    tool("cc", *STRICT, f"-I{folder}", *sources, "-lm", "-o", program)
+    text = " ".join(map(str, np.column_stack(list(table.values())).ravel()))
+    flags = np.loadtxt(tool(program, text=text).splitlines())
+    assert set(flags.ravel()) == {0, *FLAGS}
+    for row, note in zip(flags, predict(model, table)["note"], strict=True):
+        named = {word: np.array(list("abc"))[row == flag] for flag, word in FLAGS.items()}
+        assert note == "; ".join(f"{w}: {', '.join(t)}" for w, t in named.items() if len(t))
+
+
+@each_arithmetic
+def test_batches_a_dropped_correction_and_a_lab_that_stops(arithmetic, tmp_path):
+    model, table = made_up("linear", plant(0)), plant(1)
+    sensor = replace(model.sensor, band=replace(model.sensor.band, near=4, far=5, midway=3))
+    model = saved(tmp_path, replace(model, sensor=sensor, reading=Reading(batch="lot")))
+    table["lot"], table["y"][150:] = np.repeat([1, 2, 3], [40, 50, 410]), np.nan
+    compare(Export(model, tmp_path / "c", arithmetic).build([]), model, table, [40, 90])
 
 
 @each_arithmetic
@@ -206,6 +253,7 @@ def test_the_largest_default_sensor_fits_in_64_kb(tmp_path):
     )
     channel, bias = Channel(0, 1, 30, 7, 0.1, -3, 3), Bias(0.1, 0.6, 0.9, 0.8)
     sensor = Sensor([channel] * MOST_TAGS, terms, fit_scaler(x), regressor, channel, 1, bias)
+    sensor = replace(sensor, watches=[Watch(6, 1, 0.2, 0.6, 4)] * MOST_TAGS)
     tags, path = [f"t{k}" for k in range(MOST_TAGS)], tmp_path / "m.json"
     SENSOR_MODEL.write(path, SensorModel("y", tags, "default", Reading(), sensor))
     found = summary("export", path, "-o", tmp_path / "c", "--arithmetic", "fixed")

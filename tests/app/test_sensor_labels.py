@@ -5,7 +5,10 @@ import io
 import numpy as np
 import pytest
 
-from tests.app.plants import drifting, fit, log, part, predict, rms, without
+from bedlevel.app.files.plant.plant import Reading
+from bedlevel.app.files.plant.whole import read_plant
+from bedlevel.app.files.source import Source
+from tests.app.plants import drifting, fit, log, part, predict, rms, stamps, without
 from tests.app.program import columns, refusal, save, succeed
 
 NAMES = "Red 1", "blue", "x=y"
@@ -43,7 +46,30 @@ def test_each_grade_has_its_shift_however_it_is_spelt_or_logged(by_grade):
     table["grade"][np.arange(600) % 35 > 0] = ""
     table["grade"][40:44] = "#N/A", "Bad Input", "n/a", "I/O Timeout"
     found = predict(by_grade, without(table, "y"))
-    np.testing.assert_array_equal(found["estimate"], plain["estimate"])
+    for name in "estimate", "high", "status":
+        np.testing.assert_array_equal(found[name], plain[name])
+
+
+@pytest.mark.parametrize(
+    "names", [("Normal", "Premium", "Off"), ("100", "2.5", "300X"), ("#2", "Baden", "None")]
+)
+def test_grades_that_look_like_switches_numbers_or_statuses(names, tmp_path):
+    """They are logged on change, each time in a row that has one of the rare results."""
+    table, later = graded(0, names), graded(1, names)
+    table["grade"][np.arange(600) % 35 > 0], table["y"][np.arange(600) % 5 > 0] = "", np.nan
+    model, found = fit(tmp_path, table, "--learner", "linear")
+    assert "taken_as_missing" not in found
+    assert rms((predict(model, without(later, "y"))["estimate"] - later["y"])[5:]) < 0.4
+
+
+def test_words_in_one_file_are_no_readings_of_a_tag_that_another_spells_with_a_unit(tmp_path):
+    table = log(tags="ab")
+    first, second = part(table, slice(50)), part(table, slice(50, None))
+    first["a"], second["a (bar)"] = np.resize(["Starting", "Purging"], 50), second.pop("a")
+    sources = [Source(save(tmp_path / f"{k}.csv", t)) for k, t in enumerate([first, second])]
+    plant = read_plant(sources, "y", Reading())
+    assert plant.tags == ["a", "b"]
+    np.testing.assert_array_equal(np.isnan(plant.values[:, 0]), np.arange(600) < 50)
 
 
 @pytest.mark.parametrize("name", ["green", "7"])
@@ -86,7 +112,8 @@ def test_text_that_is_no_input(tmp_path):
 
 def test_a_running_total_is_learnt_and_whole_batches_are_held_out(by_batch):
     (model, found), table = by_batch, batched(1)
-    assert rms(predict(model, without(table, "y"))["estimate"] - table["y"]) < 0.15
+    answers = predict(model, without(table, "y"), "--batch", "LOT")
+    assert rms(answers["estimate"] - table["y"]) < 0.15
     lots = batched(0)["lot"]
     assert lots[-found["test_rows"]] != lots[-found["test_rows"] - 1]
     assert {entry["tag"]: entry["direction"] for entry in found["effects"]}["feed"] == "raises"
@@ -94,8 +121,8 @@ def test_a_running_total_is_learnt_and_whole_batches_are_held_out(by_batch):
 
 def test_no_correction_crosses_into_the_next_batch(by_batch):
     table = batched(1)
-    second = np.flatnonzero(table["lot"] == "lot 1")
-    table["y"] = np.where(table["lot"] == "lot 0", table["y"] + 5, np.nan)
+    second = np.flatnonzero(table["lot"] == "lot 2")
+    table["y"] = np.where(table["lot"] == "lot 1", table["y"] + 5, np.nan)
     found, alone = (predict(by_batch[0], t)["estimate"] for t in (table, without(table, "y")))
     assert found[second[0] - 1] - alone[second[0] - 1] > 4
     np.testing.assert_allclose(found[second], alone[second])
@@ -116,3 +143,40 @@ def test_a_column_of_batches_must_be_there(by_batch, tmp_path):
     assert "lot" in refusal("sensor", "rank", plant, "--target", "y", "--batch", "lott")
     plant = save(tmp_path / "p.csv", without(batched(1), "lot"))
     assert "no tag lot" in refusal("sensor", "predict", by_batch[0], plant)
+
+
+@pytest.mark.parametrize("lost", [np.r_[:15], np.r_[70:85]], ids=["first rows", "shutdown"])
+def test_a_batch_whose_beginning_is_unknown_is_starting(tmp_path, lost):
+    table = batched(1)
+    table["lot"] = np.repeat(["#1", "#2", "#3"], [35, 55, len(table["y"]) - 90])
+    table["y"] = np.concatenate([np.cumsum(feed) for feed in np.split(table["feed"], [35, 90])])
+    table = part(table | {"time": stamps(len(table["y"]))}, np.setdiff1d(np.r_[:110], lost))
+    timed = batched(0) | {"time": stamps(len(batched(0)["y"]))}
+    found = predict(
+        fit(tmp_path, timed, "--batch", "lot", "--learner", "linear")[0], without(table, "y")
+    )
+    wrong = np.abs(found["estimate"] - table["y"]) > 5
+    assert wrong.any()
+    assert "ok" not in found["status"][wrong]
+    assert (table["y"] < found["high"])[wrong].all()
+    assert set(found["status"][-15:]) == {"ok"}
+
+
+def test_a_column_with_the_name_of_the_batchs_age_is_set_aside(tmp_path):
+    table = batched(0)
+    plant = save(tmp_path / "p.csv", table | {"lot age": table["air"] ** 2})
+    assert read_plant([Source(plant)], "y", Reading(batch="lot")).tags == ["lot age", "feed", "air"]
+
+
+def test_results_only_at_the_ends_of_batches(tmp_path):
+    def with_ends(table):
+        ends = np.append(table["lot"][1:] != table["lot"][:-1], True)
+        return table | {"y": np.where(ends, table["y"], np.nan)}
+
+    lots = [batched(seed) for seed in (0, 2, 3)]
+    history = {name: np.concatenate([each[name] for each in lots]) for name in lots[0]}
+    model, _ = fit(tmp_path, with_ends(history), "--batch", "lot")
+    table = batched(1)
+    found = predict(model, with_ends(table))
+    assert rms(found["estimate"] - with_ends(table)["y"]) < 0.5
+    assert np.abs(found["estimate"] - table["y"])[found["status"] == "ok"].max() < 5

@@ -121,6 +121,13 @@ def test_a_tag_outside_its_range_is_named_and_widens_the_interval(tmp_path):
     assert widths[310:].min() > 5 * np.median(widths[:300])
 
 
+def test_a_typo_that_makes_the_rmse_is_named(model, case):
+    table = case("healthy")
+    assert "one result" not in scored(model, table)[1]["verdict"]
+    table["purity"][600] = 901.5
+    assert "one result, 901.5." in scored(model, table)[1]["verdict"]
+
+
 def test_the_report_of_a_prediction(tmp_path):
     model, table = fit(tmp_path, log())[0], log(5)
     table["y"] = 180 - table["y"]

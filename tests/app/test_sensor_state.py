@@ -2,14 +2,16 @@
 
 import io
 import json
+import shutil
 import subprocess
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.app.plants import fit, log, part, predict, rms, without
-from tests.app.program import attempt, columns, refusal, save, start, succeed
+from tests.app.plants import fit, log, part, predict, rms, stamps, without
+from tests.app.program import attempt, columns, refusal, save, start, succeed, summary
 
 
 @pytest.fixture(scope="module", params=["default", "paper"])
@@ -157,10 +159,10 @@ def with_late_lines(table, late):
 
 def test_a_result_on_a_late_line_acts_as_in_the_finished_file(model, table, stream):
     table = part(table, np.r_[:80])
-    found, summary = stream(model, with_late_lines(table, 18))
+    found, scores = stream(model, with_late_lines(table, 18))
     assert_same_estimates(found, predict(model, table, "--lab-delay", 18))
-    assert summary["results"] == 14
-    assert summary["rmse"] == pytest.approx(rms(found["estimate"] - table["y"]))
+    assert scores["results"] == 14
+    assert scores["rmse"] == pytest.approx(rms(found["estimate"] - table["y"]))
 
 
 def test_late_lines_in_the_night_of_a_sunday_are_no_change_of_the_clock(model, stream):
@@ -202,3 +204,73 @@ def test_a_lab_file_gives_a_later_run_the_results_that_it_has_gained(model, tabl
         for rows, known in [(np.r_[:39], np.r_[:36]), (np.r_[39:137], np.r_[:137])]
     ]
     assert_same(joined(*found), predict(model, table))
+
+
+@pytest.mark.parametrize("way", ["file", "stream"])
+def test_an_overlap_that_reaches_back_past_a_shutdown(model, table, stream, tmp_path, way):
+    state = "--state", tmp_path / "state"
+    run = predict if way == "file" else lambda *args: stream(*args)[0]
+    found = run(model, part(table, slice(112)), *state), run(model, table, *state)
+    assert_same(joined(*found), predict(model, table))
+
+
+def test_a_late_result_for_no_row_leaves_a_stream_as_it_was(model, table, stream):
+    """One was sampled before the stream began, and one during its shutdown."""
+    table, strays = part(table, slice(40, None)), part(table, [0, 0])
+    strays |= {"a": np.full(2, np.nan), "b": np.full(2, np.nan), "time": stamps(160)[[5, 120]]}
+    lines = part(joined(table, strays), np.r_[:2, 97, 2:70, 98, 70:97])
+    assert_same(stream(model, lines)[0], predict(model, table))
+
+
+@pytest.mark.parametrize("way", ["file", "stream"])
+def test_a_result_between_two_jittered_rows_counts_once(model, stream, tmp_path, way):
+    """Row 20 comes 5 s early, and the sample was taken after it but before its nominal time."""
+    tags, lab = without(log(1, 40, "ab"), "y"), tmp_path / "lab.csv"
+    tags["time"][20], text = "2024-03-13 03:19:55", "time,y\n2024-03-13 03:19:58,91\n"
+    lab.write_text(text)
+    if way == "stream":
+        grow = lambda k: k == 30 and lab.write_text(text + "2024-03-13 04:00:00,90\n")  # noqa: E731
+        assert stream(model, tags, "--lab", lab, before=grow)[1]["results"] == 2
+    else:
+        options = "--lab", lab, "--state", tmp_path / "state", "-o", tmp_path / "out.csv"
+        halves = (save(tmp_path / "p.csv", part(tags, rows)) for rows in np.split(np.r_[:40], 2))
+        assert sum(summary("sensor", "predict", model, p, *options)["results"] for p in halves) == 1
+
+
+def test_a_model_with_no_time_step_puts_no_new_result_on_an_old_row(table, tmp_path):
+    model = fit(tmp_path, without(log(), "time"), "--learner", "linear")[0]
+    table["y"][:42] = np.nan
+    lab = "--lab", save(tmp_path / "lab.csv", {name: table[name] for name in ("time", "y")})
+    tags, state = without(table, "y"), ("--state", tmp_path / "state")
+    found = [predict(model, part(tags, rows), *lab, *state) for rows in (np.r_[:39], np.r_[39:137])]
+    assert_same_estimates(
+        part(joined(*found), slice(39, None)), part(predict(model, tags, *lab), slice(39, None))
+    )
+
+
+def test_a_wrongly_dated_last_line_does_not_block_the_state(model, table, tmp_path):
+    early, state = part(table, np.r_[:40]), ("--state", tmp_path / "state")
+    early["time"][-1] = early["time"][-1].replace("2024", "2025")
+    predict(model, early, *state)
+    runs = [predict(model, part(table, rows), *state) for rows in (np.r_[30:60], np.r_[50:137])]
+    assert_same(joined(*runs), predict(model, part(table, slice(39, None))))
+
+
+def test_a_stream_warns_once_as_soon_as_a_refit_is_due(model, tmp_path, monkeypatch):
+    table = log(3, 100, "ab")
+    table["y"] += 3 * (-1) ** np.arange(100)
+    text = save(tmp_path / "plant.csv", table).read_bytes()
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text)))
+    assert attempt("sensor", "predict", model, "-").err.count("warning: Fit again") == 1
+
+
+def test_the_stored_state_still_opens(tmp_path):
+    """It has answered the plant's first 30 lines. A new version of the format adds its own file."""
+    stored = Path(__file__).parent / "stored"
+    state = shutil.copy(stored / "sensor-state-v1.json", tmp_path)
+    files = stored / "sensor-v1-default.json", stored / "sensor-v1-default-plant.csv"
+    found = columns(succeed("sensor", "predict", *files, "--state", state))
+    answers = columns((stored / "sensor-v1-default-answers.csv").read_text())
+    rest = part(answers, slice(-len(found["time"]), None))
+    assert 0 < len(rest["time"]) <= len(answers["time"]) - 30
+    assert_same(without(found, "note"), rest)

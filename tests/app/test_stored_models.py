@@ -3,6 +3,7 @@
 Never regenerate the files in stored/. A new format version adds its own.
 """
 
+import json
 import re
 from dataclasses import is_dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ import pytest
 
 from bedlevel.app.probe.files.model_file import PROBE_MODEL
 from bedlevel.app.sensor.model_file import SENSOR_MODEL
-from tests.app.program import columns, succeed
+from tests.app.program import columns, refusal, succeed
 
 STORED = Path(__file__).parent / "stored"
 
@@ -42,6 +43,23 @@ def test_stored_sensor_gives_its_stored_answers(name):
         assert now[column].tolist() == then[column].tolist()
     for column in "estimate", "low", "high":
         np.testing.assert_allclose(now[column], then[column], rtol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("part", "fields", "words"),
+    [
+        ("band", {"far": 0}, "the band"),
+        ("band", {"spacing": 1e300}, "spacing"),
+        ("band", {"floor": 2, "ceiling": 1}, "bounds"),
+        ("bias", {"tracking": 5}, "the bias"),
+        ("bias", {"limit": -1}, "the bias"),
+    ],
+)
+def test_a_sensor_with_impossible_settings_is_refused(part, fields, words, tmp_path):
+    document = json.loads((STORED / "sensor-v2-default.json").read_text())
+    document["sensor"][part] |= fields
+    (model := tmp_path / "m.json").write_text(json.dumps(document))
+    assert words in refusal("sensor", "predict", model, STORED / "sensor-v2-default-plant.csv")
 
 
 def stored_fields(kind, described):

@@ -162,7 +162,7 @@ function estimate({ regressor, target }, x) {
 
 /** A sensor from one restart to the next. It takes over what is `kept` from the run before. */
 class Run {
-  constructor(sensor, before) {
+  constructor(sensor, before, midway) {
     const lists = (items) => items.map(() => []);
     this.sensor = sensor;
     this.watches = sensor.channels.map((_, k) => sensor.watches?.[k] ?? NO_WATCH);
@@ -179,9 +179,12 @@ class Run {
     this.posted = []; // one entry for each earlier row, NaN if it posted nothing
     const size = sensor.bias?.limit / 4;
     this.offsets = { lasting: 0, passing: 0, least: 0, count: 0, mean: 0, size, stale: Infinity };
+    this.offsets.forgotten = before ? max(abs(before.offsets.lasting), before.offsets.forgotten) : 0;
     this.saved = { ...this.offsets };
+    this.blinds = []; // whether each earlier row was blind
     this.previous = this.age = 0;
     this.blind = false;
+    this.midway = midway ? (sensor.band.midway ?? 0) : 0;
   }
 
   clean(reading, k) {
@@ -206,8 +209,9 @@ class Run {
     const own = [...terms.keys()].filter((t) => terms[t].channel === k);
     const [main, { effect }] = [terms[own[0]], this.watches[k]];
     const flag = max(ago(this.flags[k], 0), ago(this.flags[k], main.delay));
+    const standsIn = move > 0 && [HELD, FROZEN].includes(ago(this.flags[k], 0));
     return {
-      worst: own.some((t) => beyond(x[t], low[t], high[t])) ? OUTSIDE : flag,
+      worst: !standsIn && own.some((t) => beyond(x[t], low[t], high[t])) ? OUTSIDE : flag,
       unread: (effect * form(main, move, this.moves[k])) / scaler.scale[own[0]],
       excess: effect * max(...own.map((t) => abs(x[t] - clip(x[t], low[t], high[t])))),
     };
@@ -219,7 +223,9 @@ class Run {
     if (blind && !this.blind) this.saved = { ...this.offsets };
     if (!blind && this.blind) this.offsets = { ...this.saved };
     this.blind = blind;
-    const arrived = this.posted.at(-this.sensor.lab_delay) ?? NaN;
+    const dropped = this.sensor.bias && !blind && this.blinds.at(-this.sensor.lab_delay);
+    const arrived = dropped ? NaN : (this.posted.at(-this.sensor.lab_delay) ?? NaN);
+    this.blinds.push(blind);
     if (!Number.isNaN(arrived)) this.offsets.stale = 0;
     return arrived;
   }
@@ -246,6 +252,7 @@ class Run {
       const g = o.size ? max(gain, (o.mean / o.size) ** 2) : gain;
       o.lasting += g * v;
       o.passing = share * (1 - g) * v;
+      o.forgotten = Math.min(o.forgotten, abs(arrived - o.lasting));
     }
     return plain + o.lasting + o.passing * persistence ** (o.stale + this.sensor.lab_delay);
   }
@@ -270,7 +277,8 @@ class Run {
       kept.stretch = clip(sqrt(0.75 * kept.stretch ** 2 + 0.25 * newest ** 2), 0.3, 400);
     }
     kept.crossings += due.crossed;
-    return sqrt((kept.stretch * usual) ** 2 + doubt2);
+    const lapsed = this.offsets.stale > max(10 * (band.spacing + 1), 200);
+    return sqrt((max(kept.stretch, lapsed) * usual) ** 2 + doubt2);
   }
 
   /** The three numbers, the status, and each channel's worst flag. */
@@ -281,15 +289,20 @@ class Run {
     const x = scaled(scaler, formed); // 2
     const watched = tags.map(({ move }, k) => this.watch(move, k, x)); // 3
     const variance = (name) => 1.645 ** 2 * sum(watched.map((tag) => tag[name] ** 2));
-    const starting = this.watches.some(({ filling }) => this.age < filling);
+    const starting = this.midway > 0 || this.watches.some(({ filling }) => this.age < filling);
     kept.seen ||= !readings.every(Number.isNaN); // 4
-    const counts = kept.seen && abs(score(lab, target)) <= target.gate; // 5
+    let counts = kept.seen && abs(score(lab, target)) <= target.gate; // 5
+    const offCentre = abs(score(lab, target) - (target.low + target.high) / 2);
+    if (counts && band.adaptive && offCentre > 1.5 * (target.high - target.low)) {
+      [counts, kept.far] = [lab !== kept.far, lab];
+    }
     const r = counts ? score(lab, target) : NaN;
-    const arrived = this.arrive(!starting && variance("unread") > band.far ** 2); // 6
+    const arrived = this.arrive(this.midway > 0 || (!starting && variance("unread") > band.far ** 2)); // 6
     const y = bias ? this.withBias(x, r, arrived) : this.withFeedback(x, r, arrived); // 7
     const [floor, ceiling] = [band.floor ?? -Infinity, band.ceiling ?? Infinity]; // 8
     const crossed = counts && (lab < floor || lab > ceiling);
-    const h = this.halfWidth(y, r, crossed, variance("unread") + variance("excess"));
+    const forgotten = band.adaptive ? (1.645 * this.offsets.forgotten) ** 2 : 0;
+    const h = this.halfWidth(y, r, crossed, variance("unread") + variance("excess") + forgotten + this.midway ** 2);
     const bounded = (value) => (kept.crossings < 3 ? clip(value, floor, ceiling) : value); // 9
     const numbers = [y, y - h, y + h].map((s) => bounded(s * target.scale + target.centre));
     const flags = watched.map(({ worst }) => worst);
@@ -327,24 +340,30 @@ function* sensorTable({ target, tags, reading, sensor }, lines) {
   const value = (row, name) =>
     flagged(row, name) || nothing.includes(number(row[name])) ? NaN : number(row[name]);
   const [timed, fold] = ["time" in lines[0], (text) => (text ?? "").toLowerCase()];
-  const made = new Map(); // For each tag that is made from text: its column, and its reading in a row.
+  const made = new Map(); // For each tag that is made from text: its name in a note, and its reading.
+  const inForce = new Map((reading.grades ?? []).map(({ column }) => [column, ""]));
   for (const { column, values } of reading.grades ?? []) {
     for (const own of values) {
       const read = (text) => (!text ? NaN : values.map(fold).includes(text) ? +(text === fold(own)) : 1e9);
-      made.set(`${column}=${own}`, [column, (row) => read(fold(row[column]))]);
+      made.set(`${column}=${own}`, [column, (has) => (has ? read(inForce.get(column)) : NaN)]);
     }
   }
   let run, before, batch;
-  if (reading.batch) made.set(`${reading.batch} age`, [reading.batch, () => run.age]);
+  if (reading.batch) made.set(`${reading.batch} age`, [`${reading.batch} age`, () => run.age]);
   const columns = tags.map((tag) => made.get(tag)?.[0] ?? tag);
   yield [...(timed ? ["time"] : []), "estimate", "low", "high", "status", "note"];
   for (const [row, restart] of rows(lines, reading)) {
     const now = fold(row[reading.batch]) || batch;
-    if (restart || (batch && now !== batch)) run = new Run(sensor, run);
+    const isNew = batch && now !== batch;
+    if (restart || isNew) run = new Run(sensor, run, reading.batch && !isNew);
+    const sources = [...columns, reading.batch].filter(Boolean);
+    const isRead = (name) => (inForce.has(name) || name === reading.batch ? row[name] : !Number.isNaN(value(row, name)));
+    const hasReadings = sources.some(isRead);
+    for (const column of inForce.keys()) inForce.set(column, fold(row[column]) || inForce.get(column));
     const lab = value(row, target);
     const repeated = reading.held_target && lab === before;
     [before, batch] = [lab, now];
-    const readings = tags.map((tag) => (made.has(tag) ? made.get(tag)[1](row) : value(row, tag)));
+    const readings = tags.map((tag) => (made.has(tag) ? made.get(tag)[1](hasReadings) : value(row, tag)));
     const [numbers, status, flags] = run.step(readings, repeated ? NaN : lab);
     yield [...(timed ? [row.time] : []), ...numbers, status, note(columns, flags)];
   }

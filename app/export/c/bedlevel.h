@@ -46,28 +46,32 @@ enum { BEDLEVEL_OK, BEDLEVEL_HELD, BEDLEVEL_OUTSIDE, BEDLEVEL_STARTING };
 enum { BEDLEVEL_TAG_READ, BEDLEVEL_TAG_HELD, BEDLEVEL_TAG_FROZEN, BEDLEVEL_TAG_OUTSIDE };
 
 typedef struct {
-    bedlevel_real lasting, passing, least, mean, size;
+    bedlevel_real lasting, passing, least, mean, size, forgotten;
     int32_t stale; /* rows since a lab result arrived */
     uint8_t agreeing;
 } bedlevel_offsets;
 
-/* All that a sensor remembers. The caller owns it, and need look only at `tags`. */
+/* All that a sensor remembers. The caller owns it, and need look only at `tags` and
+ * `midway`. */
 typedef struct {
     bedlevel_real lines[BEDLEVEL_LINES];   /* the filters' windows, and the delay lines */
     bedlevel_offsets offsets, saved;       /* the bias update, now and before a tag went unread */
     bedlevel_real stretch, last, last_lab; /* The last are the previous estimate and lab value. */
+    bedlevel_real last_far;                /* the last result that may be a code for a fault */
     int32_t age;                           /* rows since the restart */
     int32_t repeats[BEDLEVEL_INPUTS], silent[BEDLEVEL_INPUTS];
     int16_t filled[BEDLEVEL_INPUTS];       /* values in each filter's window */
     uint8_t tags[BEDLEVEL_INPUTS];         /* each input's BEDLEVEL_TAG_ value in the last step */
     uint8_t flags[BEDLEVEL_FLAGS];         /* their delay lines */
+    uint8_t midway;                        /* The batch may have had rows before the restart. */
     uint8_t crossings, blind, seen;
 } bedlevel_state;
 
-/* Call once, before the first row. */
+/* Call once, before the first row. It sets `midway`. */
 void bedlevel_start(bedlevel_state *state);
 
-/* Call after a shutdown, and before a new batch. Delays, filters and corrections start afresh. */
+/* Call after a shutdown, and before a new batch. Delays, filters and corrections start afresh.
+ * It clears `midway`, so set that again if the same batch goes on. */
 void bedlevel_restart(bedlevel_state *state);
 
 /* Call once for each time step. The last input is the lab result of this row's sample, if any.

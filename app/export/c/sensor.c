@@ -32,7 +32,7 @@ typedef struct {
  * does so by `effect` times as much. The tag's flag counts again at the first term's delay. */
 typedef struct {
     factor wander, gain, effect;
-    int first;
+    int first, wanders;
     int32_t rest, silence, filling, line, flags;
 } Watch;
 
@@ -74,13 +74,14 @@ typedef struct {
 } Bias;
 
 /* Usually, half the interval is level widest sqrt(far + (near - far) fading), where
- * fading is persistence^max(2 stale - grace, 0). A result `crosses` if it is beyond that range. */
+ * fading is persistence^max(2 stale - grace, 0). A result `crosses` if it is beyond that range.
+ * Once stale passes `lapse`, results no longer narrow the interval. */
 typedef struct {
     factor decay;
-    real widest, near, far, slope;
+    real widest, near, far, slope, midway;
     Range bounds, crosses;
     int adaptive;
-    int32_t grace;
+    int32_t grace, lapse;
 } Band;
 
 /* The constants of learn/sensor/band.py. A `real` cannot square the greatest stretch, so the
@@ -103,9 +104,10 @@ typedef struct {
     factor margin, reach; /* Beyond these shares of its range, an input is outside, and clipped. */
     int feedback;    /* the last result is the regressor's last input (NARX), with no bias */
     int held_target; /* a lab value that repeats the row before is no result */
+    Range believable; /* A result beyond this is a code for a fault if it equals the last such. */
     int agreeing;
     int32_t lab_delay, filling;
-    int32_t error_line, need_line, crossed_line; /* They hold the results that are due. */
+    int32_t error_line, need_line, crossed_line, blind_line; /* of the results that are due */
 } Model;
 
 #include "constants.h"
@@ -189,9 +191,9 @@ static real follow(ROM Term *term, real *line, real x, int fresh)
     return push(line, term->delay, x, fresh);
 }
 
-/* Writes tag c's clean score and its flag, and returns how far its being unread may put the
- * estimate out. */
-static real condition(bedlevel_state *state, int c, real z, real *clean)
+/* Writes tag c's clean score, whether that only stands in for a reading, and its flag. Returns how
+ * far its being unread may put the estimate out. */
+static real condition(bedlevel_state *state, int c, real z, real *clean, int *stands_in)
 {
     ROM Channel *channel = &model.channels[c];
     ROM Watch *watch = &model.watches[c];
@@ -213,6 +215,8 @@ static real condition(bedlevel_state *state, int c, real z, real *clean)
     int32_t lost = unusable ? NEVER : frozen ? state->repeats[c] : 0;
     if (lost < state->silent[c] - watch->silence) lost = state->silent[c] - watch->silence;
     if (fresh && lost < watch->filling) lost = watch->filling;
+    const int unread = flag == BEDLEVEL_TAG_HELD || flag == BEDLEVEL_TAG_FROZEN;
+    *stands_in = unread && lost > 0 && watch->wanders;
     const real move = clip(root(times(lost, watch->wander)), 0, hypotenuse(ONE, magnitude(*clean)));
     return times(follow(first, state->lines + watch->line, move, fresh), watch->gain);
 }
@@ -225,7 +229,9 @@ static Doubts form_terms(bedlevel_state *state, const real *inputs, real *x)
     Doubts doubts = {0, 0};
     for (int c = 0; c < TAGS; c++) {
         real clean, excess = 0;
-        doubts.unread = hypotenuse(doubts.unread, condition(state, c, inputs[c], &clean));
+        int stands_in;
+        const real unread = condition(state, c, inputs[c], &clean, &stands_in);
+        doubts.unread = hypotenuse(doubts.unread, unread);
         for (int t = 0; t < BEDLEVEL_TERMS; t++) {
             ROM Term *term = &model.terms[t];
             if (term->channel != c) continue;
@@ -233,21 +239,21 @@ static Doubts form_terms(bedlevel_state *state, const real *inputs, real *x)
             scale(model.scaler + t, 1, &value, x + t);
             const Range range = model.regressor.ranges[t];
             excess = greater(excess, magnitude(x[t] - within(x[t], range)));
-            if (magnitude(x[t] - within(x[t], widened(range, model.margin))) > model.slack)
-                state->tags[c] = BEDLEVEL_TAG_OUTSIDE;
+            const real far = magnitude(x[t] - within(x[t], widened(range, model.margin)));
+            if (far > model.slack && !stands_in) state->tags[c] = BEDLEVEL_TAG_OUTSIDE;
         }
         doubts.outside = hypotenuse(doubts.outside, times(excess, model.watches[c].effect));
     }
     return doubts;
 }
 
-static int status_of(const bedlevel_state *state)
+static int status_of(const bedlevel_state *state, int starting)
 {
     int worst = 0;
     for (int c = 0; c < TAGS; c++) worst = worse(worst, state->tags[c]);
     if (!state->seen) return BEDLEVEL_HELD;
     if (worst) return worst == BEDLEVEL_TAG_OUTSIDE ? BEDLEVEL_OUTSIDE : BEDLEVEL_HELD;
-    return state->age < model.filling ? BEDLEVEL_STARTING : BEDLEVEL_OK;
+    return starting ? BEDLEVEL_STARTING : BEDLEVEL_OK;
 }
 
 /* A rule's strength is exp(-distance / 2). The least distance is taken off, lest all underflow. */
@@ -313,7 +319,12 @@ static real result(bedlevel_state *state, real lab)
 {
     const int repeated = model.held_target && lab == state->last_lab;
     state->last_lab = lab;
-    return state->seen && usable(TAGS, lab) && !repeated ? lab : BEDLEVEL_NAN;
+    if (!state->seen || !usable(TAGS, lab) || repeated) return BEDLEVEL_NAN;
+    if (model.band.adaptive && beyond(lab, model.believable)) {
+        if (lab == state->last_far) return BEDLEVEL_NAN;
+        state->last_far = lab;
+    }
+    return lab;
 }
 
 /* One far error does little harm, but several running on the same side are a real jump. The gain
@@ -338,13 +349,14 @@ static void update_bias(bedlevel_offsets *offsets, ROM Bias *bias, real error)
     const real lasts = multiply(greater(bias->gain, multiply(signal, signal)), v);
     offsets->lasting = narrow((wide)offsets->lasting + lasts);
     offsets->passing = times(v - lasts, bias->share);
+    offsets->forgotten = clip(magnitude(error - offsets->lasting), 0, offsets->forgotten);
 }
 
 /* An assignment of the whole struct would need the library's memcpy. */
 static void copy(const bedlevel_offsets *from, bedlevel_offsets *to)
 {
     to->lasting = from->lasting, to->passing = from->passing, to->least = from->least;
-    to->mean = from->mean, to->size = from->size;
+    to->mean = from->mean, to->size = from->size, to->forgotten = from->forgotten;
     to->stale = from->stale, to->agreeing = from->agreeing;
 }
 
@@ -360,7 +372,9 @@ static real correct(bedlevel_state *state, real *x, real lab, int blind)
 
     const real plain = model.feedback ? 0 : regress(&model.regressor, x);
     if (!BEDLEVEL_IS_NAN(lab)) lab = model.feedback ? despike(state, TAGS, lab) : lab - plain;
-    const real known = push(state->lines + model.error_line, model.lab_delay, lab, 0);
+    real known = push(state->lines + model.error_line, model.lab_delay, lab, 0);
+    const int was_blind = push_flag(state->flags + model.blind_line, model.lab_delay, blind, 0);
+    if (was_blind && !blind && !model.feedback) known = BEDLEVEL_NAN;
     if (!BEDLEVEL_IS_NAN(known)) offsets->stale = 0;
     if (model.feedback) {
         x[BEDLEVEL_TERMS] = BEDLEVEL_IS_NAN(known) ? state->last : known;
@@ -399,28 +413,31 @@ void bedlevel_restart(bedlevel_state *state)
     bedlevel_offsets *offsets = &state->offsets;
     for (int c = 0; c < BEDLEVEL_INPUTS; c++) state->filled[c] = 0;
     push(state->lines + model.error_line, model.lab_delay, BEDLEVEL_NAN, 1);
+    offsets->forgotten = greater(magnitude(offsets->lasting), offsets->forgotten);
     offsets->lasting = offsets->passing = offsets->least = offsets->mean = state->last = 0;
     offsets->size = model.bias.size;
     offsets->stale = NEVER;
     offsets->agreeing = 0;
     copy(offsets, &state->saved);
-    state->age = 0;
+    state->age = state->midway = 0;
 }
 
 void bedlevel_start(bedlevel_state *state)
 {
     for (int32_t k = 0; k < BEDLEVEL_LINES; k++) state->lines[k] = 0;
+    for (int32_t k = 0; k < BEDLEVEL_FLAGS; k++) state->flags[k] = 0;
     for (int c = 0; c < BEDLEVEL_INPUTS; c++) {
         state->repeats[c] = state->tags[c] = 0;
         state->silent[c] = NEVER;
     }
     push(state->lines + model.need_line, model.lab_delay, BEDLEVEL_NAN, 1);
-    push_flag(state->flags + model.crossed_line, model.lab_delay, 0, 1);
-    state->last_lab = BEDLEVEL_NAN;
+    state->offsets.lasting = state->offsets.forgotten = 0;
+    state->last_lab = state->last_far = BEDLEVEL_NAN;
     state->stretch = ONE;
     state->crossings = state->blind = 0;
     state->seen = TAGS == 0;
     bedlevel_restart(state);
+    state->midway = 1;
 }
 
 int bedlevel_step(bedlevel_state *state, const real inputs[BEDLEVEL_INPUTS],
@@ -430,11 +447,13 @@ int bedlevel_step(bedlevel_state *state, const real inputs[BEDLEVEL_INPUTS],
     real x[ROOM(BEDLEVEL_TERMS + 1)];
     const Doubts doubts = form_terms(state, inputs, x);
     const real deviations = model.stretching.deviations;
-    const real doubt = multiply(deviations, hypotenuse(doubts.unread, doubts.outside));
-    const int started = state->age >= model.filling;
-    const int blind = started && multiply(deviations, doubts.unread) > band->widest;
+    const int started = state->age >= model.filling, midway = state->midway && band->midway > 0;
+    const int blind = midway || (started && multiply(deviations, doubts.unread) > band->widest);
     const real lab = result(state, inputs[TAGS]), y = correct(state, x, lab, blind);
     const real usual = usual_width(band, state->offsets.stale, y);
+    const real forgotten = band->adaptive ? state->offsets.forgotten : 0;
+    const real spread = hypotenuse(hypotenuse(doubts.unread, doubts.outside), forgotten);
+    const real doubt = hypotenuse(multiply(deviations, spread), midway ? band->midway : 0);
 
     const int known = !BEDLEVEL_IS_NAN(lab), crossed = known && beyond(lab, band->crosses);
     real need = BEDLEVEL_NAN;
@@ -444,12 +463,13 @@ int bedlevel_step(bedlevel_state *state, const real inputs[BEDLEVEL_INPUTS],
     if (push_flag(state->flags + model.crossed_line, model.lab_delay, crossed, 0))
         state->crossings += state->crossings < model.agreeing;
 
-    const real half = hypotenuse(multiply(state->stretch, usual), doubt);
+    const real least = state->offsets.stale > band->lapse ? ONE : 0;
+    const real half = hypotenuse(multiply(greater(state->stretch, least), usual), doubt);
     outputs[0] = y, outputs[1] = y - half, outputs[2] = y + half;
     for (int k = 0; k < BEDLEVEL_OUTPUTS; k++)
         if (!state->seen) outputs[k] = BEDLEVEL_NAN;
         else if (state->crossings < model.agreeing) outputs[k] = within(outputs[k], band->bounds);
-    const int status = status_of(state);
+    const int status = status_of(state, !started || midway);
     state->age = counted(state->age);
     return status;
 }

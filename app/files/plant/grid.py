@@ -111,15 +111,19 @@ def put(column: Floats, series: tuple[Floats, Floats], times: Floats, rows: Ints
 
 
 class Lab:
-    """Timed values, oldest first. A row takes the first from its own time until the next row's."""
+    """Timed values, oldest first. A row takes the first from its own time until the next row's.
 
-    def __init__(self, times: Floats, values: Floats) -> None:
+    If there were earlier rows, the last of them had its `end` at this time.
+    """
+
+    def __init__(self, times: Floats, values: Floats, end: float = math.inf) -> None:
         self._times, self._values = times, values
-        self._next, self._end = 0, math.inf
+        self._next, self._end = 0, end
 
     def join(self, steps: Steps, step: float | None, target: Floats) -> None:
         """Write the values into the target of these rows."""
-        ends = steps.times + (step or math.inf)
+        # With no step, the last row lasts as long as the one before it.
+        ends = steps.times + (step or np.diff(steps.times[-2:]).max(initial=1))
         ends[:-1] = np.where(steps.restarts[1:], ends[:-1], steps.times[1:])
         starts = steps.times.copy()
         # A stream cannot know that its next line will be late. What falls between joins that line.

@@ -13,11 +13,13 @@ from .clock import Clock
 from .grid import first_readings
 from .log import Log
 from .timeline import Timeline
+from .words import grade_names, without_codes
 
 
 class JoinedLogs:
     """tags        every name, as the first file to have it spells it
     places      for each log, the position in it of each of `tags` that it has
+    grades      by position in `tags`, the names in each column that holds only a few words
     timeline    knows where the local clock was put back
     date_order  if any file needed one
     repeats     the times at which a tag had several readings, as far as `series` has met them
@@ -25,7 +27,7 @@ class JoinedLogs:
     """
 
     def __init__(
-        self, logs: list[Log], lab: Log | None, order: str | None, timeline: Timeline
+        self, logs: list[Log], lab: Log | None, target: str, order: str | None, timeline: Timeline
     ) -> None:
         self.clock = logs[0].table.clock
         everything = [*logs, lab] if lab else logs
@@ -50,6 +52,9 @@ class JoinedLogs:
             for place, tag in enumerate(match_tags(log.table.tags, self.tags)):
                 self.places[-1][len(self.tags) if tag is None else tag] = place
                 self.tags += [log.table.tags[place]] if tag is None else []
+        (goal,) = match_tags([target], self.tags)
+        found = {tag: self._settle_words(tag, tag != goal) for tag in range(len(self.tags))}
+        self.grades = {tag: names for tag, names in found.items() if names}
         self.known, self.missing = np.zeros((2, len(self.tags)), int)
         for log, places in zip(logs, self.places, strict=True):
             known, missing = log.counts()
@@ -57,6 +62,23 @@ class JoinedLogs:
             self.missing[list(places)] += missing
         self.repeats: set[float] = set()
         self.conflicts: dict[int | None, int] = {}
+
+    def _settle_words(self, tag: int, may_be_grades: bool) -> dict[float, str]:
+        """The names of the tag's grades. If it has none, the codes of its words are taken out."""
+        holders, words = self.holding(tag), dict[float, str]()
+        for log, k in holders:
+            words = log.table.words.names[k] | words  # The first spelling stands.
+        if not words:
+            return {}
+        columns = [log.values[log.cells(k)] for log, k in holders]
+        switch = not any(k in log.table.words.analogue for log, k in holders)
+        names = grade_names(np.concatenate(columns), words) if may_be_grades else {}
+        for (log, k), column in zip(holders, columns, strict=True):
+            if names:
+                log.table.words.take_as_grades(k)
+            else:
+                log.values[log.cells(k)] = without_codes(column, switch)
+        return names
 
     def holding(self, tag: int | None) -> list[tuple[Log, int]]:
         """The logs that have the tag, and its position in each."""

@@ -7,11 +7,10 @@ import numpy as np
 
 from ....learn.arrays import Bools, Floats, Ints
 from ...runtime.errors import InputError, located
-from ..reader import OVERFLOW, Limit
+from ..reader import Limit
 from ..source import Source, open_lines
-from ..tags import match_tags, no_such_tag, stem, tag_key
+from ..tags import match_tags, no_such_tag, stem
 from .header import LONE_RESULT
-from .labels import MOST_GRADES
 from .plant import Reading
 from .stamps import HOUR, read_dates
 from .table import PlantTable
@@ -21,7 +20,7 @@ MOST_UNREAD = 0.1  # If a greater share of the lines cannot be read, the format 
 
 
 class Log:
-    """In a workbook, the sheet is the one with the `needed` columns.
+    """In a workbook, the sheet is the one with the `needed` columns. See `PlantTable` for the rest.
 
     values  (N, K), or (N, 1) in the long form
     owners  (N,)    in the long form, each value's position in `table.tags`
@@ -84,29 +83,41 @@ class Log:
 
     def align(self, timeline: Timeline, learn: bool = True) -> None:
         """Place the lines as a stream would give them: oldest first, and tag by tag if long."""
-        runs = [np.arange(len(self.local))]
-        if self.owners is not None:
-            ends = np.cumsum(np.bincount(self.owners))[:-1]
-            runs = np.split(np.argsort(self.owners, kind="stable"), ends)
         stamps = np.column_stack([self.local, self.stamps[:, 3:]])
         learn = learn and bool(self.table.clock and self.table.clock.local)
         self.placed, self._runs = np.empty_like(stamps), []
-        only_results = self._only_results()  # If such a line is late, no clock was put back.
-        for rows in runs:
-            moves = np.sign(np.diff(self.local[rows]))
-            if abs(moves.sum()) < abs(moves).sum() / 2:  # They are in no order of time.
-                winter_time = self.local[rows] - HOUR * (stamps[rows, 2] == 1)
-                rows = rows[np.argsort(winter_time, kind="stable")]
-            elif moves.sum() < 0:
-                rows = rows[::-1]
+
+        def place(rows: Ints, learning: bool) -> None:
+            timeline.restart()
+            if len(rows):
+                self.placed[rows] = timeline.place(stamps[rows], learning)
+
+        only_results = self._only_results()
+        for rows in map(self._oldest_first, self._rows_by_tag()):
+            # A result that comes late goes back in time, though no clock was put back.
             late = only_results[rows] & (self.local[rows] < np.maximum.accumulate(self.local[rows]))
-            for some, learning in (rows[late], False), (rows[~late], learn):
-                timeline.restart()
-                self.placed[some] = timeline.place(stamps[some], learning) if len(some) else 0
+            place(rows[late], False)
+            place(rows[~late], learn)
             self._runs.append(rows[np.argsort(self.placed[rows, 0], kind="stable")])
         self.times = self.placed[:, 0]
 
+    def _rows_by_tag(self) -> list[Ints]:
+        """In the wide form, all tags share the same rows."""
+        if self.owners is None:
+            return [np.arange(len(self.local))]
+        ends = np.cumsum(np.bincount(self.owners))[:-1]
+        return np.split(np.argsort(self.owners, kind="stable"), ends)
+
+    def _oldest_first(self, rows: Ints) -> Ints:
+        """Lines that have an order keep it, since only that shows a clock that was put back."""
+        moves = np.sign(np.diff(self.local[rows]))
+        if abs(moves.sum()) < abs(moves).sum() / 2:  # They are in no order of time.
+            winter_time = self.local[rows] - HOUR * (self.stamps[rows, 4] == 1)
+            return rows[np.argsort(winter_time, kind="stable")]
+        return rows[::-1] if moves.sum() < 0 else rows
+
     def _only_results(self) -> Bools:
+        """The lines (N,) of the wide form that hold the target and no other tag."""
         (goal,) = match_tags([self._target], self.table.tags)
         if goal is None or self.owners is not None or len(self.table.tags) == 1:
             return np.zeros(len(self.values), bool)
@@ -118,9 +129,10 @@ class Log:
         return (slice(None), tag) if self.owners is None else (self.owners == tag, 0)
 
     def drop_until(self, time: float) -> None:
+        """Leave the lines up to this time out of every `series`."""
         self._runs = [rows[self.times[rows] > time] for rows in self._runs]
 
-    def drop_late(self, complete: Floats) -> None:
+    def drop_repeats(self, complete: Floats) -> None:
         """A line that repeats a row at one of these times adds nothing, as the row is answered.
 
         Lines with no tag in common are no repeats, but the parts of one row. Where most rows come
@@ -174,24 +186,3 @@ class LabLog(Log):
             with located(self.name):
                 raise no_such_tag(target, tags)
         self.tag, self.target = (plain[0], target) if found is None else (found, tags[found])
-
-
-def settle_grades(logs: list[Log], target: str) -> dict[str, dict[float, str]]:
-    """By tag_key, the names in each column of a few words alone. Other words go missing."""
-    holders: dict[str, list[tuple[Log, int]]] = {}
-    for log in logs:
-        for k, tag in enumerate(log.table.tags):
-            holders.setdefault(tag_key(tag), []).append((log, k))
-    grades = {}
-    for key, pairs in holders.items():
-        names = {c: name for log, k in pairs[::-1] for c, name in log.table.words.names[k].items()}
-        few = 1 < len(names) <= MOST_GRADES and stem(pairs[0][0].table.tags[pairs[0][1]]) != stem(
-            target
-        )
-        if few and not any((log.values[log.cells(k)] < OVERFLOW).any() for log, k in pairs):
-            grades[key] = names
-            continue
-        for log, k in pairs if names else ():
-            column = log.values[log.cells(k)]
-            log.values[log.cells(k)] = np.where(column < OVERFLOW, column, np.nan)
-    return grades

@@ -63,6 +63,7 @@ class Plant:
     report    summary entries that count and name what was set aside or taken as missing
     run       where the log has got to after these rows
     late      results that have come for earlier rows
+    midway    (N,)    where the log may lack earlier rows of the batch; None if there are no batches
     """
 
     tags: list[str]
@@ -74,3 +75,4 @@ class Plant:
     report: dict[str, Any] = field(default_factory=dict)
     run: Run | None = None
     late: Late = field(default_factory=list)
+    midway: Bools | None = None

@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ....learn.arrays import Floats
+from ....learn.arrays import Bools, Floats, Ints
 from ....learn.sensor.memory import RECALL, Past
 from ...runtime.errors import InputError
 from .clock import Clock
-from .grid import Grid
+from .grid import Grid, Steps
 from .timeline import Timeline
+
+STRAYS = 10  # This many lines in a row may be wrongly dated. More show that the time has jumped.
 
 Late = list[tuple[int, float]]  # Results for answered rows, with how many rows ago; the last is 1.
 
@@ -48,8 +50,35 @@ class Run:
     def begun(self) -> bool:
         return self.last > -np.inf
 
+    @property
+    def end(self) -> float:
+        """Results that were sampled before this time belong to answered rows."""
+        return float(self.times[-1] + (self.grid.step or 0)) if len(self.times) else self.last
+
     def answered(self, times: Floats) -> None:
         self.done, self.times = self.done + len(times), np.append(self.times, times)[-RECALL:]
+
+    def extend(self, times: Floats, gap: float) -> tuple[Ints, Steps]:
+        """Go on to the last of a file's times. Returns each one's row among the new, and those."""
+        rows, steps = self.grid.place(times, last=True)
+        (starts,) = (np.diff(times, prepend=self.last) > gap).nonzero()
+        if len(starts) or not self.count:
+            start = int(starts.max(initial=0))
+            self.first, self.count = float(times[start]), len(times) - start
+        else:
+            self.count += len(times)
+        rows, self.last, self.lines = rows - self.done, float(times[-1]), []
+        self.answered(steps.times)
+        return rows, steps
+
+    @property
+    def silent_from(self) -> float:
+        """The time of the last row before the latest shutdown."""
+        return float(self.times[self.times < self.first].max(initial=-np.inf))
+
+    def doubts(self, times: Floats) -> Bools:
+        """Which times fall into that shutdown, if the few lines since may be wrongly dated."""
+        return (self.silent_from < times) & (times < self.first) & (self.count <= STRAYS)
 
     def check(self, clock: Clock | None) -> None:
         if clock_kind(clock) != self.clock:
@@ -64,14 +93,17 @@ class Run:
         A result belongs to the last row at or before its time. One that stands `beside` the tags'
         readings belongs to the row that took those.
         """
-        if not len(self.times):
+        count = len(self.times)
+        if not count:
             return []
-        rows = self.times.searchsorted(times, "left" if beside else "right") - (not beside)
-        apart = np.abs(times - self.times[rows.clip(0, len(self.times) - 1)])
-        found = (rows >= 0) & (rows < len(self.times)) & (apart < (self.grid.step or np.inf))
-        return list(
-            zip((len(self.times) - rows[found]).tolist(), results[found].tolist(), strict=True)
+        rows = (
+            self.times.searchsorted(times)
+            if beside
+            else self.times.searchsorted(times, "right") - 1
         )
+        apart = np.abs(times - self.times[rows.clip(0, count - 1)])
+        found = (rows >= 0) & (rows < count) & (apart < (self.grid.step or np.inf))
+        return list(zip((count - rows[found]).tolist(), results[found].tolist(), strict=True))
 
 
 def clock_kind(clock: Clock | None) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ....learn.arrays import Floats
+from ....learn.sensor.memory import RECALL
 from ...runtime.errors import InputError, located, warn
 from ..source import Source, open_lines
 from ..tags import find_tags
@@ -16,13 +17,12 @@ from .lab_file import LabFile
 from .layout import check_options
 from .log import LabLog
 from .plant import Plant, Reading
-from .run import Late, Line, Run, clock_kind
+from .run import STRAYS, Late, Line, Run, clock_kind
 from .spacing import GAP_STEPS, choose_gap, refuse_coarser
 from .stamps import ORDERS, SECOND, read_dates
 from .table import PlantTable
 
 OPENING = 6  # This many times are enough to show that a stream is too coarse, or runs backwards.
-STRAYS = 10  # This many lines in a row may be wrongly dated. More show that the time has jumped.
 LEAP = 2.5  # A line that comes this many intervals on may be dated beyond the next one.
 RUNS = 20  # Only this many runs are remembered, so that the memory stays constant.
 
@@ -79,8 +79,11 @@ class _Feed:
         self._gap = choose_gap(np.empty(0), self._step, reading.gap)
         self._run = run or self._new_run()
         self._run.check(table.clock)
-        self._timeline, self._resumed = self._run.timeline, self._run.last
+        self._timeline = self._run.timeline
+        self._catching_up = self._run.begun  # The lines so far may have been answered before.
+        self._has_skipped = False
         self._lab_file, self._lab = lab_file, Lab(np.empty(0), np.empty(0))
+        self._lab_times = np.empty(0)  # of the results that the lab's file has given so far
         self._stale_lab = True  # The lab's times must be placed again, or for another run.
         self._left: list[_Left] = []  # the runs that a jump in time left, the latest last
         self._opening: list[float] = []
@@ -97,17 +100,28 @@ class _Feed:
         if len(values) > 1 and np.isnan(values[:-1]).all() and not np.isnan(result[0]):
             time = deepcopy(self._timeline).place(stamps[:, 2:], learn=False)[:, 0]
             answered = time[0] < run.last or (time[0] == run.last and not run.grid.open)
-            if answered and (late := run.late(time, result)):
+            # If it is older than any result can be, some line is wrongly dated.
+            if answered and run.last - time[0] <= RECALL * (self._step or np.inf):
+                if not (late := run.late(time, result)):
+                    warn(f"line {number} has a result for no row that is remembered.")
                 yield from self._results(late)
                 return
         line = Line(number, self._place(stamps), values)
-        if run.first <= line.placed[0] <= self._resumed:  # The state has answered it.
-            if not (self._reading.held_target or np.isnan(result[0])):
-                yield from self._results(run.late(line.placed[:1], result, beside=True))
+        time = line.placed[0]
+        self._catching_up = self._catching_up and time <= run.last and not run.doubts(time)
+        if self._catching_up:
+            yield from self._skip(line)
             return
-        self._resumed = -np.inf
         for each in self._due(line):
             yield from self._use(each)
+
+    def _skip(self, line: Line) -> Iterator[Plant]:
+        """The state has answered this line, but perhaps before it had a result."""
+        if not self._has_skipped:
+            warn(f"the state has answered line {line.number}, so such lines get no new answer.")
+        self._has_skipped, result = True, line.values[-1:]
+        if not (self._reading.held_target or np.isnan(result[0])):
+            yield from self._results(self._run.late(line.placed[:1], result, beside=True))
 
     def _due(self, line: Line) -> list[Line]:
         """Lines dated before every run are held back, until so many come that they are right."""
@@ -129,9 +143,7 @@ class _Feed:
             yield from self._jump(time, line.number)
         run, file = self._run, self._lab_file
         if file and (file.has_grown() or self._stale_lab) and file.log:
-            results, self._stale_lab = self._lab_results(file.log, line.placed[2]), False
-            self._lab = Lab(*results)
-            yield from self._results(run.late(*results))
+            yield from self._take_lab(*self._lab_results(file.log, line.placed[2]))
         if time > run.last:
             run.first, run.last, run.count = min(run.first, time), time, run.count + 1
             rows, steps = run.grid.place(line.placed[:1])
@@ -211,6 +223,14 @@ class _Feed:
         log.align(deepcopy(self._timeline), learn=False)
         return log.series(log.tag)
 
+    def _take_lab(self, times: Floats, results: Floats) -> Iterator[Plant]:
+        """Each new result is for an answered row or for one to come, and never for both."""
+        new = ~np.isin(times, self._lab_times) | self._stale_lab
+        self._lab_times, self._stale_lab = times, False
+        end = self._run.end
+        self._lab = Lab(times[times >= end], results[times >= end], end)
+        return self._results(self._run.late(times[new], results[new]))
+
     def _results(self, late: Late) -> Iterator[Plant]:
         """No rows, but results for earlier ones."""
         if late:
@@ -238,8 +258,9 @@ class _Feed:
         run.lines = lines[-1:]
         placed = np.array([line.placed for line in lines])
         texts = self._clock.texts(steps.times, placed) if self._clock else None
-        values, restarts = self._labels.apply(table[:, :-1], steps.restarts, run.memory)
-        yield Plant(self._labels.tags, values, table[:, -1], restarts, texts, run=run)
+        values, restarts, midway = self._labels.apply(table[:, :-1], steps.restarts, run.memory)
+        tags, target = self._labels.tags, table[:, -1]
+        yield Plant(tags, values, target, restarts, texts, run=run, midway=midway)
 
 
 def _adds(values: Floats, earlier: Floats) -> bool:

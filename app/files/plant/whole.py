@@ -1,6 +1,7 @@
 """A plant's files, brought onto an even time grid."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -9,17 +10,18 @@ import numpy as np
 from ....learn.arrays import Floats, Ints
 from ...runtime.errors import InputError, located, warn
 from ..source import Source
-from ..tags import find_tag, find_tags, match_tags, no_such_tag, tag_key
-from .grid import Grid, Lab, Steps, put
+from ..tags import find_tags, match_tags, no_such_tag
+from .candidates import candidates
+from .grid import Grid, Steps, put
 from .joining import JoinedLogs
-from .labels import age_tag, known_grades
 from .layout import check_options
-from .log import LabLog, Log, settle_grades
+from .log import LabLog, Log
 from .plant import Plant, Reading
-from .report import cell_report, set_aside, time_report
-from .run import Late, Run, clock_kind
+from .report import cell_report, time_report
+from .run import Run, clock_kind
 from .spacing import choose_gap, choose_step, refuse_coarser
-from .stamps import DAY, SECOND
+from .stamps import SECOND
+from .target import TargetValues
 from .timeline import Timeline
 
 MOST_CONFLICTS = 1 / 3  # If repeated times hide more of a tag's readings, they are no accident.
@@ -38,151 +40,128 @@ def read_plant(
     With a model's `tags` and `reading`, those are the columns and that is the step. The rows then
     go on from an earlier `run`, if there is one, and leave out those that it has answered.
     """
-    fitting, after = tags is None, run.last if run else -np.inf
     columns = None if tags is None else reading.labels(tags).columns
-    needed = columns or ([] if lab else [target])
-    logs = [
-        Log(source, target, columns, reading, needed, fitting, -np.inf if k else after)
-        for k, source in enumerate(sources)
-    ]
-    grades = settle_grades(logs, target) if fitting else {}
-    mark = next((log.table.mark for log in logs if log.table.mark), reading.decimal)
-    lab_log = LabLog(lab, target, replace(reading, decimal=mark)) if lab else None
-    everything = [*logs, lab_log] if lab_log else logs
-    with located(sources[0].name):
-        check_options(sources[0], reading, [log.table.layout for log in everything])
-    history = JoinedLogs(logs, lab_log, reading.date_order, run.timeline if run else Timeline())
-    with located(", ".join(log.name for log in logs)):
-        inputs, goal = _choose_tags(history, target, columns, required=fitting and not lab)
-        times, timing = _plant_times(history, goal)
-        step, gap = _settle_step(history, times, inputs, reading, fitting)
-        run = run or Run(
-            Grid(step, gap, len(inputs) + 1), clock_kind(history.clock), history.timeline
-        )
-        run.check(history.clock)
-        if times[-1] <= after:
-            raise InputError(
-                f"the state has answered all its rows, up to {history.texts(np.array([after]))[0]}."
-                " Give later rows, or remove the state to start afresh."
-            )
-        results = _Results(history, goal, timing, lab_log, step)
-        late = results.late(run, reading.held_target)
-        earlier, times = np.split(times, [times.searchsorted(after, "right")])
-        rows, steps = _go_on(run, times, gap)
-    for log in logs:
-        log.drop_until(after)
-        if not fitting:
-            log.drop_late(steps.times)
-    known, unused = results.on_grid(times, rows, steps)
-    values = _on_grid(history, inputs, times, rows, steps)
-
-    target = history.tags[goal] if goal is not None else lab_log.target if lab_log else target
-    report: dict[str, Any] = {"target": target}
-    if tags is None:
-        with located(", ".join(log.name for log in logs)):
-            tags, reading, aside = _usable_tags(history, inputs, values, known, reading, grades)
-        report |= (
-            {"set_aside": [{"tag": t, "reason": why} for t, why in aside.items()]} if aside else {}
-        )
-        places = {history.tags[tag]: k for k, tag in enumerate(inputs)}
-        kept = [places[name] for name in reading.labels(tags).columns]
-        values, inputs = _take(values, kept), [inputs[k] for k in kept]
-        analogue = {log.table.tags[k] for log in everything for k in log.table.words.analogue}
-        reading = replace(reading, switches=[t for t in [*tags, target] if t not in analogue])
-    values, restarts = reading.labels(tags).apply(values, steps.restarts, run.memory)
-    report |= cell_report(history, inputs, goal, lab_log)
-    counts = {"target_values_unused": unused, "times_already_answered": len(earlier)}
-    report |= {key: count for key, count in counts.items() if count}
-    texts = history.texts(steps.times) if history.clock else None
-    if texts:
-        report |= time_report(history, step, steps, rows, texts)
-        reading = replace(reading, step=step and step / SECOND, gap=step and gap / SECOND)
-    reading = replace(reading, date_order=history.date_order, decimal=mark or ".")
-    return Plant(
-        list(tags), values, known, restarts, texts, reading, report, None if fitting else run, late
-    )
+    files = _Files(sources, target, reading, lab, columns, run)
+    with located(files.name):
+        return _to_learn_from(files) if tags is None else _to_answer(files, list(tags), run)
 
 
-def _go_on(run: Run, times: Floats, gap: float) -> tuple[Ints, Steps]:
-    """Each time's row among the new ones, and those rows. The run then ends with them."""
-    rows, steps = run.grid.place(times, last=True)
-    (starts,) = (np.diff(times, prepend=run.last) > gap).nonzero()
-    if len(starts) or not run.begun:
-        start = int(starts.max(initial=0))
-        run.first, run.count = float(times[start]), -start
-    rows, run.last, run.count, run.lines = rows - run.done, times[-1], run.count + len(times), []
-    run.answered(steps.times)
-    return rows, steps
+class _Files:
+    """A plant's files and the lab's, once they have been read and joined.
 
-
-class _Results:
-    """The target's values. A column beside the tags is read as they are. Others join a row."""
+    name     of the plant's files, for messages
+    inputs   the positions in the `history` of the `columns`, or else of all but the target
+    goal     that of the target, if it is there
+    times    those that make rows. They, the `step` and the `gap` are in microseconds
+    reading  with all that the files have settled
+    """
 
     def __init__(
         self,
-        history: JoinedLogs,
-        goal: int | None,
-        timing: list[Log],
-        lab: LabLog | None,
-        step: float | None,
+        sources: Sequence[Source],
+        target: str,
+        reading: Reading,
+        lab: Source | None,
+        columns: list[str] | None,
+        run: Run | None,
     ) -> None:
-        wide, self._step = [log for log in timing if log.owners is None], step
-        self._history, self._goal, self._wide = history, goal, wide
-        self._timed = [history.series(goal, [log for log in history.logs if log not in wide])]
-        if lab:
-            times, _ = results = lab.series(lab.tag)
-            self._timed.append(results)
-            if step and step < DAY and len(times) > 2 and not (times % DAY).any():
-                warn(f"{lab.name} has no times of day, so each sample counts as taken at midnight.")
-        self._given = int(0 if goal is None else history.known[goal]) + (len(times) if lab else 0)
+        fitting, needed = columns is None, columns or ([] if lab else [target])
+        starts = [run.last if run else -np.inf] + [-np.inf] * (len(sources) - 1)
+        self.logs = logs = [
+            Log(source, target, columns, reading, needed, fitting, after)
+            for source, after in zip(sources, starts, strict=True)
+        ]
+        mark = next((log.table.mark for log in logs if log.table.mark), reading.decimal)
+        self.lab = LabLog(lab, target, replace(reading, decimal=mark)) if lab else None
+        self.all_logs = [*logs, self.lab] if self.lab else logs
+        with located(sources[0].name):
+            check_options(sources[0], reading, [log.table.layout for log in self.all_logs])
 
-    def late(self, run: Run, held: bool) -> Late:
-        """Those for rows that the run has answered. A `held` column only repeats them."""
-        if not run.begun:
-            return []
-        beside = self._history.series(self._goal, self._wide)
-        self._given -= sum(int(np.sum(t <= run.last)) for t, _ in [beside, *self._timed])
-        late = [result for timed in self._timed for result in run.late(*timed)]
-        return late + ([] if held else run.late(*beside, beside=True))
+        timeline = run.timeline if run else Timeline()
+        self.history = history = JoinedLogs(logs, self.lab, target, reading.date_order, timeline)
+        self.name = ", ".join(log.name for log in logs)
+        with located(self.name):
+            self.inputs, self.goal = _choose_tags(history, target, columns, fitting and not lab)
+            self.times, self._timing = _plant_times(history, self.goal)
+            self.step, self.gap = _settle_step(history, self.times, self.inputs, reading, fitting)
 
-    def on_grid(self, times: Floats, rows: Ints, steps: Steps) -> tuple[Floats, int]:
-        """The target (N,), and how many of its values found no row."""
-        known = np.full(len(steps.times), np.nan)
-        put(known, self._history.series(self._goal, self._wide), times, rows)
-        for timed in self._timed:
-            Lab(*timed).join(steps, self._step, known)
-        return known, int(self._given - np.isfinite(known).sum())
+        self.target = self.lab.target if self.lab else target
+        if self.goal is not None:
+            self.target = history.tags[self.goal]
+        self.reading = replace(reading, date_order=history.date_order, decimal=mark or ".")
+        if history.clock:
+            step, gap = self.step and self.step / SECOND, self.step and self.gap / SECOND
+            self.reading = replace(self.reading, step=step, gap=gap)
+
+    def new_grid(self) -> Grid:
+        return Grid(self.step, self.gap, len(self.inputs) + 1)
+
+    def target_values(self) -> TargetValues:
+        return TargetValues(self.history, self.goal, self._timing, self.lab, self.step)
+
+    def account(
+        self, inputs: list[int], rows: Ints, steps: Steps, **counts: int
+    ) -> tuple[list[str] | None, dict[str, Any]]:
+        """The rows' times as they are printed, and the report on the cells and the times."""
+        report = cell_report(self.history, inputs, self.goal, self.lab)
+        report |= {key: count for key, count in counts.items() if count}
+        if not self.history.clock:
+            return None, report
+        texts = self.history.texts(steps.times)
+        return texts, report | time_report(self.history, self.step, steps, rows, texts)
 
 
-def _usable_tags(
-    history: JoinedLogs,
-    inputs: list[int],
-    values: Floats,
-    target: Floats,
-    reading: Reading,
-    grades: dict[str, dict[float, str]],
-) -> tuple[list[str], Reading, dict[str, str]]:
-    """The tags, how those of grades and batches are made, and the columns that are set aside."""
-    names, aside = [history.tags[tag] for tag in inputs], set_aside(history, inputs, values)
-    batch = reading.batch and names[find_tag(reading.batch, names)]
-    tags, found = [], []
-    for name, column in zip(names, values.T, strict=True):
-        if name == batch:
-            aside.pop(name, None)
-            tags.append(age_tag(name))
-        elif tag_key(name) in grades:
-            found.append(known_grades(name, column, grades[tag_key(name)], ~np.isnan(target)))
-            tags += found[-1].tags
-            aside |= {} if found[-1].values else {name: "text"}
-            for log, k in history.holding(history.tags.index(name)):
-                log.table.words.missing[k].clear()
-        elif name not in aside:
-            tags.append(name)
-    return (
-        tags,
-        replace(reading, grades=[each for each in found if each.values], batch=batch),
-        aside,
-    )
+def _to_learn_from(files: _Files) -> Plant:
+    history, times = files.history, files.times
+    rows, steps = files.new_grid().place(times, last=True)
+    known, unused = files.target_values().on_grid(times, rows, steps)
+    values = _on_grid(history, files.inputs, times, rows, steps)
+
+    tags, reading, aside = candidates(history, files.inputs, values, known, files.reading)
+    analogue = {log.table.tags[k] for log in files.all_logs for k in log.table.words.analogue}
+    reading = replace(reading, switches=[t for t in [*tags, files.target] if t not in analogue])
+    labels, places = reading.labels(tags), {history.tags[t]: k for k, t in enumerate(files.inputs)}
+    kept = [places[name] for name in labels.columns]
+    values, restarts, _ = labels.apply(_take(values, kept), steps.restarts, {})
+
+    report: dict[str, Any] = {"target": files.target}
+    if aside:
+        report["set_aside"] = [{"tag": tag, "reason": why} for tag, why in aside.items()]
+    inputs = [files.inputs[k] for k in kept]
+    texts, account = files.account(inputs, rows, steps, target_values_unused=unused)
+    return Plant(tags, values, known, restarts, texts, reading, report | account)
+
+
+def _to_answer(files: _Files, tags: list[str], earlier: Run | None) -> Plant:
+    history, reading = files.history, files.reading
+    run = earlier or Run(files.new_grid(), clock_kind(history.clock), history.timeline)
+    run.check(history.clock)
+    if np.isfinite(run.silent_from) and np.count_nonzero(run.doubts(files.times)) > run.count:
+        warn("the state ends in a later time that seems wrong, so the sensor starts afresh.")
+        run = Run(files.new_grid(), run.clock, run.timeline, last=run.silent_from)
+    answered, times = np.split(files.times, [files.times.searchsorted(run.last, "right")])
+    if not len(times):
+        raise InputError(
+            f"the state has answered all its rows, up to {history.texts(np.array([run.last]))[0]}."
+            " New results in it are taken only with a later row."
+            " Give later rows, or remove the state to start afresh."
+        )
+    before = deepcopy(run)
+    rows, steps = run.extend(times, files.gap)
+    for log in files.logs:
+        log.drop_repeats(steps.times)
+    results = files.target_values()
+    late = results.take_late(before, steps.times[0], reading.held_target)
+    known, unused = results.on_grid(times, rows, steps)
+    for log in files.logs:
+        log.drop_until(before.last)
+    values = _on_grid(history, files.inputs, times, rows, steps)
+    values, restarts, midway = reading.labels(tags).apply(values, steps.restarts, run.memory)
+
+    counts = {"target_values_unused": unused, "times_already_answered": len(answered)}
+    texts, account = files.account(files.inputs, rows, steps, **counts)
+    report = {"target": files.target} | account
+    return Plant(tags, values, known, restarts, texts, reading, report, run, late, midway)
 
 
 def _choose_tags(

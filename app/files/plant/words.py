@@ -3,19 +3,20 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ....learn.arrays import Bools, Floats, Ints
-from ..numbers import parse_number
-from ..reader import Texts
+from ..numbers import is_number, parse_number
+from ..reader import OVERFLOW, Texts
 from ..tags import stem
 from .labels import MOST_GRADES, code
 from .plant import Reading
 
 SENTINELS = (-9999.0, -99999.0)  # Historians customarily write these for no reading.
 MOST_WORDS = 20  # Only this many are named for one tag, so that free text cannot fill the memory.
+RARE = 0.05  # Words in a smaller share of a column's filled cells are statuses, and no grades.
 
 _ON, _OFF = "on true yes open running run", "off false no closed stopped stop"
 SWITCHES = dict.fromkeys(_ON.split(), 1.0) | dict.fromkeys(_OFF.split(), 0.0)
@@ -61,15 +62,27 @@ class Words:
         for place, tag, text in zip(places, owners.flat[places].tolist(), texts, strict=True):
             groups[tag, text.strip()].append(place)
         for (tag, text), group in groups.items():
-            label = bool(self._labels) and stem(self._tags[tag]) in self._labels
-            value = code(text) if label else self._meaning(tag, text, mark)
-            if not math.isnan(value) and value not in self._sentinels:
-                values.flat[group] = value
-                self.limits[tag] += len(group) * (text[0] in "<>≤≥")
-            elif text:
-                self._count(tag, text, len(group))
-                if self._grades and tag not in self.analogue:
-                    values.flat[group] = self._named(tag, text)
+            if text:
+                values.flat[group] = self._value(tag, text, len(group), mark)
+
+    def _value(self, tag: int, text: str, count: int, mark: str | None) -> float:
+        """For so many cells with this text. A word is a code while its tag may be a grade."""
+        is_label = bool(self._labels) and stem(self._tags[tag]) in self._labels
+        value = code(text) if is_label else self._meaning(tag, text, mark)
+        if math.isnan(value) or value in self._sentinels:
+            self._count(tag, text, count)
+            value = math.nan
+        elif is_label or text.casefold() not in SWITCHES:
+            self.limits[tag] += count * (text[0] in "<>≤≥")
+            return value
+        is_word = self._grades and not (is_label or is_number(text) or DRESSED.fullmatch(text))
+        return self._named(tag, text) if is_word else value
+
+    def take_as_grades(self, tag: int) -> None:
+        """Its words are no longer tallied as missing, but for those that are no names."""
+        missing = self.missing[tag]
+        for word in [word for word in missing if not math.isnan(code(word))]:
+            del missing[word]
 
     def _named(self, tag: int, text: str) -> float:
         """The word's code. One name more than MOST_GRADES is kept, to show that there are more."""
@@ -104,3 +117,25 @@ class Words:
     def _count(self, tag: int, word: str, count: int) -> None:
         words = self.missing[tag]
         words[word[:30] if word in words or len(words) < MOST_WORDS else "other words"] += count
+
+
+def grade_names(values: Floats, words: Mapping[float, str]) -> dict[float, str]:
+    """The name of each value of a column (N,) that holds a few grades, or else none.
+
+    Some may be a switch's words, or numbers that recur, but other `words` must not be rare.
+    """
+    values = values[~np.isnan(values)]
+    if np.isnan(without_codes(values, switch=True)).sum() <= RARE * len(values):
+        return {}
+    numbers, counts = np.unique(values[values < OVERFLOW], return_counts=True)
+    if not 1 < len(numbers) + len(words) <= MOST_GRADES or (counts == 1).any():
+        return {}
+    return {number: repr(number).removesuffix(".0") for number in numbers.tolist()} | dict(words)
+
+
+def without_codes(values: Floats, switch: bool) -> Floats:
+    """In a `switch`, words such as On and Off become 1 and 0. Other words become nothing."""
+    plain = np.where(values < OVERFLOW, values, np.nan)
+    for word, state in SWITCHES.items() if switch else ():
+        plain[values == code(word)] = state
+    return plain
