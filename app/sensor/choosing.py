@@ -38,6 +38,7 @@ REFINING_GAIN = 0.01  # Another delay of a chosen tag costs less, and so needs l
 RISK, ADDING_RISK = 0.02, 0.002  # The chance test is made many times, so its levels are strict.
 SETTLED = 0.2  # A term whose weight the data set this far cannot gain by being added again.
 DEGREE = 3  # A cubic can bend twice, as a response that saturates does.
+SURE = 3.0  # A spike's effect on the target must be so many standard errors, to count as real.
 IDLE = 0.01  # A term is dropped if the data set less than this share of its weight.
 
 
@@ -238,7 +239,8 @@ def _confirm_filters(history: History, choice: Choice) -> Choice:
     line, owners = fit_linear(x, history.tame[rows]), np.array([t.channel for t in choice.terms])
     errors = history.scores[rows] - linear(line, x)
     parts = (spikes @ (line[:-1] * (owners == k)) for k in range(len(choice.tags)))
-    real = [bool(np.var(errors - part) < np.var(errors)) for part in parts]
+    most = (1 - SURE**2 / len(rows)) * np.var(errors)
+    real = [bool(np.var(errors - part) < most) for part in parts]
     return replace(
         choice, filtered=[on and not r for on, r in zip(choice.filtered, real, strict=True)]
     )
