@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 SOURCE := fem learn select app
 
-.PHONY: run test lint bench vectors
+.PHONY: run test lint bench vectors wine
 
 run: $(VENV)/base
 	$(BIN)/python bedlevel.py
@@ -19,6 +19,10 @@ lint: $(VENV)/dev
 	ln -sfn ../../bedlevel.py .typecheck/bedlevel/__init__.py
 	for folder in $(SOURCE); do ln -sfn ../../$$folder .typecheck/bedlevel/$$folder; done
 	cd .typecheck && ../$(BIN)/mypy --config-file ../pyproject.toml --strict -p bedlevel
+
+# The smoke run and the quick tests on Windows' Python. ONLY=path runs those tests alone.
+wine: $(VENV)/base
+	.ci/wine $(ONLY)
 
 # The peers live in an environment of their own. ONLY=name runs one benchmark.
 bench: bench/$(VENV)/peers

@@ -8,7 +8,13 @@ import sys
 # subpackages, as they are once installed, and keeps select/ apart from the standard module.
 __path__ = [os.path.dirname(os.path.abspath(__file__))]
 
-THREAD_SETTINGS = ("OPENBLAS", "OMP", "MKL")
+__version__ = "0.3.0"
+
+# One BLAS thread in each process makes results independent of --jobs. NumPy reads these settings
+# when it is first imported.
+ONE_THREAD = dict.fromkeys(
+    ["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
 
 
 def _interrupted(*_: object) -> None:
@@ -26,10 +32,7 @@ def main() -> int:
     """Run the command line, and return its exit code."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupted)
-    # One BLAS thread in each process makes results independent of --jobs. NumPy reads these
-    # settings when it is first imported.
-    os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_SETTINGS})
-    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    os.environ.update(ONE_THREAD)
     from bedlevel.app.commands.cli import run_process
 
     return run_process()

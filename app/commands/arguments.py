@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ... import __version__
 from ..runtime.errors import InputError, suggestion
 from ..runtime.limits import MAX_CASES, MAX_WINDOW, SENSOR_CHOICES, SENSOR_LIMITS
 
@@ -122,6 +123,7 @@ def build_parser() -> Parser:
         description="Bed levels from the voltages of a conductivity probe, and soft sensors from a"
         " plant's log. With no command, a smoke run shows both jobs at a small size.",
     )
+    parser.add_argument("--version", action="version", version=f"bedlevel {__version__}")
     parser.set_defaults(
         output=None, json=False, seed=0, jobs=_cores(), summary_only=False, scheduler=None
     )

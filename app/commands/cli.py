@@ -1,5 +1,7 @@
 """Runs a command, prints its summary, and turns failures into exit codes."""
 
+import errno
+import glob
 import io
 import os
 import sys
@@ -37,20 +39,26 @@ def run_process() -> int:
 
 def run(argv: list[str]) -> int:
     try:
-        with suppress(SystemExit):  # after --help
+        with suppress(SystemExit):  # after --help or --version
             _execute(build_parser().parse_args(argv))
         with blamed_on("standard output"):
             sys.stdout.flush()
     except InputError as error:
         return _fail(2, str(error))
-    except BrokenPipeError:
-        return 141  # A shell reports death by SIGPIPE as 128 + 13.
     except OSError as error:
+        if _is_closed_pipe(error):
+            return 141  # A shell reports death by SIGPIPE as 128 + 13.
         place = f"{error.filename}: " if error.filename else ""
         return _fail(2, f"{place}{error.strerror or error}. Check the path and the disk.")
     except (MemoryError, BrokenExecutor):
         return _fail(1, "out of memory, or a worker was killed. Try fewer --jobs.")
     return 0
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows calls a write to one an invalid argument."""
+    invalid = error.errno == errno.EINVAL and error.filename in (None, "standard output")
+    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and invalid)
 
 
 def _fail(code: int, message: str) -> int:
@@ -60,6 +68,8 @@ def _fail(code: int, message: str) -> int:
 
 
 def _execute(args: Namespace) -> None:
+    if args.command == "sensor":
+        args.plant = [path for pattern in args.plant for path in _expanded(pattern)]
     _guard_files(args)
     name = f"sensor_{args.action}" if args.command == "sensor" else args.command or "smoke"
     command = import_module(f".{name}", __package__)
@@ -71,6 +81,15 @@ def _execute(args: Namespace) -> None:
     aside = str(args.output or "-") == "-" and not args.summary_only
     if args.json or summary:
         print((as_json if args.json else render)(summary), file=sys.stderr if aside else sys.stdout)
+
+
+def _expanded(pattern: Path) -> list[Path]:
+    """The files that a name with * or ? stands for. The shells of Windows leave that to us."""
+    if not {"*", "?"} & set(str(pattern)) or pattern.exists():
+        return [pattern]
+    if not (found := sorted(glob.glob(str(pattern).replace("[", "[[]")))):
+        raise InputError(f"no file matches {pattern}. Check the folder and the pattern.")
+    return list(map(Path, found))
 
 
 def _guard_files(args: Namespace) -> None:

@@ -32,6 +32,18 @@ def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
             raise InputError(f"{path} is also an input. Write to another file.")
         if str(path) != "-" and not _is_device(path):
             _try_writing(path, place.parent)
+            check_replaceable(path)
+
+
+def check_replaceable(path: Path) -> None:
+    """Windows replaces no file that is read-only or open. Nor can an open one take its own name."""
+    if sys.platform == "win32" and path.is_file():
+        if not os.access(path, os.W_OK):
+            raise InputError(f"{path} is read-only. Allow writing to it, or name another file.")
+        try:
+            _real(path).rename(_real(path))
+        except PermissionError:
+            raise InputError(f"{path} is open in another program. Close it there.") from None
 
 
 def check_folder(folder: Path) -> None:
@@ -120,10 +132,11 @@ def _unnamed(folder: Path) -> TextIO:
 
 
 def _put_in_place(files: list[tuple[Path, TextIO]]) -> None:
-    """All that needs room on the disk is done before the first older file is replaced."""
+    """All that can fail is tried before the first older file is replaced."""
     with uninterrupted(), ExitStack() as stack:
-        moves: list[tuple[Path, Path]] = []
+        moves: list[tuple[Path, Path, Path]] = []
         for path, stream in files:
+            check_replaceable(path)  # It may have been opened during the work.
             place = _real(path)
             scratch = place.with_name(f".bedlevel-{os.getpid()}-{len(moves)}.part")
             stack.callback(scratch.unlink, missing_ok=True)
@@ -133,6 +146,9 @@ def _put_in_place(files: list[tuple[Path, TextIO]]) -> None:
                     shutil.copymode(place, scratch)
                 stream.seek(0)
                 shutil.copyfileobj(stream.buffer, copy)
-            moves.append((scratch, place))
-        for scratch, place in moves:
-            scratch.replace(place)
+            moves.append((scratch, place, path))
+        for scratch, place, path in moves:
+            try:
+                scratch.replace(place)
+            except OSError as error:
+                raise OSError(error.errno, error.strerror, str(path)) from None

@@ -60,8 +60,10 @@ def _section(part: Part, linked: bool) -> str:
     if part.panels and not lacking("matplotlib"):
         from .plots import picture
 
-        data = b64encode(picture(part.records, part.panels)).decode()
+        image, key = picture(part.records, part.panels)
+        data = b64encode(image).decode()
         body += f'<img alt="{escape(part.heading)}" src="data:image/png;base64,{data}">'
+        body += "".join(f"<p>{mark} {escape(word)}</p>" for word, mark in key.items())
     elif part.panels and len(part.records) > MOST_ROWS:
         body += "<p>This plot needs matplotlib.</p>"
     elif part.records:

@@ -1,17 +1,21 @@
 """Draws panels as one picture. The only import of matplotlib."""
 
 import io
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from .parts import Panel, Records
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # colour-blind safe
+FONT = "DejaVu Sans"  # It comes with matplotlib, so a page looks the same from any machine.
 STYLE: Any = {
     "text.parse_math": False,  # a tag's name is text, whatever signs it holds
     "axes.prop_cycle": f"cycler(color={COLOURS})",
@@ -23,13 +27,14 @@ STYLE: Any = {
     "axes.titlesize": 10,
     "grid.color": "#e8e8e8",
     "legend.frameon": False,
+    "font.family": FONT,
     "font.size": 9,
 }
 ACROSS = 4  # More panels in a row would be too narrow to read.
 
 
-def picture(rows: Records, panels: Sequence[Panel]) -> bytes:
-    """A PNG. Series in time stand one above another, and other panels side by side."""
+def picture(rows: Records, panels: Sequence[Panel]) -> tuple[bytes, dict[str, str]]:
+    """A PNG and its key. Series in time stand one above another, and other panels side by side."""
     across = 1 if panels[0].style == "line" else min(len(panels), ACROSS)
     down, stream = -(-len(panels) // across), io.BytesIO()
     with matplotlib.rc_context(STYLE):
@@ -42,8 +47,26 @@ def picture(rows: Records, panels: Sequence[Panel]) -> bytes:
                 axes.legend(ncols=4, loc="lower left", bbox_to_anchor=(0, 1))
             elif several and (place == 1 or panel.style == "curve"):
                 axes.legend()
+        key = _mark_undrawable(figure)
         figure.savefig(stream, format="png", dpi=130, metadata={"Software": None})
-    return stream.getvalue()
+    return stream.getvalue(), key
+
+
+def _mark_undrawable(figure: Figure) -> dict[str, str]:
+    """Put a mark such as [1] for each word that the font lacks. Returns the mark of each.
+
+    The page gives them as text below the picture, since a browser has fonts for every script.
+    """
+    glyphs, marks = get_font(findfont(FONT)).get_charmap(), dict[str, str]()
+
+    def drawable(word: re.Match[str]) -> str:
+        if all(ord(letter) in glyphs for letter in word[0]):
+            return word[0]
+        return marks.setdefault(word[0], f"[{len(marks) + 1}]")
+
+    for text in figure.findobj(Text):
+        text.set_text(re.sub(r"[^ ,\n]+", drawable, text.get_text()))
+    return marks
 
 
 def _draw(axes: Any, rows: Records, panel: Panel) -> None:

@@ -58,7 +58,9 @@ def start(*args, env=None, **options):
     env = os.environ | {"PYTHONUNBUFFERED": ""} | (env or {})
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
     command = [sys.executable, ENTRY, *map(str, args)]
-    return subprocess.Popen(command, env=env, process_group=0, **options)
+    return subprocess.Popen(
+        command, env=env, process_group=0 if os.name == "posix" else None, **options
+    )
 
 
 def finish(process):
@@ -67,7 +69,7 @@ def finish(process):
         try:
             out, err = process.communicate(timeout=60)
         except subprocess.TimeoutExpired:
-            os.killpg(process.pid, 9)
+            os.killpg(process.pid, 9) if os.name == "posix" else process.kill()
             raise
     return Result(process.returncode, out, err)
 

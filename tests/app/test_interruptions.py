@@ -2,7 +2,6 @@
 
 import io
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -18,6 +17,7 @@ from bedlevel.app.report.parts import Page, Part
 from tests.app.fuzzing import FRAMES, PROBE_MODEL, SENSORS, STORED
 from tests.app.program import ENTRY, SMALL_ROD, attempt, finish, refusal, start, succeed
 
+resource = pytest.importorskip("resource", reason="needs POSIX signals and limits")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and /dev/full")
 
 PLANT = STORED / "sensor-v1-default-plant.csv"

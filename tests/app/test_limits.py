@@ -1,7 +1,6 @@
 """Limits and bad arguments are refused at once, by name."""
 
 import re
-import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -12,6 +11,7 @@ import pytest
 from tests.app.fuzzing import CASES, FRAMES, MESH_22, MESH_41, PROBE_MODEL, SENSORS
 from tests.app.program import SMALL_ROD, attempt, finish, refusal, start
 
+resource = pytest.importorskip("resource", reason="needs Linux's caps and /proc")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's caps and /proc")
 
 ROOM, SECONDS = 300 << 20, 3  # to hold 100 million cells takes 800 MB

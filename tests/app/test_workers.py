@@ -116,6 +116,7 @@ def test_an_exception_comes_back_and_the_workers_go_on(workers):
     assert list(workers.map(abs, [-1, -2])) == [1, 2]
 
 
+@pytest.mark.skipif(os.name != "posix", reason="a pipe of Windows takes only whole messages")
 def test_a_worker_killed_half_way_through_a_result():
     with pytest.raises(BrokenExecutor), Workers(2) as workers:
         list(workers.map(die_while_sending, range(20)))
