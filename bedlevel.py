@@ -3,6 +3,11 @@
 import os
 import signal
 import sys
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bedlevel.app.api import *  # noqa: F403
 
 # In a checkout this file stands beside fem/, learn/, select/ and app/. The path makes them its
 # subpackages, as they are once installed, and keeps select/ apart from the standard module.
@@ -15,6 +20,35 @@ __version__ = "0.3.0"
 ONE_THREAD = dict.fromkeys(
     ["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
+
+__all__ = [  # noqa: F405
+    "InputError",
+    "InputWarning",
+    "ProbeModel",
+    "Selection",
+    "SoftSensor",
+    "SoftSensorRegressor",
+    "estimate_levels",
+    "fit_sensor",
+    "load_model",
+    "load_sensor",
+    "rank",
+    "read_probe",
+    "select_electrodes",
+    "simulate",
+    "train",
+]
+
+
+def __getattr__(name: str) -> object:
+    """The Python interface is loaded on first use, since NumPy and SciPy are slow to import."""
+    if name not in __all__:
+        raise AttributeError(f"module 'bedlevel' has no attribute {name!r}", name=name)
+    return getattr(import_module("bedlevel.app.api"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]
 
 
 def _interrupted(*_: object) -> None:

@@ -64,7 +64,8 @@ def test_each_extra_is_imported_in_one_place(package):
 
 
 LAYERS = [  # Each may import only itself and those on later lines.
-    ["api", "commands"],
+    ["api"],
+    ["commands"],
     ["export", "report"],
     ["papers"],
     ["probe", "sensor"],
@@ -76,7 +77,7 @@ RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer}
 
 @pytest.mark.parametrize("part", RANK)
 def test_app_imports_only_lower_layers(part):
-    files = [*(ROOT / "app" / part).rglob("*.py"), *(ROOT / "app").glob(f"{part}.py")]
+    files = list((ROOT / "app" / part).rglob("*.py"))
     assert files
     for path in files:
         for name in imports(path.relative_to(ROOT)):

@@ -6,16 +6,20 @@ import io
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import TypeVar
 
 from ..files.output import check_folder, check_outputs, together
-from ..runtime.errors import InputError, blamed_on
+from ..runtime.errors import InputError, blamed_on, explained
 from ..runtime.summary import as_json, render
 from ..runtime.workers import Workers
 from .arguments import build_parser
+
+T = TypeVar("T")
 
 OUTPUTS = ("output", "vtk", "report", "state")
 FOLDER_COMMANDS = ("select", "export", "reproduce")
@@ -44,12 +48,11 @@ def run(argv: list[str]) -> int:
         with blamed_on("standard output"):
             sys.stdout.flush()
     except InputError as error:
-        return _fail(2, str(error))
+        return _fail(2, explained(error))
     except OSError as error:
         if _is_closed_pipe(error):
             return 141  # A shell reports death by SIGPIPE as 128 + 13.
-        place = f"{error.filename}: " if error.filename else ""
-        return _fail(2, f"{place}{error.strerror or error}. Check the path and the disk.")
+        return _fail(2, explained(error))
     except (MemoryError, BrokenExecutor):
         return _fail(1, "out of memory, or a worker was killed. Try fewer --jobs.")
     return 0
@@ -63,20 +66,24 @@ def _is_closed_pipe(error: OSError) -> bool:
 
 def _fail(code: int, message: str) -> int:
     with suppress(OSError):
-        print(f"error: {' '.join(message.splitlines())}", file=sys.stderr)
+        print(f"error: {message}", file=sys.stderr)
     return code
 
 
-def _execute(args: Namespace) -> None:
+def perform(work: Callable[[Namespace, Workers], T], args: Namespace) -> T:
+    """Do a command's work, once its paths are checked. Its files take their places together."""
     if args.command == "sensor":
         args.plant = [path for pattern in args.plant for path in _expanded(pattern)]
     _guard_files(args)
-    name = f"sensor_{args.action}" if args.command == "sensor" else args.command or "smoke"
-    command = import_module(f".{name}", __package__)
     if getattr(args, "report", None):
         import_module("..report.html", __package__).announce_plots()
     with together(), Workers(args.jobs, scheduler=args.scheduler) as workers:
-        summary = command.run(args, workers)
+        return work(args, workers)
+
+
+def _execute(args: Namespace) -> None:
+    name = f"sensor_{args.action}" if args.command == "sensor" else args.command or "smoke"
+    summary = perform(lambda *given: import_module(f".{name}", __package__).run(*given), args)
     # If the results go to standard output, the summary goes to standard error.
     aside = str(args.output or "-") == "-" and not args.summary_only
     if args.json or summary:
@@ -96,8 +103,8 @@ def _guard_files(args: Namespace) -> None:
     """Refuse bad paths before the slow imports. `args.outputs` becomes the files to be written."""
     paths = {key: value for key, value in vars(args).items() if isinstance(value, Path)}
     outputs = [paths.pop(key) for key in OUTPUTS if key in paths]
-    inputs = [*paths.values(), *getattr(args, "plant", [])]
-    if args.command in FOLDER_COMMANDS:
+    inputs = [*paths.values(), *(p for p in getattr(args, "plant", []) if isinstance(p, Path))]
+    if args.command in FOLDER_COMMANDS and args.output:
         check_folder(folder := outputs.pop(0))
         if folder in outputs:
             raise InputError(f"{folder} is the folder of results. Name a file for --report.")

@@ -28,7 +28,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     ):
         passing = table.passing(defined)
         header = text_row([table.header[k].strip() for k in passing] + defined)
-        progress = Progress("estimating", 0 if source.live else source.path.stat().st_size)
+        progress = Progress("estimating", 0 if source.live else args.frames.stat().st_size)
         for block in table.blocks():
             estimates = estimator(block.values, workers)
             notes = [

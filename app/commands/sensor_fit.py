@@ -10,12 +10,17 @@ from ..report.sensor_page import sensor_page
 from ..report.settings import settings
 from ..runtime.errors import located, warn
 from ..runtime.workers import Workers
+from ..sensor.model import SensorModel
 from ..sensor.model_file import SENSOR_MODEL
 from ..sensor.options import FitOptions
 from .plant_options import plant_to_learn_from
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    return fitted(args, workers)[1]
+
+
+def fitted(args: Namespace, workers: Workers) -> tuple[SensorModel, dict[str, Any]]:
     given = {"--max-delay": args.max_delay, "--cp-rule": args.cp_rule != "falling"}
     ignored, idle_rules = RECIPES[args.recipe].ignored_option, args.learner in ("mlp", "linear")
     for option, idle in (ignored, given[ignored]), ("--rules", args.rules and idle_rules):
@@ -26,7 +31,8 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     request = FitOptions(**options)
     with located(", ".join(map(str, filter(None, [*args.plant, args.lab])))):
         fit = fit_sensor(plant, request)
-    SENSOR_MODEL.write(args.output, fit.model)
+    if args.output:
+        SENSOR_MODEL.write(args.output, fit.model)
     if args.report:
         write_page(args.report, sensor_page(plant, fit, settings(args)))
-    return fit.summary
+    return fit.model, fit.summary

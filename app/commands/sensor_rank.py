@@ -15,14 +15,18 @@ from .plant_options import plant_to_learn_from
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
+    ranking, summary = ranked(args, workers)
+    args.summary_only = args.json and not args.output
+    if not args.summary_only:
+        with writing(args.output) as stream:
+            stream.write(record_rows(COLUMNS, ranking))
+    return {"tags": ranking} | summary if args.json else summary
+
+
+def ranked(args: Namespace, workers: Workers) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     plant = plant_to_learn_from(args)
     with located(", ".join(map(str, filter(None, [*args.plant, args.lab])))):
         history = whole_history(while_read(plant, []))
         tags, _, aside = open_tags(history, [], args.exclude)
     ranking = RECIPES[args.recipe].rank(history, tags, args.max_delay)
-    args.summary_only = args.json and not args.output
-    if not args.summary_only:
-        with writing(args.output) as stream:
-            stream.write(record_rows(COLUMNS, ranking))
-    summary = plant.report | ({"set_aside": aside} if aside else {})
-    return {"tags": ranking} | summary if args.json else summary
+    return ranking, plant.report | ({"set_aside": aside} if aside else {})

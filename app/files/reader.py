@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ...learn.arrays import Floats
 from ..runtime.errors import InputError, NoRows
 from ..runtime.limits import MAX_CASES, MAX_CELLS, MAX_COLUMNS
+from .columns import Columns
 from .numbers import SWAP_MARKS, decimal_mark, is_number, parse_rows
 from .source import LONGEST_LINE, Source
 
@@ -60,7 +61,12 @@ class Table(ABC):
         self._lines, self._started = self._counted(lines), False
         self._awkward: list[int] = []  # those of `columns` that last held more than plain numbers
         self._opening: list[str] = []
-        self._line, self.header, self._delimiter = self._find_header(self._opening_records())
+        self._given = lines if isinstance(lines, Columns) else None
+        if self._given:  # Its first rows are a sample of the same length as a file's.
+            self._line, self.header, self._delimiter = 0, self._given.header, ","
+            self._opening, self.mark = list(islice(lines, TITLE_LINES - 1)), "."
+        else:
+            self._line, self.header, self._delimiter = self._find_header(self._opening_records())
         self._lines = chain(self._opening[self._line :], self._lines)
         if len(self.header) > MAX_COLUMNS:
             raise _too_wide()
@@ -99,12 +105,33 @@ class Table(ABC):
 
     def blocks(self) -> Iterator[Block]:
         size = 1 if self.live else max(BLOCK_CELLS // len(self.header), 1)
+        if given := self._given:
+            yield from (self._given_block(given, k, k + size) for k in range(0, given.count, size))
+            return
         # The first block is short, because it goes the slow way to learn the spelling.
         while lines := list(islice(self._lines, size if self._started else min(size, 1000))):
             if block := self._plain_block(lines) or self._careful_block(lines):
                 yield block
         if not self._started:
             raise NoRows("it has a header but no rows. Add at least one.")
+
+    def _given_block(self, given: Columns, start: int, stop: int) -> Block:
+        """Numbers are taken as they are. Lines are counted as if the header were the first."""
+        rows, lines = slice(start, stop), list(range(start + 2, min(stop, given.count) + 2))
+        values = np.full((len(lines), len(self.header)), np.nan)
+        cells, plain = (
+            np.full(values.shape, "", object),
+            set(filter(given.is_numeric, self.columns)),
+        )
+        for k in range(len(self.header)):
+            if k in plain:
+                values[:, k] = given.arrays[k][rows]
+            else:
+                cells[:, k] = given.texts(k, rows)
+        if worded := [k for k in self.columns if k not in plain]:
+            values[:, worded] = self._numbers(cells[:, worded], worded, lines)
+        values[~(np.abs(values) < OVERFLOW)] = np.nan
+        return Block(lines, values.take(self.columns, axis=1), cells, [""] * len(lines))
 
     def _plain_block(self, lines: list[str]) -> Block | None:
         """The rows at NumPy's own speed, or None if any of them needs care."""

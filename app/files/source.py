@@ -10,6 +10,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from ..runtime.errors import InputError, located
+from .columns import Columns
 from .workbook import Sheet
 
 WORKBOOKS = (".xlsx", ".xlsm")
@@ -18,12 +19,12 @@ LONGEST_LINE = 1_000_000  # characters; a longer one comes in parts, so that it 
 
 @dataclass(frozen=True)
 class Source:
-    """A table's file (- is standard input), and what the user said of it.
+    """A table's file (- is standard input) or its columns, and what the user said of it.
 
     options  (option, value) for each that was typed and must fit a column
     """
 
-    path: Path
+    path: Path | Columns
     encoding: str = "utf-8-sig"
     decimal: str | None = None
     sheet: str | None = None
@@ -39,6 +40,8 @@ class Source:
 
     def has_more_lines(self, most: int) -> bool:
         """False where that cannot be told without reading the table."""
+        if isinstance(self.path, Columns):
+            return self.path.count > most
         if self.live or not self.path.is_file() or self.path.suffix.lower() in WORKBOOKS:
             return False
         with self.path.open("rb") as file:
@@ -52,6 +55,9 @@ def open_lines(
 ) -> Iterator[Iterable[str]]:
     """Errors within the block get the file's name."""
     with located(source.name):
+        if isinstance(source.path, Columns):
+            yield source.path
+            return
         suffix = source.path.suffix.lower()
         if suffix in (".xls", ".xlsb", ".ods"):
             raise InputError(f"a {suffix} workbook cannot be read. Save it as .xlsx or CSV.")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,7 @@ class Probe:
     doubt     the share of frames in which the tank is expected to break the file
     listed    the channels, if the file lists them. `injections`, `pairs` and `driven` then say
               what they use; with `listed` replaced by None, those three make the channels
+    path      the file that it was read from, if any
     """
 
     document: dict[str, dict[str, Any]]
@@ -60,6 +62,7 @@ class Probe:
     pairs: list[Pair] | None
     driven: bool
     listed: list[Channel] | None
+    path: Path | None = None
 
     @cached_property
     def channels(self) -> Ints:

@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from ..files.columns import Columns
 from ..runtime.version import source_digest
 
 UNSHOWN = ("json", "jobs", "scheduler", "summary_only", "outputs", "report", "command", "action")
@@ -15,7 +16,7 @@ def settings(args: Namespace) -> dict[str, Any]:
     def shown(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(shown, value))
-        return value.name if isinstance(value, Path) else value
+        return value.name if isinstance(value, Path | Columns) else value
 
     given = {k: v for k, v in vars(args).items() if k not in UNSHOWN and v not in (None, [])}
     command = " ".join(["bedlevel", args.command, getattr(args, "action", "")]).strip()

@@ -2,9 +2,15 @@
 
 import signal
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
+
+WARNING = "warning: "  # the start of a warning's line on standard error
+
+# A caller from Python takes the warnings here, so that they are not printed.
+listener = ContextVar[Callable[[str], None] | None]("listener", default=None)
 
 
 class InputError(Exception):
@@ -34,6 +40,15 @@ def blamed_on(path: object) -> Iterator[None]:
         raise
 
 
+def explained(error: Exception) -> str:
+    """The one line that tells the user of bad input, or of a file that fails."""
+    text = str(error)
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        text = f"{place}{error.strerror or error}. Check the path and the disk."
+    return " ".join(text.splitlines())
+
+
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Ctrl-C and SIGTERM wait until the block ends. New threads and processes inherit that."""
@@ -58,4 +73,7 @@ def suggestion(word: str, choices: Collection[str]) -> str:
 
 
 def warn(message: str) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    if listen := listener.get():
+        listen(message)
+    else:
+        print(WARNING + message, file=sys.stderr)

@@ -2,15 +2,18 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
 import pytest
 
+from bedlevel.app.runtime.errors import InputError
 from bedlevel.app.runtime.workers import Workers
 from tests.app.program import ENTRY, refusal, succeed
 
@@ -18,27 +21,37 @@ pytestmark = pytest.mark.slow
 distributed = pytest.importorskip("distributed")
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    """The scheduler's address, and the workers' processes."""
-    folder, loopback = tmp_path_factory.mktemp("dask"), ["--host", "127.0.0.1", "--no-dashboard"]
-    loopback += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", folder / "s.json"]
-    environment = os.environ | {"PYTHONPATH": str(ENTRY.parent)}
+@contextmanager
+def dask(folder, count):
+    """The scheduler's address, the processes of it and its workers, and a way to start another."""
+    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    loopback += ["--scheduler-file", folder / "s.json"]
+    processes = []
 
-    def start(role, *options):
+    def start(role, *options, source=ENTRY.parent):
         command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *loopback, *options]
-        return subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
+        env = os.environ | {"PYTHONPATH": str(source)}
+        processes.append(subprocess.Popen(command, cwd=folder, env=env, stderr=subprocess.DEVNULL))
 
-    processes = [start("scheduler", "--port", "0")]
-    processes += [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
+    add_worker = partial(start, "worker", "--nthreads", "1", "--no-nanny")
     try:
+        start("scheduler", "--port", "0")
+        for _ in range(count):
+            add_worker()
         with distributed.Client(scheduler_file=folder / "s.json", timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
-        yield json.loads((folder / "s.json").read_text())["address"], processes[1:]
+            client.wait_for_workers(count, timeout=60)
+        yield json.loads((folder / "s.json").read_text())["address"], processes, add_worker
     finally:
         for process in processes:
             process.kill()
             process.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The scheduler's address, and the workers' processes."""
+    with dask(tmp_path_factory.mktemp("dask"), 2) as (address, processes, _):
+        yield address, processes[1:]
 
 
 def test_simulate(cluster, probe):
@@ -90,6 +103,40 @@ def test_train_while_a_worker_is_killed(cluster, probe, model, tmp_path):
         assert run.poll() is None
         assert b"Traceback" not in run.stderr.read()
     assert (tmp_path / "m.json").read_bytes() == model.read_bytes()
+
+
+def test_with_no_worker_left_it_says_so_and_checks_those_that_join(tmp_path, monkeypatch):
+    other = tmp_path / "other"
+    for folder in "fem", "learn", "select", "app":
+        shutil.copytree(ENTRY.parent / folder, other / folder)
+    shutil.copy(ENTRY, other)
+    (other / "app" / "more.py").write_text("# another version")
+    sources, said = [ENTRY.parent, other], []
+    with (
+        dask(tmp_path, 1) as (address, processes, add_worker),
+        Workers(scheduler=address) as workers,
+    ):
+
+        def warn(message):
+            said.append(message)
+            add_worker(source=sources.pop(0))
+
+        monkeypatch.setattr("bedlevel.app.runtime.cluster.warn", warn)
+        processes[-1].kill()
+        assert list(workers.map(abs, [-1, -2])) == [1, 2]
+        processes[-1].kill()
+        with pytest.raises(InputError, match="has another version of bedlevel"):
+            next(workers.map(round, [1.2, 2.2]))
+    assert said == [f"{address} has no worker left. Waiting for one to join."] * 2
+
+
+def test_a_lost_scheduler_ends_the_wait(tmp_path):
+    with dask(tmp_path, 1) as (address, processes, _), Workers(scheduler=address) as workers:
+        results = workers.map(time.sleep, [0, 100])
+        next(results)
+        processes[0].kill()
+        with pytest.raises(InputError, match="was lost"):
+            next(results)
 
 
 def test_no_scheduler_there(probe, monkeypatch):

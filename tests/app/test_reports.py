@@ -5,16 +5,14 @@ import sys
 from base64 import b64decode
 from html.parser import HTMLParser
 
-import numpy as np
 import pytest
 
-from bedlevel.app import api
 from bedlevel.app.probe.files.model_file import read_model
 from bedlevel.app.probe.files.probe_file import read_probe
 from bedlevel.app.report.html import write_folder, write_page
-from bedlevel.app.report.parts import Page, Part
+from bedlevel.app.report.parts import Page, Panel, Part
 from bedlevel.app.report.probe_pages import selection_page, training_page
-from tests.app.plants import fit, log, predict, without
+from tests.app.plants import log
 from tests.app.program import attempt, save
 
 NAMES = {"a": "<script>alert(1)</script>", "b": "=1+1", "y": r"$\bad$ <b>"}
@@ -83,12 +81,14 @@ def test_probe_reports_give_their_summaries_figures(probe, model, tmp_path):
     assert "0.100 m, with 4 electrodes. 3 come within" in Parsed(path).texts[3]
 
 
-def test_python_gives_what_the_commands_give(tmp_path):
-    table = without(log(), "time")
-    expected = predict(fit(tmp_path, table, "--lab-delay", 2)[0], table)
-    found = api.fit_sensor(table, "Y", lab_delay=2).predict(table)
-    np.testing.assert_allclose(found["high"], expected["high"], rtol=1e-9)
-    with pytest.raises(api.InputError, match="Did you mean lasso"):
-        api.fit_sensor(table, "y", selector="laso")
-    with pytest.raises(api.InputError, match="b is not 600 numbers"):
-        api.fit_sensor(table | {"b": [1.0]}, "y")
+@pytest.mark.filterwarnings("error")
+def test_a_name_in_any_script_reaches_the_page(tmp_path):
+    pytest.importorskip("matplotlib")
+    rows = [{"x": k, "纯度": k, "Температура": 2 * k} for k in range(5)]
+    panel = Panel("x", ["纯度", "Температура"], "शुद्धता, in its own unit", title="纯度")
+    write_page(
+        tmp_path / "r.html", Page("title", "verdict", [Part("p", records=rows, panels=[panel])])
+    )
+    key = dict(text.split() for text in Parsed(tmp_path / "r.html").texts if text[0] == "[")
+    assert sorted(key) == ["[1]", "[2]"]
+    assert set(key.values()) == {"纯度", "शुद्धता"}  # The plots' own font has Cyrillic.

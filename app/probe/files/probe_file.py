@@ -3,6 +3,7 @@
 import json
 import tomllib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,16 @@ def read_probe(path: Path, encoding: str = "utf-8-sig", outputs: Sequence[Path] 
                 f"it is not valid TOML: {error}. Write key = value, with a decimal point, no"
                 ' units, and "straight quotes" round words.'
             ) from None
-        return describe(document, load_mesh)
+        return replace(describe(document, load_mesh), path=path)
+
+
+def with_mesh(probe: Probe) -> Probe:
+    """The probe, with any mesh that was left unread, as that of a design is."""
+    if probe.shape is not None:
+        return probe
+    if not (path := probe.path):
+        raise InputError("this probe comes without its mesh. Give its file.")
+    return replace(describe(probe.document, lambda name: read_mesh(path.parent / name)), path=path)
 
 
 def probe_text(document: dict[str, dict[str, Any]]) -> str:

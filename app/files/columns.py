@@ -1,0 +1,41 @@
+"""A table that is already in memory. The readers take it as they take a file."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Equal `arrays` (N,), each of numbers or else of str objects. `name` stands in messages."""
+
+    name: str
+    header: list[str]
+    arrays: list[NDArray[Any]]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def count(self) -> int:
+        return len(self.arrays[0])
+
+    def texts(self, column: int, rows: slice) -> list[str]:
+        """The cells as a file would have them, in which NaN is empty."""
+        cells = self.arrays[column][rows].tolist()
+        return ["" if cell != cell else str(cell) for cell in cells]
+
+    def is_numeric(self, column: int) -> bool:
+        return np.issubdtype(self.arrays[column].dtype, np.number)
+
+    def __iter__(self) -> Iterator[str]:
+        """Each row as a line of CSV."""
+        for row in range(self.count):
+            line, rows = io.StringIO(), slice(row, row + 1)
+            csv.writer(line).writerow(self.texts(k, rows)[0] for k in range(len(self.header)))
+            yield line.getvalue()
