@@ -29,6 +29,7 @@ __all__ = [  # noqa: F405
     "SoftSensor",
     "SoftSensorRegressor",
     "estimate_levels",
+    "example",
     "fit_sensor",
     "load_model",
     "load_sensor",

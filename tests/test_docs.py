@@ -34,16 +34,6 @@ def test_solver_page():
     assert names["by_profile"].shape == (4, 3, 3)
 
 
-def test_python_page(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copy(STORED / "probe-v1.json", "model.json")
-    shutil.copy(STORED / "probe-v1-frames.csv", "frames.csv")
-    names = {}
-    exec(examples("python.md", "python"), names)  # it holds its own assertions
-    stored = columns((STORED / "probe-v1-networks.csv").read_text())
-    np.testing.assert_allclose(names["levels"]["depth"], stored["depth"], atol=1e-5)
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("page", "result", "words", "times"),

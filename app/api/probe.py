@@ -18,6 +18,7 @@ from ..files.output import check_outputs
 from ..files.source import Source
 from ..probe.description import Probe
 from ..probe.estimation import TASK_FRAMES, Estimates, Estimator, later_names, value_names
+from ..probe.example import example_text
 from ..probe.files import probe_file
 from ..probe.files.frames import read_frames
 from ..probe.files.model_file import read_model, write_model
@@ -26,6 +27,11 @@ from ..probe.simulation import error_summary
 from ..runtime.workers import Workers
 from .calls import FilePath, computed, parsed, public
 from .tables import Table, from_records, like, taken
+
+
+def example(shape: str) -> str:
+    """The text of a commented probe file: tee, rod, wall or thickener."""
+    return example_text(parsed(f"example {shape}", {}).shape)
 
 
 @public

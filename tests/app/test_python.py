@@ -139,7 +139,8 @@ def test_a_frame_of_pandas_gives_one_on_its_index_even_for_an_empty_row():
 
 def test_a_model_of_either_kind_is_loaded_and_saved_whole(tmp_path):
     for path, kind in (PROBE_MODEL, bedlevel.ProbeModel), (SENSORS[0], bedlevel.SoftSensor):
-        assert isinstance(model := bedlevel.load_model(path), kind)
+        model = bedlevel.load_model(path)
+        assert isinstance(model, kind)
         model.save(tmp_path / "a.json")
         bedlevel.load_model(tmp_path / "a.json").save(tmp_path / "b.json")
         assert (tmp_path / "a.json").read_bytes() == (tmp_path / "b.json").read_bytes()
