@@ -15,7 +15,7 @@ from ..report.service_page import service_page
 from ..report.settings import settings
 from ..runtime.errors import InputError
 from ..runtime.workers import Workers
-from ..sensor.model import STATUS, VALUES
+from ..sensor.model import STATUS, VALUES, SensorModel
 from ..sensor.model_file import SENSOR_MODEL
 from ..sensor.prediction import BLOCK, Answers, Predictor
 from ..sensor.results import without_interpolation
@@ -27,9 +27,7 @@ from .plant_options import reading, sources
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     model, (plants, lab) = SENSOR_MODEL.read(args.model), sources(args)
     state = StateFile(args.state, model) if args.state else None
-    sensor = replace(model.sensor, lab_delay=args.lab_delay or model.sensor.lab_delay)
-    model = replace(model, sensor=sensor, reading=reading(args, model.reading))
-    earlier = state.read() if state else None
+    model, earlier = with_options(model, args), state.read() if state else None
     live, report = any(source.live for source in plants), {}
     parts: Iterable[Plant]
     if not live:
@@ -55,6 +53,11 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     if args.report:
         write_page(args.report, service_page(model, card, summary, settings(args)))
     return summary
+
+
+def with_options(model: SensorModel, args: Namespace) -> SensorModel:
+    sensor = replace(model.sensor, lab_delay=args.lab_delay or model.sensor.lab_delay)
+    return replace(model, sensor=sensor, reading=reading(args, model.reading))
 
 
 def _lines(answers: Answers, rows: slice) -> str:

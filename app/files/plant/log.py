@@ -52,7 +52,7 @@ class Log:
                 self._buffer += rows.values.tobytes()
                 parts.append((np.array(rows.lines), rows.stamps, rows.tags[:, :1].ravel()))
             self._check_read(limit.rows, reading.where)
-        self._lines, self.stamps, owners = map(np.concatenate, zip(*parts, strict=True))
+        self.lines, self.stamps, owners = map(np.concatenate, zip(*parts, strict=True))
         self.values = np.frombuffer(self._buffer).reshape(limit.rows, rows.values.shape[1])
         self.owners = owners if table.long else None
         # Spreadsheets leave empty rows at the end. A model's columns alone cannot show them.
@@ -77,7 +77,7 @@ class Log:
         self.local, chosen = read_dates(self.stamps[:, :3], order)
         for row in np.flatnonzero(np.isnan(self.local)):
             raise InputError(
-                f"the date on line {self._lines[row]} is not in the order of the others, {chosen}."
+                f"the date on line {self.lines[row]} is not in the order of the others, {chosen}."
                 " Write them all alike."
             )
         return chosen

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ....learn.arrays import Bools, Floats
+from ....learn.arrays import Bools, Floats, Ints
 from .labels import Grades, Labels
 from .run import Late, Run
 
@@ -63,6 +63,8 @@ class Plant:
     report    summary entries that count and name what was set aside or taken as missing
     run       where the log has got to after these rows
     late      results that have come for earlier rows
+    moments   (N,)    of whole files, the rows' times in microseconds, or else their numbers
+    lines     for each of those files, the numbers (M,) of the lines that were read, and their times
     """
 
     tags: list[str]
@@ -74,3 +76,5 @@ class Plant:
     report: dict[str, Any] = field(default_factory=dict)
     run: Run | None = None
     late: Late = field(default_factory=list)
+    moments: Floats | None = None
+    lines: list[tuple[Ints, Floats]] = field(default_factory=list)

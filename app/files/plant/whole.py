@@ -98,9 +98,9 @@ def read_plant(
         report |= time_report(history, step, steps, rows, texts)
         reading = replace(reading, step=step and step / SECOND, gap=step and gap / SECOND)
     reading = replace(reading, date_order=history.date_order, decimal=mark or ".")
-    return Plant(
-        list(tags), values, known, restarts, texts, reading, report, None if fitting else run, late
-    )
+    plant = Plant(list(tags), values, known, restarts, texts, reading, report, late=late)
+    lines = [(log.lines, log.times) for log in logs]
+    return plant if fitting else replace(plant, run=run, moments=steps.times, lines=lines)
 
 
 def _go_on(run: Run, times: Floats, gap: float) -> tuple[Ints, Steps]:
