@@ -26,6 +26,7 @@ __all__ = [  # noqa: F405
     "InputWarning",
     "ProbeModel",
     "Selection",
+    "SensorFeed",
     "SoftSensor",
     "SoftSensorRegressor",
     "estimate_levels",

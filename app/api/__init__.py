@@ -5,6 +5,7 @@ Each function calls what its command calls, and takes the command's options as k
 
 from ..runtime.errors import InputError
 from .calls import InputWarning
+from .feed import SensorFeed
 from .models import load_model
 from .probe import (
     ProbeModel,
@@ -24,6 +25,7 @@ __all__ = [
     "InputWarning",
     "ProbeModel",
     "Selection",
+    "SensorFeed",
     "SoftSensor",
     "SoftSensorRegressor",
     "estimate_levels",

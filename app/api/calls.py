@@ -43,7 +43,7 @@ def public(function: Callable[P, T]) -> Callable[P, T]:
             raise InputError(explained(error)) from None
         finally:
             listener.reset(token)
-            for message in heard:
+            for message in dict.fromkeys(heard):
                 warnings.warn(message, InputWarning, stacklevel=2)
 
     return called

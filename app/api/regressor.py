@@ -54,6 +54,7 @@ class SoftSensorRegressor:
     cp_rule: str = "falling"
     step: Any = None
     missing: Any = None
+    batch: str | None = None
     seed: int = 0
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -120,7 +121,8 @@ class SoftSensorRegressor:
     def get_support(self, indices: bool = False) -> NDArray[Any]:
         """Which columns of X are inputs: a mask, or their positions."""
         self._check_fitted()
-        used = match_tags(self.sensor_.model.tags, self._names)
+        model = self.sensor_.model
+        used = match_tags(model.reading.labels(model.tags).columns, self._names)
         mask = np.array([k in used for k in range(self.n_features_in_)])
         return np.flatnonzero(mask) if indices else mask
 

@@ -5,24 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from ..commands.plant_options import reading, sources
 from ..commands.sensor_fit import fitted
 from ..commands.sensor_rank import ranked
 from ..files.output import check_outputs
-from ..files.plant.whole import read_plant
-from ..sensor.model import STATUS, VALUES, SensorModel
+from ..sensor.model import SensorModel
 from ..sensor.model_file import SENSOR_MODEL
-from ..sensor.prediction import estimate_blocks
 from ..sensor.ranking import COLUMNS
 from .calls import FilePath, computed, parsed, public
+from .feed import SensorFeed
 from .tables import Table, from_records, like, taken
-
-
-def _with_tables(args: Namespace, plant: Table, lab: Table) -> Namespace:
-    args.plant, args.lab = [taken(plant)], None if lab is None else taken(lab, "the lab's table")
-    return args
 
 
 @dataclass(frozen=True)
@@ -34,13 +25,13 @@ class SoftSensor:
 
     @public
     def predict(self, columns: Table, *, lab: Table = None, **options: Any) -> Table:
-        model = self.model
-        args = _with_tables(parsed("sensor predict _ _", options), columns, lab)
-        plants, lab = sources(args)
-        plant = read_plant(plants, model.target, reading(args, model.reading), lab, model.tags)
-        _, values, status = zip(*estimate_blocks(model, [plant]), strict=True)
-        numbers = dict(zip(VALUES, np.vstack(values).T, strict=True))
-        return like(columns, numbers | {"status": np.array(STATUS)[np.concatenate(status)]})
+        """estimate, low, high, status and note for each row, with no memory of earlier calls."""
+        return self.stream(**options).answer(columns, lab, going_on=False)
+
+    @public
+    def stream(self, **options: Any) -> SensorFeed:
+        """An object that keeps the delays, filters and corrections from one call to the next."""
+        return SensorFeed(self.model, options)
 
     @public
     def save(self, path: FilePath) -> None:
@@ -51,7 +42,8 @@ class SoftSensor:
 def _learning(command: str, columns: Table, target: Any, lab: Table, **options: Any) -> Namespace:
     args = parsed(f"sensor {command} --target _", options, ["scheduler"])
     args.target = str(target)
-    return _with_tables(args, columns, lab)
+    args.plant, args.lab = [taken(columns)], None if lab is None else taken(lab, "the lab's table")
+    return args
 
 
 @public

@@ -3,11 +3,13 @@
 import csv
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+FIRST_LINE = 2  # Rows are numbered as in a file, whose first line is the header.
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,9 @@ class Columns:
     @property
     def count(self) -> int:
         return len(self.arrays[0])
+
+    def take(self, rows: NDArray[np.bool_]) -> "Columns":
+        return replace(self, arrays=[array[rows] for array in self.arrays])
 
     def texts(self, column: int, rows: slice) -> list[str]:
         """The cells as a file would have them, in which NaN is empty."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ...learn.arrays import Floats
 from ..runtime.errors import InputError, NoRows
 from ..runtime.limits import MAX_CASES, MAX_CELLS, MAX_COLUMNS
-from .columns import Columns
+from .columns import FIRST_LINE, Columns
 from .numbers import SWAP_MARKS, decimal_mark, is_number, parse_rows
 from .source import LONGEST_LINE, Source
 
@@ -116,8 +116,9 @@ class Table(ABC):
             raise NoRows("it has a header but no rows. Add at least one.")
 
     def _given_block(self, given: Columns, start: int, stop: int) -> Block:
-        """Numbers are taken as they are. Lines are counted as if the header were the first."""
-        rows, lines = slice(start, stop), list(range(start + 2, min(stop, given.count) + 2))
+        """Numbers are taken as they are."""
+        rows = slice(start, stop)
+        lines = list(range(FIRST_LINE, FIRST_LINE + given.count)[rows])
         values = np.full((len(lines), len(self.header)), np.nan)
         cells, plain = (
             np.full(values.shape, "", object),

@@ -49,3 +49,9 @@ def trained(reference, tmp_path_factory):
         return model, summary("train", probe, "--recipe", recipe, "-o", model, "--jobs", 2)
 
     return train
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Calls from Python are computed here, which saves starting a process for each."""
+    monkeypatch.setattr("bedlevel.app.api.calls.isolated", lambda task: task())

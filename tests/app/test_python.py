@@ -168,6 +168,13 @@ def test_bad_input_has_the_commands_message(call, command, tmp_path, monkeypatch
     assert f"error: {caught.value}\n" == refusal(*command.split())
 
 
+def test_a_warning_is_pythons_own_and_nothing_is_printed(capfd):
+    with pytest.warns(bedlevel.InputWarning, match="--rules has no effect") as caught:
+        bedlevel.fit_sensor(log(rows=100), "y", learner="linear", rules=3)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert capfd.readouterr() == ("", "")
+
+
 def test_what_only_python_can_get_wrong(probe):
     frames, model = columns(FRAMES.read_text()), bedlevel.load_model(PROBE_MODEL)
     first = next(name for name in frames if name.startswith("v_"))

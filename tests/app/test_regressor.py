@@ -21,12 +21,6 @@ CANNOT_PASS = {
 
 
 @pytest.fixture
-def here(monkeypatch):
-    """Many small fits, without a process for each."""
-    monkeypatch.setattr("bedlevel.app.api.calls.isolated", lambda task: task())
-
-
-@pytest.fixture
 def plant():
     frame = pandas.DataFrame(log())
     frame.index = pandas.to_datetime(frame.pop("time"))
@@ -35,7 +29,7 @@ def plant():
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_the_estimator_checks(here):
+def test_the_estimator_checks(in_process):
     from sklearn.utils import estimator_checks
 
     sensor = SoftSensorRegressor()
@@ -61,7 +55,7 @@ def test_a_search_over_a_pipeline_finds_the_delay(plant):
     assert search.best_estimator_[-1].get_support(indices=True).tolist() == [0, 1]
 
 
-def test_a_frame_gives_the_commands_model_in_any_order_of_rows(here, plant, tmp_path):
+def test_a_frame_gives_the_commands_model_in_any_order_of_rows(in_process, plant, tmp_path):
     from sklearn.metrics import r2_score
 
     (X, y), (path, _) = plant, fit(tmp_path, log(), "--learner", "linear")
@@ -74,7 +68,7 @@ def test_a_frame_gives_the_commands_model_in_any_order_of_rows(here, plant, tmp_
     assert sensor.score(X, y) == pytest.approx(r2_score(y, expected))
 
 
-def test_an_array_with_few_results_and_a_column_that_looks_like_a_time(here, plant):
+def test_an_array_with_few_results_and_a_column_that_looks_like_a_time(in_process, plant):
     X, y = np.column_stack([plant[0], 1.7e9 - np.arange(600) ** 2]), plant[1].to_numpy()
     sensor = SoftSensorRegressor(learner="linear").fit(X, np.where(np.arange(600) % 3, np.nan, y))
     assert not hasattr(sensor, "feature_names_in_")

@@ -1,0 +1,190 @@
+"""A table from Python goes through the same grid and the same sensor as a file."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import bedlevel
+from bedlevel.app import api
+from tests.app.plants import fit, log, part, predict, rms, stamps, without
+from tests.app.program import columns, save, succeed, summary
+
+pandas = pytest.importorskip("pandas")
+pytestmark = pytest.mark.usefixtures("in_process")
+
+LINEAR = "--learner", "linear"
+ROWS = np.r_[:200, 203:400, 500:600]  # They leave a short gap and a shutdown.
+
+
+def frame(table):
+    return pandas.DataFrame(without(table, "time"), pandas.to_datetime(table["time"]))
+
+
+def assert_same(found, expected):
+    for name in "estimate", "low", "high":
+        np.testing.assert_allclose(found[name], expected[name], 1e-10)
+    for name in "status", "note":
+        assert list(found[name]) == list(expected[name])
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return fit(tmp_path_factory.mktemp("sensor"), part(log(), ROWS), *LINEAR)[0]
+
+
+@pytest.fixture
+def sensor(path):
+    return bedlevel.load_model(path)
+
+
+@pytest.fixture
+def today():
+    """With a lab result in every seventh row, and a tag that is missing for a while."""
+    table = log(seed=1)
+    table["y"][np.arange(600) % 7 > 0], table["a"][50:53] = np.nan, np.nan
+    return part(table, ROWS)
+
+
+FORMS = {
+    "oldest first": frame,
+    "newest first": lambda table: frame(table)[::-1],
+    "shuffled": lambda table: frame(table).sample(frac=1, random_state=0),
+    "a column of times": lambda table: pandas.DataFrame(table)[::-1],
+    "an index of text": lambda table: pandas.DataFrame(table).set_index("time")[::-1],
+    "nullable numbers": lambda table: frame(table).convert_dtypes(),
+    "a dict of series": lambda table: dict(frame(table)[::-1].items()),
+    "a dict": lambda table: table,
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_table_gives_the_commands_model(form, path, tmp_path):
+    table = FORMS[form](part(log(), ROWS))
+    bedlevel.fit_sensor(table, "y", learner="linear").save(tmp_path / "python.json")
+    assert (tmp_path / "python.json").read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("form", list(FORMS)[:6])
+def test_a_frame_gives_the_commands_rows_on_its_index(form, path, sensor, today):
+    table, expected = FORMS[form](today), predict(path, today)
+    found = sensor.predict(table)
+    assert found.index.equals(table.index)
+    assert_same(found.sort_index(), part(expected, np.isin(expected["time"], today["time"])))
+    assert {"starting", "held", "ok"} <= set(found["status"])
+
+
+def test_a_path_gives_the_commands_rows_with_their_times(path, sensor, today, tmp_path):
+    found, expected = sensor.predict(save(tmp_path / "p.csv", today)), predict(path, today)
+    assert_same(found, expected)
+    assert list(found["time"]) == list(expected["time"])
+
+
+@pytest.mark.filterwarnings("ignore::bedlevel.InputWarning")
+@pytest.mark.parametrize("zone", ["Europe/Berlin", None])
+def test_both_passes_through_a_repeated_hour_keep_their_own_estimates(zone, sensor):
+    table = without(log(rows=60), "time")
+    times = pandas.date_range("2024-10-26 22:00", periods=60, freq="10min", tz="Europe/Berlin")
+    found = sensor.predict(pandas.DataFrame(table, times if zone else times.tz_localize(None)))
+    assert_same(found, sensor.predict(table))
+
+
+def finer():
+    return log(rows=120) | {"time": stamps(120, minutes=3)}
+
+
+def test_finer_rows_get_the_latest_estimate_and_never_a_later_one(path, sensor):
+    expected, table = frame(predict(path, finer())), frame(finer())
+    assert_same(sensor.predict(table), expected.reindex(table.index, method="ffill"))
+
+
+def test_coarser_rows_are_refused(sensor):
+    with pytest.raises(bedlevel.InputError, match=r"^the table: .*10 min"):
+        sensor.predict(frame(log())[::6])
+
+
+@pytest.mark.parametrize("size", [1, 7])
+@pytest.mark.parametrize("kind", ["timed", "finer", "untimed"])
+def test_many_calls_give_what_one_gives(kind, size, sensor, today):
+    some = part(today, np.r_[45:60, 190:210, 390:410])
+    table = frame(finer())[:55] if kind == "finer" else frame(some)
+    table = table.reset_index(drop=True) if kind == "untimed" else table
+    stream, found = sensor.stream(), []
+    for start in range(0, len(table), size):
+        found.append(stream.predict(table.iloc[start : start + size]))
+        with pytest.raises(bedlevel.InputError, match="elapsed"):
+            stream.predict(table.iloc[:1].set_axis(pandas.to_timedelta([1], "min")))
+        stream = pickle.loads(pickle.dumps(stream))
+    assert_same(pandas.concat(found), sensor.predict(table))
+
+
+def test_a_stream_takes_single_values_and_scores_as_the_command(path, sensor, today, tmp_path):
+    table, stream = part(today, slice(80)), sensor.stream()
+    for row in range(80):
+        stream.predict(part(table, row))
+    told = summary("sensor", "predict", path, save(tmp_path / "p.csv", table), "-o", tmp_path / "o")
+    for name in "rows", "results", "rmse", "bias", "interval_coverage", "refit":
+        assert stream.summary[name] == pytest.approx(told[name])
+    assert told["results"] > 5
+
+
+def test_a_late_result_corrects_the_rows_that_follow(sensor):
+    table = frame(log(seed=2))
+    tags, high = table.drop(columns="y"), table["y"][:300:10] + 1
+    stream = sensor.stream()
+    stream.predict(tags[:300])
+    corrected = stream.predict(tags[300:303], lab=high)["estimate"]
+    assert stream.summary["results"] >= 29
+    assert (corrected > sensor.predict(tags[:303])["estimate"][300:]).all()
+
+
+@pytest.mark.parametrize("kind", [np.asarray, pandas.DataFrame])
+def test_columns_that_are_only_numbered(kind):
+    rows = np.column_stack(list(without(log(), "time").values()))
+    rows[5], rows[-1] = np.arange(7), np.nan  # One is like the header, and one is empty.
+    sensor = bedlevel.fit_sensor(kind(rows), 6, learner="linear", exclude=[2])
+    assert {(tag["tag"], tag["delay"]) for tag in sensor.summary["inputs"]} == {("0", 0), ("1", 3)}
+    estimates = np.asarray(sensor.predict(kind(rows[:, :6]))["estimate"])
+    assert rms((estimates - rows[:, 6])[20:]) < 0.3
+
+
+def test_grades_batches_and_a_lab_table(tmp_path):
+    table, rows = log(), np.arange(600)
+    table |= {"grade": np.where(rows // 40 % 2, "fine", "coarse"), "lot": rows // 50}
+    table["y"] += table["grade"] == "fine"
+    lab = {"time": stamps(600, offset=2)[::2], "y": table.pop("y")[::2]}
+    options = "--batch", "lot", "--lab", save(tmp_path / "lab.csv", lab)
+    path, _ = fit(tmp_path, table, *LINEAR, *options)
+    given = frame(table).astype({"grade": "category"})
+    sensor = bedlevel.fit_sensor(given, "y", lab=frame(lab)["y"], learner="linear", batch="lot")
+    sensor.save(tmp_path / "python.json")
+    assert (tmp_path / "python.json").read_bytes() == path.read_bytes()
+    assert any(tag["tag"].startswith("grade=") for tag in sensor.summary["inputs"])
+    assert_same(sensor.predict(given), predict(path, table))
+
+
+def test_rank(tmp_path):
+    plant = save(tmp_path / "p.csv", log())
+    expected = columns(succeed("sensor", "rank", plant, "--target", "y", "--exclude", "c"))
+    found = bedlevel.rank(frame(log())[::-1], "y", exclude="c")
+    pandas.testing.assert_frame_equal(found, pandas.DataFrame(expected), False, rtol=1e-5)
+
+
+def test_the_first_interface_still_serves(tmp_path):
+    rng = np.random.default_rng(0)
+    table = {tag: rng.normal(size=1000) for tag in ("feed", "reflux", "steam")}
+    table["purity"] = 90 + np.tanh(np.roll(table["reflux"], 4)) + rng.normal(0, 0.05, 1000)
+    sensor = api.fit_sensor(table, "purity", exclude=["steam"])
+    assert [(tag["tag"], tag["delay"]) for tag in sensor.summary["inputs"]] == [("reflux", 4)]
+    sensor.save(tmp_path / "sensor.json")
+    result = api.load_sensor(tmp_path / "sensor.json").predict({"reflux": table["reflux"]})
+    assert np.std((result["estimate"] - table["purity"])[4:]) < 0.06
+
+
+def test_late_results_count_once_though_they_come_within_a_step(sensor):
+    table, stream = frame(finer()), sensor.stream()
+    tags = table.drop(columns="y")
+    stream.predict(tags[:41])  # up to 02:00
+    for row, results in (41, [10]), (42, [20]), (43, []), (44, [30]), (47, []):
+        stream.predict(tags.iloc[[row]], lab=table["y"].iloc[results] if results else None)
+    assert stream.summary["results"] == 3
