@@ -21,7 +21,7 @@ from ..sensor.prediction import Answers, Predictor
 from ..sensor.results import without_interpolation
 from ..sensor.scorecard import Scorecard
 from .calls import parsed, public
-from .tables import Table, like, taken
+from .tables import Table, is_pandas, like, taken
 
 NO_ANSWER = dict.fromkeys(VALUES, np.nan) | {"status": "", "note": ""}
 
@@ -51,6 +51,8 @@ class SensorFeed:
         return self.answer(table, lab, going_on=True)
 
     def answer(self, table: Table, lab: Table, going_on: bool) -> Table:
+        if is_pandas(table, "Series") and table.index.dtype.kind == "O":  # one row of a frame
+            table = table.to_frame().T.infer_objects()
         given, lab = taken(table), self._with_open_lab(lab)
         if going_on and not isinstance(given, Columns):
             raise InputError("a stream takes rows. For files, use sensor predict --state.")

@@ -3,7 +3,6 @@
 from argparse import Namespace
 from dataclasses import dataclass, field, replace
 from functools import partial
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +43,7 @@ def read_probe(path: FilePath, encoding: str = "utf-8") -> Probe:
 
 def _probe_in(args: Namespace, probe: Probe | FilePath) -> Probe:
     """The probe. Its file is named in `args`, so that no output can replace it."""
-    if isinstance(probe, str | PathLike):
+    if not isinstance(probe, Probe):
         probe = read_probe(probe, args.encoding)
     args.probe = probe.path if probe.path and probe.path.exists() else "the probe"
     return probe_file.with_mesh(probe)

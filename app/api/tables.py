@@ -69,9 +69,12 @@ def _index_columns(frame: Any) -> list[tuple[Any, Any]]:
         if level.dtype.kind == "m":
             heading, level = "elapsed (s)", level.total_seconds()
         elif heading is None:
-            heading = "time" if level.dtype.kind == "M" and "time" not in frame.columns else ""
-        labels = level.dtype.kind in "iuf" and frame.index.nlevels == 1
-        if heading not in frame.columns and (not labels or names_time(str(heading))):
+            heading = "time" if level.dtype.kind == "M" else ""
+        if heading in frame.columns:
+            if np.array_equal(frame[heading], level):
+                continue
+            heading = ""
+        if level.dtype.kind not in "iuf" or frame.index.nlevels > 1 or names_time(str(heading)):
             named.append((heading, level))
     return named
 

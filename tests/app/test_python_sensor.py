@@ -52,6 +52,7 @@ FORMS = {
     "shuffled": lambda table: frame(table).sample(frac=1, random_state=0),
     "a column of times": lambda table: pandas.DataFrame(table)[::-1],
     "an index of text": lambda table: pandas.DataFrame(table).set_index("time")[::-1],
+    "an index named as a tag": lambda table: frame(table).rename_axis("f")[::-1],
     "nullable numbers": lambda table: frame(table).convert_dtypes(),
     "a dict of series": lambda table: dict(frame(table)[::-1].items()),
     "a dict": lambda table: table,
@@ -65,7 +66,7 @@ def test_a_table_gives_the_commands_model(form, path, tmp_path):
     assert (tmp_path / "python.json").read_bytes() == path.read_bytes()
 
 
-@pytest.mark.parametrize("form", list(FORMS)[:6])
+@pytest.mark.parametrize("form", list(FORMS)[:-2])
 def test_a_frame_gives_the_commands_rows_on_its_index(form, path, sensor, today):
     table, expected = FORMS[form](today), predict(path, today)
     found = sensor.predict(table)
@@ -112,7 +113,7 @@ def test_many_calls_give_what_one_gives(kind, size, sensor, today):
     stream, found = sensor.stream(), []
     for start in range(0, len(table), size):
         found.append(stream.predict(table.iloc[start : start + size]))
-        with pytest.raises(bedlevel.InputError, match="elapsed"):
+        with pytest.raises(bedlevel.InputError, match=r"elapsed times|count time differently"):
             stream.predict(table.iloc[:1].set_axis(pandas.to_timedelta([1], "min")))
         stream = pickle.loads(pickle.dumps(stream))
     assert_same(pandas.concat(found), sensor.predict(table))
@@ -121,7 +122,7 @@ def test_many_calls_give_what_one_gives(kind, size, sensor, today):
 def test_a_stream_takes_single_values_and_scores_as_the_command(path, sensor, today, tmp_path):
     table, stream = part(today, slice(80)), sensor.stream()
     for row in range(80):
-        stream.predict(part(table, row))
+        stream.predict(part(table, row) if row % 2 else frame(table).iloc[row])
     told = summary("sensor", "predict", path, save(tmp_path / "p.csv", table), "-o", tmp_path / "o")
     for name in "rows", "results", "rmse", "bias", "interval_coverage", "refit":
         assert stream.summary[name] == pytest.approx(told[name])
