@@ -1,5 +1,7 @@
 """How bad input is reported, and how interruptions are held off."""
 
+import errno
+import os
 import signal
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -45,7 +47,9 @@ def explained(error: Exception) -> str:
     text = str(error)
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
-        text = f"{place}{error.strerror or error}. Check the path and the disk."
+        absent = isinstance(error, FileNotFoundError)  # Windows has several wordings for it.
+        cause = os.strerror(errno.ENOENT) if absent else error.strerror or error
+        text = f"{place}{cause}. Check the path and the disk."
     return " ".join(text.splitlines())
 
 

@@ -13,10 +13,11 @@ import tempfile
 import traceback
 import warnings
 import zipfile
-from contextlib import chdir, redirect_stderr
+from contextlib import ExitStack, chdir, contextmanager, redirect_stderr
 from datetime import datetime
 from functools import cache
 from pathlib import Path
+from threading import Timer
 from unittest.mock import patch
 
 from bedlevel.app.files.plant.plant import Reading
@@ -218,23 +219,37 @@ KINDS = [probe_file, cases, labelled, frames, plant, prediction, lab, workbook, 
 KINDS += [probe_model, sensor_model, export]
 
 
+@contextmanager
+def time_limit():
+    """Interrupts a hang. Windows has no timer of processor time, so there the clock's counts."""
+    with ExitStack() as stack:
+        if hasattr(signal, "setitimer"):
+            before = signal.signal(signal.SIGPROF, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGPROF, before)
+            signal.setitimer(signal.ITIMER_PROF, SECONDS)
+            stack.callback(signal.setitimer, signal.ITIMER_PROF, 0)
+        else:
+            timer = Timer(3 * SECONDS, signal.raise_signal, [signal.SIGINT])
+            timer.start()
+            stack.callback(timer.cancel)
+        yield
+
+
 def accepts(kind, seed):
     """Whether the input is read or refused. Any other end raises, as do a warning and a hang."""
-    before = signal.signal(signal.SIGPROF, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_PROF, SECONDS)
-    try:
-        with warnings.catch_warnings(record=True) as caught, redirect_stderr(io.StringIO()):
-            warnings.simplefilter("always")
-            try:
-                kind(random.Random(seed))
-            except InputError:
-                return False
-            finally:
-                assert not caught, f"{caught[0].filename}:{caught[0].lineno} {caught[0].message}"
-        return True
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, before)
+    with (
+        time_limit(),
+        warnings.catch_warnings(record=True) as caught,
+        redirect_stderr(io.StringIO()),
+    ):
+        warnings.simplefilter("always")
+        try:
+            kind(random.Random(seed))
+        except InputError:
+            return False
+        finally:
+            assert not caught, f"{caught[0].filename}:{caught[0].lineno} {caught[0].message}"
+    return True
 
 
 if __name__ == "__main__":
