@@ -1,6 +1,7 @@
 """A lab's file beside a stream. It may grow while the stream runs."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from ...runtime.errors import InputError, NoRows, warn
 from ..source import Source
@@ -13,13 +14,14 @@ class LabFile:
 
     def __init__(self, source: Source, target: str, reading: Reading) -> None:
         self._source, self._target, self._reading = source, target, reading
+        self._path = Path(source.name)
         self._read = self._seen = self._stamp()
         self.log: LabLog | None = None
         with suppress(NoRows):
             self.log = LabLog(source, target, reading)
 
     def _stamp(self) -> tuple[int, int]:
-        status = self._source.path.stat()
+        status = self._path.stat()
         return status.st_size, status.st_mtime_ns
 
     def has_grown(self) -> bool:
@@ -28,7 +30,7 @@ class LabFile:
             before, self._seen = self._seen, self._stamp()
             if self._seen == self._read:
                 return False
-            if self._seen != before and not self._source.path.read_bytes().endswith(b"\n"):
+            if self._seen != before and not self._path.read_bytes().endswith(b"\n"):
                 return False
             self._read = self._seen
             self.log = LabLog(self._source, self._target, self._reading)
