@@ -5,6 +5,7 @@ import signal
 import numpy as np
 import pytest
 
+import bedlevel
 from tests.app.program import columns, refusal, succeed, summary
 
 PROBE = """
@@ -127,3 +128,13 @@ def test_wrong_height_damage_and_overwriting_are_refused(cube, tmp_path):
     assert "is 0.1 m high" in refusal("forward", probe, cases)
     mesh.write_bytes(mesh.read_bytes()[:3000])
     assert "not a whole Gmsh mesh" in refusal("forward", probe, cases)
+
+
+@pytest.mark.slow
+def test_a_selected_design_finds_the_mesh_from_python_and_from_its_file(cube, tmp_path, in_process):
+    cube()
+    (tmp_path / "whole.toml").write_text(PROBE)
+    found = bedlevel.select_electrodes(tmp_path / "whole.toml", output=tmp_path / "d", jobs=1)
+    designs = found.probes[2], tmp_path / "d" / "probe-02.toml"
+    first, second = (bedlevel.simulate(design, 2, jobs=1)["v_1_2_1"] for design in designs)
+    np.testing.assert_array_equal(first, second)
