@@ -3,12 +3,54 @@
 import os
 import signal
 import sys
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bedlevel.app.api import *  # noqa: F403
 
 # In a checkout this file stands beside fem/, learn/, select/ and app/. The path makes them its
 # subpackages, as they are once installed, and keeps select/ apart from the standard module.
 __path__ = [os.path.dirname(os.path.abspath(__file__))]
 
-THREAD_SETTINGS = ("OPENBLAS", "OMP", "MKL")
+__version__ = "0.3.0"
+
+# One BLAS thread in each process makes results independent of --jobs. NumPy reads these settings
+# when it is first imported.
+ONE_THREAD = dict.fromkeys(
+    ["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
+
+__all__ = [  # noqa: F405
+    "InputError",
+    "InputWarning",
+    "ProbeModel",
+    "Selection",
+    "SensorFeed",
+    "SoftSensor",
+    "SoftSensorRegressor",
+    "estimate_levels",
+    "example",
+    "fit_sensor",
+    "load_model",
+    "load_sensor",
+    "rank",
+    "read_probe",
+    "select_electrodes",
+    "simulate",
+    "train",
+]
+
+
+def __getattr__(name: str) -> object:
+    """The Python interface is loaded on first use, since NumPy and SciPy are slow to import."""
+    if name not in __all__:
+        raise AttributeError(f"module 'bedlevel' has no attribute {name!r}", name=name)
+    return getattr(import_module("bedlevel.app.api"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]
 
 
 def _interrupted(*_: object) -> None:
@@ -26,10 +68,7 @@ def main() -> int:
     """Run the command line, and return its exit code."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupted)
-    # One BLAS thread in each process makes results independent of --jobs. NumPy reads these
-    # settings when it is first imported.
-    os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_SETTINGS})
-    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    os.environ.update(ONE_THREAD)
     from bedlevel.app.commands.cli import run_process
 
     return run_process()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ....learn.arrays import Bools, Floats
+from ....learn.arrays import Bools, Floats, Ints
 from .labels import Grades, Labels
 from .run import Late, Run
 
@@ -64,6 +64,8 @@ class Plant:
     run       where the log has got to after these rows
     late      results that have come for earlier rows
     midway    (N,)    where the log may lack earlier rows of the batch; None if there are no batches
+    moments   (N,)    of whole files, the rows' times in microseconds, or else their numbers
+    lines     for each of those files, the numbers (M,) of the lines that were read, and their times
     """
 
     tags: list[str]
@@ -76,3 +78,5 @@ class Plant:
     run: Run | None = None
     late: Late = field(default_factory=list)
     midway: Bools | None = None
+    moments: Floats | None = None
+    lines: list[tuple[Ints, Floats]] = field(default_factory=list)

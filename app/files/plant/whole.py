@@ -161,7 +161,8 @@ def _to_answer(files: _Files, tags: list[str], earlier: Run | None) -> Plant:
     counts = {"target_values_unused": unused, "times_already_answered": len(answered)}
     texts, account = files.account(files.inputs, rows, steps, **counts)
     report = {"target": files.target} | account
-    return Plant(tags, values, known, restarts, texts, reading, report, run, late, midway)
+    plant = Plant(tags, values, known, restarts, texts, reading, report, run, late, midway)
+    return replace(plant, moments=steps.times, lines=[(log.lines, log.times) for log in files.logs])
 
 
 def _choose_tags(
