@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...learn.arrays import Floats
+from ...learn.hampel import hampel
 from ...select.ranking import SELECTORS
 from ..files.plant.plant import Plant
 from ..sensor.fitting import SensorFit
@@ -62,7 +63,10 @@ class Comparison:
         return float(np.mean((estimate - self.truth[-len(estimate) :]) ** 2))
 
     def errors(self) -> dict[str, tuple[float, float]]:
-        """Free-running and one step ahead. With no last value to repeat, the mean stands in."""
+        """Free-running and one step ahead. With no last value to repeat, the mean stands in.
+
+        The recipes filter the target's spikes, so the last value is filtered too.
+        """
         errors = {
             name: (self.mean_square(alone[:, 0]), self.mean_square(corrected[:, 0]))
             for name, (_, alone, corrected) in self.runs.items()
@@ -70,7 +74,8 @@ class Comparison:
         y = self.plant.target
         end = len(y) - len(self.runs["default"].alone)
         mean = np.full(len(y) - end, y[:end].mean())
-        return errors | {REPEAT: (self.mean_square(mean), self.mean_square(y[end - 1 : -1]))}
+        last = hampel(y, causal=True)[0][end - 1 : -1]
+        return errors | {REPEAT: (self.mean_square(mean), self.mean_square(last))}
 
     def cost(self, name: str) -> tuple[int, int]:
         """The mutual informations and the trainings that Algorithm 1 needed with this selector.
