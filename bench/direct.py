@@ -1,31 +1,36 @@
-"""One direct solve against scikit-fem and pyGIMLi, on the same mesh. Set-up is not timed."""
+"""One direct solve against scikit-fem, CHOLMOD and pyGIMLi, on the same meshes.
+
+Set-up is not timed. Ours holds the element matrices, which scikit-fem and pyGIMLi compute again for
+each σ. So CHOLMOD is also timed alone, on a matrix that is already assembled.
+"""
 
 from functools import partial
 from math import inf
 
 import numpy as np
 
+from bedlevel.app.probe.files.meshes import read_mesh
 from bedlevel.fem import cem
+from bedlevel.fem.mesh import Mesh
 
-from . import solvers
+from . import meshes, solvers
 from .report import figure, heading
 from .timing import median_seconds
-from .yardstick import standard_problem
-
-PEERS = [  # with the least speed-up that is a target
-    ("scikit-fem + splu, symmetric mode", solvers.skfem_splu, 1),
-    ("scikit-fem + CHOLMOD, symbolic factor reused", solvers.skfem_cholmod, -inf),
-    ("pyGIMLi", solvers.pygimli, -inf),
-]
+from .yardstick import materials, tensor_mesh
 
 
-def main() -> None:
-    mesh, conductivity, impedance = standard_problem()
+def compare(label: str, mesh: Mesh) -> None:
+    conductivity, impedance = materials(mesh)
     solve = partial(cem.solve, cem.assemble(mesh), conductivity, impedance)
     resistance, seconds = solve().resistance, median_seconds(solve)
-    heading(f"bedlevel, {len(mesh.nodes):,} nodes and {mesh.electrodes} electrodes")
+    heading(f"bedlevel on {label}, {len(mesh.nodes):,} nodes and {mesh.electrodes} electrodes")
     figure("one solve", seconds, "s")
-    for name, set_up, target in PEERS:
+    for name, set_up, target in (  # with the least speed-up that is a target
+        ("CHOLMOD alone", partial(solvers.skfem_cholmod, assembled=conductivity), -inf),
+        ("scikit-fem + CHOLMOD, symbolic factor reused", solvers.skfem_cholmod, -inf),
+        ("scikit-fem + splu, symmetric mode", solvers.skfem_splu, 1),
+        ("pyGIMLi", solvers.pygimli, -inf),
+    ):
         peer = partial(set_up(mesh, impedance), conductivity)
         difference = np.abs(peer() - resistance).max() / np.abs(resistance).max()
         theirs = median_seconds(peer)
@@ -33,3 +38,8 @@ def main() -> None:
         figure("relative difference in R", difference, most=1e-9)
         figure("one solve", theirs, "s")
         figure("our speed-up", theirs / seconds, "x", least=target)
+
+
+def main() -> None:
+    compare("a tensor mesh", tensor_mesh())
+    compare("a Gmsh mesh", read_mesh(meshes.cylinder()))

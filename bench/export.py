@@ -15,6 +15,7 @@ from onnx import TensorProto, helper, numpy_helper
 from bedlevel.app.export.arithmetic import Arithmetic, Layer
 from bedlevel.app.export.probe import ProbeLayout, Stages
 from bedlevel.app.probe.files.model_file import read_model
+from bedlevel.learn.probe.features import FLOOR
 from bedlevel.learn.scaling import Scaler
 
 from .probes import example
@@ -64,11 +65,21 @@ class Graph:
         centred = self.node("Sub", x, scaler.centre) if scaler.centre.any() else x
         return self.node("Mul", centred, 1 / scaler.scale)
 
+    def columns(self, x: str, start: int, stop: int) -> str:
+        return self.node("Slice", x, *np.array([[start], [stop], [1]]))
+
     def features(self, stages: Stages) -> str:
         f = self.layer(stages.projection, self.scale(stages.input, "frame"))
+        count = len(stages.output.scale) - stages.logarithms
+        parts = [self.columns(f, 0, count) if stages.logarithms else f]
         if stages.polar:
-            size, first = self.node("ReduceL2", f), np.arange(len(stages.output.scale)) == 0
-            f = self.node("Where", first, self.node("Log", size), self.node("Div", f, size))
+            size, first = self.node("ReduceL2", parts[0]), np.arange(count) == 0
+            unit = self.node("Div", parts[0], size)
+            parts[0] = self.node("Where", first, self.node("Log", size), unit)
+        if stages.logarithms:
+            own = self.columns(f, count, count + stages.logarithms)
+            parts.append(self.node("Log", self.node("Clip", own, np.array(FLOOR), np.array(1.0))))
+        f = self.node("Concat", *parts, axis=1) if stages.logarithms else parts[0]
         return self.scale(stages.output, f)
 
     def session(self) -> onnxruntime.InferenceSession:

@@ -2,6 +2,7 @@
 
 The peers estimate information from nearest neighbours, and we from histograms, so the two need not
 pick the same tags. A choice is judged by how well one neutral learner does with it on later rows.
+Most of the gap in time is that between the estimators, so scikit-learn's histograms are timed too.
 """
 
 import numpy as np
@@ -10,6 +11,7 @@ from feature_engine.selection import MRMR
 from scipy.stats import spearmanr
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.feature_selection import mutual_info_regression
+from sklearn.metrics import mutual_info_score
 
 from bedlevel.app.papers.sensor_experiment import BUILD_SHARE, column_plant
 from bedlevel.learn.arrays import Floats, Ints
@@ -22,6 +24,7 @@ from .timing import cpu_seconds
 
 SIZES = (4000, 40_000)
 TOP, CHOSEN = 10, 5
+PEER_BINS = 16
 
 
 def error(x: Floats, y: Floats, truth: Floats) -> float:
@@ -33,6 +36,13 @@ def error(x: Floats, y: Floats, truth: Floats) -> float:
     )
 
 
+def binned_information(x: Floats, y: Floats) -> Floats:
+    """scikit-learn's estimate (K,) nats, from PEER_BINS bins of equal count."""
+    shares = np.arange(1, PEER_BINS) / PEER_BINS
+    *tags, target = (np.digitize(v, np.quantile(v, shares)) for v in (*x.T, y))
+    return np.array([mutual_info_score(tag, target) for tag in tags])
+
+
 def compare_ranking(x: Floats, y: Floats, truth: Floats) -> None:
     seconds, bits = cpu_seconds(lambda: mutual_information(histogram(x), histogram(y)), 5)
     peer_seconds, nats = cpu_seconds(lambda: mutual_info_regression(x, y, random_state=0))
@@ -40,6 +50,10 @@ def compare_ranking(x: Floats, y: Floats, truth: Floats) -> None:
     figure("ranking: scikit-learn", 1000 * peer_seconds, "ms")
     figure("speed-up", peer_seconds / seconds, least=20)
     figure("rank correlation of the two estimates", spearmanr(bits, nats).statistic)
+    binned_seconds, binned = cpu_seconds(lambda: binned_information(x, y), 5)
+    figure("ranking: scikit-learn on histograms", 1000 * binned_seconds, "ms")
+    figure("  speed-up", binned_seconds / seconds)
+    figure("  rank correlation with ours", spearmanr(bits, binned).statistic)
     compare_choices(np.argsort(-bits)[:TOP], np.argsort(-nats)[:TOP], x, y, truth)
 
 

@@ -52,8 +52,8 @@ def mlxtend_sbs(count: int, criterion: Criterion) -> dict[int, tuple[int, ...]]:
     return {size: tuple(found["feature_idx"]) for size, found in search.subsets_.items()}
 
 
-def peer_evaluation(wrapper: Any, subset: tuple[int, ...]) -> tuple[float, float]:
-    """Seconds and error of mlxtend scoring one subset, with scikit-learn's default training.
+def peer_evaluation(wrapper: Any, subset: tuple[int, ...], solver: str) -> tuple[float, float]:
+    """Seconds and error of mlxtend scoring one subset, with a solver of scikit-learn's MLP.
 
     A voltage belongs to up to three electrodes, which mlxtend's groups cannot say. So it is given
     the subset's voltages as its one group, which is the work of one step of its search.
@@ -65,7 +65,7 @@ def peer_evaluation(wrapper: Any, subset: tuple[int, ...]) -> tuple[float, float
         return 0.0, 1.0
     pipeline = make_pipeline(
         PCA(min(PRINCIPAL_COMPONENTS, x.shape[1]), whiten=True),
-        MLPRegressor(hidden_layer_sizes=HIDDEN, activation="tanh", random_state=0),
+        MLPRegressor(hidden_layer_sizes=HIDDEN, activation="tanh", solver=solver, random_state=0),
     )
     search = SequentialFeatureSelector(
         pipeline,
@@ -102,14 +102,14 @@ def main() -> None:
         sbfs(count, wrapped)
         floating = perf_counter() - start
     sample = subsets[::SAMPLE_STRIDE]
-    peer, peer_error = np.mean([peer_evaluation(study.guide, subset) for subset in sample], axis=0)
     figure(f"our SBS, {len(subsets)} subsets", seconds, "s")
-    figure(
-        f"the peer's, from {len(sample)} of them, split evenly", peer * len(subsets) / CORES, "s"
-    )
-    figure("  speed-up", peer * len(subsets) / CORES / seconds, "x", least=10)
-    figure("our mean error on those", float(np.mean([wrapped(subset) for subset in sample])))
-    figure("the peer's", peer_error)
+    figure(f"  mean error on {len(sample)} of them", float(np.mean(list(map(wrapped, sample)))))
+    for solver in "adam", "lbfgs":  # Adam is the peer's default, but need not be its quickest.
+        each, error = np.mean([peer_evaluation(study.guide, s, solver) for s in sample], axis=0)
+        peer = each * len(subsets) / CORES
+        figure(f"the peer with {solver}, from those, split evenly", peer, "s")
+        figure("  mean error", error)
+        figure("  speed-up", peer / seconds, "x", least=10)
     figure(f"our SBFS, {len(wrapped.known)} subsets", floating, "s", most=900)
 
     heading("select, as a whole process")

@@ -20,9 +20,12 @@ TIMED_CASES = 1000
 
 
 def whole_process(path: Path) -> None:
+    before = peer_seconds()
     run = run_command("simulate", path, "-n", CASES, "-o", path.with_suffix(".csv"))
+    peer = min(before, peer_seconds())  # The load may change, and the peer gets its better time.
+    figure("one solve by the peer", peer, "s")
     figure("whole process", run.seconds, "s")
-    figure("  speed-up over the peer", CASES * peer_seconds() / run.seconds, "x", least=50)
+    figure("  speed-up over the peer", CASES * peer / run.seconds, "x", least=50)
     figure("  peak memory", run.megabytes, "MB", most=1000)
     figure("  printed error estimate", 100 * run.summary["discretisation_error"], "%", most=1)
 
@@ -40,7 +43,6 @@ def after_set_up(path: Path) -> None:
 
 
 def main() -> None:
-    figure("one solve by the peer", peer_seconds(), "s")
     for path in (
         example("tee"),
         example("rod"),
