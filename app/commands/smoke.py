@@ -13,16 +13,17 @@ from ..probe.estimation import Estimator
 from ..probe.example import example_probe
 from ..probe.networks import Plan
 from ..probe.selection import SearchOptions, StudyOptions, select_electrodes
-from ..probe.simulation import draw_cases, solve_cases
-from ..probe.study import default_study
+from ..probe.simulation import draw_cases
+from ..probe.study import default_study, surveying
+from ..probe.tabulation import table_solver
 from ..probe.training import train
 from ..runtime.workers import Workers
 from ..sensor.options import FitOptions
 
-CASES = 2000
-SHOWN = 8
-TRIALS = 100
-COLUMN_ROWS = 1500
+# These sizes keep the run under 20 s on one core.
+CASES, SHOWN = 800, 8  # The model learns from so many cases, and so many more are printed.
+KEPT, TRIALS = 4, 80  # So many of the rings are selected, and tried on so many frames.
+COLUMN_ROWS = 1000
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
@@ -50,15 +51,14 @@ def _soft_sensor() -> dict[str, Any]:
 
 def _probe(workers: Workers) -> dict[str, Any]:
     print(f"Smoke run at a small size: the example rod, trained on {CASES} cases.", flush=True)
-    probe = example_probe("rod")
-    model, summary = train(probe, 0, workers, CASES, plan=Plan((8, 12), 2, 60))
+    probe = surveying(example_probe("rod"))  # One solver and one table then serve every step.
+    solver = table_solver(probe, workers)
+    model, summary = train(probe, 0, workers, CASES, solver, Plan((8, 12), 2, 60))
 
     rng = np.random.default_rng(1)
     cases = draw_cases(probe, SHOWN, rng)
     cases = cases[np.argsort(cases[:, DEPTH])]
-    estimates = Estimator(model)(
-        probe.instrument.measure(solve_cases(probe, cases, workers)[0], rng)
-    )
+    estimates = Estimator(model)(probe.instrument.measure(solver.resistances(cases), rng))
     rows = [
         {
             "true": f"{truth:.3f}",
@@ -71,12 +71,14 @@ def _probe(workers: Workers) -> dict[str, Any]:
             cases[:, DEPTH], estimates.table(DEPTHS), estimates.status, strict=True
         )
     ]
-    study = default_study(probe, StudyOptions(), workers, count=TRIALS)
-    curve = select_electrodes(probe, study, SearchOptions("sbs", size=4), workers, None).values()
+    study = default_study(probe, StudyOptions(), workers, solver, TRIALS, model.table)
+    curve = select_electrodes(probe, study, SearchOptions("exhaustive", KEPT), workers, None)
     shown = ("size", "electrodes", "depth_rmse", "even_depth_rmse")
     return {
         "bed levels of unseen cases, m": rows,
         f"depth RMSE over {summary['unseen_cases']} unseen cases, m": summary["depth_rmse"],
         "the same for the networks alone, m": summary["network_depth_rmse"],
-        "fewer electrodes, chosen or evenly spaced": [{k: row[k] for k in shown} for row in curve],
+        "fewer electrodes, chosen or evenly spaced": [
+            {k: row[k] for k in shown} for row in curve.values()
+        ],
     }

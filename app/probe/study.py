@@ -32,22 +32,28 @@ TRIAL_CASES = 320  # This many give a depth error to about 9 %, and take most of
 THOROUGH = 5  # A single size can afford this many times the cases, and then gets 4 %.
 
 
+def surveying(probe: Probe) -> Probe:
+    """The probe with neighbours driven all the way round, which measures all that a subset can."""
+    electrodes = len(probe.numbers)
+    ring = [(k, (k + 1) % electrodes) for k in range(electrodes)]
+    return replace(probe, injections=ring, pairs=probe.pairs and ring, listed=None)
+
+
 def default_study(
     probe: Probe,
     options: StudyOptions,
     workers: Workers,
     solver: Solver | None = None,
     count: int = TRIAL_CASES,
+    table: ProfileTable | None = None,
 ) -> Study:
+    """A `solver` or a `table` that is given must serve the `surveying` probe."""
     if options.folds > 1:
         raise InputError("--folds belongs to the paper's wrapper. Add --recipe paper.")
-    # The table must serve any subset. Neighbours, all the way round, measure all that one can.
-    electrodes, seed = len(probe.numbers), options.seed
-    ring = [(k, (k + 1) % electrodes) for k in range(electrodes)]
-    survey = replace(probe, injections=ring, pairs=probe.pairs and ring, listed=None)
+    electrodes, seed, survey = len(probe.numbers), options.seed, surveying(probe)
     solver, rng = solver or table_solver(survey, workers), np.random.default_rng(seed)
     checks = draw_cases(probe, CHECKS, rng)
-    table = build_table(survey, solver, checks, solver.resistances(checks))
+    table = table or build_table(survey, solver, checks, solver.resistances(checks))
 
     def spread_in_depth(count: int) -> Floats:
         cases, (low, high) = draw_cases(probe, count, rng), probe.scored_depths
