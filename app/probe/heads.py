@@ -8,7 +8,7 @@ from ...fem.arrays import Floats
 from ...fem.profile import DEPTH, UPPER_HEIGHT
 from ...learn.probe.features import Features, principal_features, transfer_features
 from ...learn.probe.screen import fit_intervals
-from ..runtime.workers import Workers
+from ..runtime.workers import Workers, batches
 from .description import Probe
 from .lessons import Lessons
 from .networks import (
@@ -28,6 +28,7 @@ from .scoring import scored
 PILOT = Plan([14], 1, 20)  # It need only show which frames are hard.
 SPREAD = Plan((12, 16), 2, 30)  # The bins of the intervals correct what it gets wrong.
 SIDE_FRAMES = 10_000  # More frames gain only the heads of the depth and of its spread.
+BATCH = 12_000_000  # The noise of this many voltages is found at once, which bounds the memory.
 HARD = 1.4  # Less leaves the networks too sure of a weak bed, and more blunts a precise probe.
 PRESENCE = Plan((8, 12), 2, 50)  # Larger ones tell a uniform tank no better.
 # About this share of interfaces lie near enough to a uniform tank to shape the border.
@@ -37,7 +38,8 @@ FALSE_ALARMS = 0.003  # This share of real interfaces may pass for none. More wo
 
 def profile_features(probe: Probe, frames: Floats, with_own: bool = True) -> Features:
     instrument = probe.instrument
-    noise = np.sqrt(np.mean(instrument.deviation(frames) ** 2, axis=0))
+    parts = batches(frames, BATCH // frames.shape[1])
+    noise = np.sqrt(sum((instrument.deviation(p) ** 2).sum(axis=0) for p in parts) / len(frames))
     return transfer_features(frames, noise, instrument.own_patterns, PROFILE_DIRECTIONS, with_own)
 
 
@@ -74,13 +76,11 @@ def simulated_networks(
     some = [part.rows(slice(SIDE_FRAMES)) for part in seen]
     taught = _thinned(features, lessons, some, rng, seed, workers) if lessons.doubted else seen
     depth = train_depth_head(features, plan, taught, seed, workers)
+    del taught  # These frames are copies, and a large probe has no memory to spare.
     spread = _train_spread_head(depth, seen, seed, workers)
     keys, errors = spread.predict(validation.frames), _errors(depth, validation)
-    layered, as_filed = (
-        [_within_reach(probe, p) for p in parts] for parts in (seen, lessons.as_filed)
-    )
-    presence = _train_presence_head(features, layered, as_filed, lessons.uniform, seed, workers)
-    rare = np.quantile(presence.predict(as_filed[1]), FALSE_ALARMS)
+    presence = _train_presence_head(probe, features, seen, lessons, seed, workers)
+    rare = np.quantile(presence.predict(_within_reach(probe, lessons.as_filed[1])), FALSE_ALARMS)
     unseen = np.vstack([validation.frames, lessons.uniform])
     return replace(
         _around(probe, depth, plan, some, unseen, seed, workers),
@@ -114,9 +114,9 @@ def _thinned(
     return parts
 
 
-def _within_reach(probe: Probe, part: Labelled) -> Floats:
+def _within_reach(probe: Probe, part: Labelled, most: int | None = None) -> Floats:
     """The frames (N, V) V of interfaces within reach. Any other may rightly pass for none."""
-    return part.frames[scored(probe, part.profiles[:, DEPTH])]
+    return part.frames[np.flatnonzero(scored(probe, part.profiles[:, DEPTH]))[:most]]
 
 
 def _errors(depth: Head, part: Labelled) -> Floats:
@@ -130,18 +130,18 @@ def _train_spread_head(depth: Head, seen: list[Labelled], seed: int, workers: Wo
 
 
 def _train_presence_head(
+    probe: Probe,
     features: Features,
-    layered: list[Floats],
-    as_filed: list[Floats],
-    uniform: Floats,
+    layered: list[Labelled],
+    lessons: Lessons,
     seed: int,
     workers: Workers,
 ) -> Head:
-    """1 for `layered` frames and 0 for `uniform` ones. Each list trains and then validates.
+    """1 for the `layered` frames, which train and then validate, and 0 for the uniform ones.
 
-    A first head finds the faintest interfaces `as_filed`, and a second learns those as well.
+    A first head finds the faintest interfaces as filed, and a second learns those as well.
     """
-    flats = np.split(uniform, [int(0.8 * len(uniform))])
+    flats = np.split(lessons.uniform, [int(0.8 * len(lessons.uniform))])
 
     def trained(parts: list[Floats]) -> Head:
         samples = [
@@ -150,13 +150,14 @@ def _train_presence_head(
         ]
         return train_head(features, samples, [], PRESENCE, seed, workers)
 
-    some = [frames[: len(flat)] for frames, flat in zip(layered, flats, strict=True)]
-    first = trained(some)
-    orders = (np.argsort(first.predict(frames)[:, 0]) for frames in as_filed)
-    faint = [
-        frames[order[: int(FAINT * len(order))]]
-        for frames, order in zip(as_filed, orders, strict=True)
+    def faintest(frames: Floats) -> Floats:
+        return frames[np.argsort(first.predict(frames)[:, 0])[: int(FAINT * len(frames))]]
+
+    some = [
+        _within_reach(probe, part, len(flat)) for part, flat in zip(layered, flats, strict=True)
     ]
+    first = trained(some)
+    faint = [faintest(_within_reach(probe, part)) for part in lessons.as_filed]
     return trained([np.vstack(pair) for pair in zip(some, faint, strict=True)])
 
 

@@ -16,6 +16,9 @@ from .simulation import Solver, draw_cases
 
 CUTS = 0.77, 0.92  # The training and the validation cases end at these shares.
 REPEATS = 3  # Noise is cheaper than a solve, so the networks see each case with this many draws.
+# Training holds its frames several times over. A probe with very many channels gets fewer draws,
+# and then fewer cases, so that this many voltages keep it within 2 GB.
+MOST_VOLTAGES = 26_000_000
 UNIFORM_SHARE = 2  # A uniform tank is simple, so one for this many others is enough.
 
 
@@ -28,18 +31,24 @@ class Lessons:
     uniform: Floats
 
 
+def afforded(probe: Probe, count: int) -> tuple[int, int]:
+    """How many of `count` cases fit in memory, and with how many draws of the noise each."""
+    frames = MOST_VOLTAGES // len(probe.channels)
+    return min(count, frames), int(np.clip(frames // count, 1, REPEATS))
+
+
 def noisy_parts(
     probe: Probe, labels: tuple[Floats, Floats], resistances: Floats, rng: np.random.Generator
 ) -> list[Labelled]:
     """The frames of solved cases that train, that validate and that test."""
-    count = len(resistances)
+    count, draws = len(resistances), afforded(probe, len(resistances))[1]
     parts = np.split(np.arange(count), [round(share * count) for share in CUTS])
     return [
         Labelled(
             np.vstack([probe.instrument.measure(resistances[rows], rng) for _ in range(repeats)]),
             *(np.tile(label[rows], (repeats, 1)) for label in labels),
         )
-        for rows, repeats in zip(parts, (REPEATS, REPEATS, 1), strict=True)
+        for rows, repeats in zip(parts, (draws, draws, 1), strict=True)
     ]
 
 
@@ -50,14 +59,14 @@ def uniform_frames(probe: Probe, solver: Solver, count: int, rng: np.random.Gene
 
 
 def doubted_tanks(
-    probe: Probe, view: View, solver: Solver, part: Labelled, rng: np.random.Generator
+    probe: Probe, view: View, solver: Solver, part: Labelled, draws: int, rng: np.random.Generator
 ) -> Labelled:
     """Frames of tanks that break the probe file: `doubt` times as many as the part has."""
-    cases = draw_cases(probe, 1 + int(probe.process.doubt * len(part.frames) / REPEATS), rng)
+    cases = draw_cases(probe, 1 + int(probe.process.doubt * len(part.frames) / draws), rng)
     as_filed, impedances = split(cases, len(probe.numbers))
     profiles = tanks.doubted_profiles(named(as_filed), view.ranges, rng)
     solved, repeats = solver.forward(profiles, impedances), []
-    for weights in tanks.random_departures(view, profiles, REPEATS, rng):
+    for weights in tanks.random_departures(view, profiles, draws, rng):
         departed = solved + np.tensordot(weights, view.table.basis, 1)
         truth, fresh, resistances = tanks.drifted(view, profiles, impedances, departed, rng)
         repeats.append(Labelled(probe.instrument.measure(resistances, rng), packed(truth), fresh))

@@ -39,14 +39,14 @@ class Solver:
     def resistances(self, cases: Floats) -> Floats:
         """R (C, L, L) ohm for cases (C, P + L) within the ranges."""
         window = _window_of([surrogate.ranges for surrogate in self.surrogates], cases)
-        parts = [
-            part
-            for index, surrogate in enumerate(self.surrogates)
-            for part in self.workers.map(
-                surrogate.resistances, batches(cases[window == index], TASK_CASES)
-            )
-        ]
-        return np.concatenate(parts)[np.argsort(np.argsort(window, kind="stable"))]
+        count = self.surrogates[0].models[0].ports.shape[1]
+        result = np.empty((len(cases), count, count))
+        for index, surrogate in enumerate(self.surrogates):
+            tasks = batches(np.flatnonzero(window == index), TASK_CASES)
+            solved = self.workers.map(surrogate.resistances, [cases[rows] for rows in tasks])
+            for part, rows in zip(solved, tasks, strict=True):
+                result[rows] = part
+        return result
 
     def forward(self, profiles: Named, impedances: Floats) -> Floats:
         """The same, for named parameters (C,) and contact impedances (C, L) ohm m²."""

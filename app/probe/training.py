@@ -13,7 +13,7 @@ from ..runtime.workers import Workers
 from .description import Probe
 from .estimation import Estimator
 from .heads import measured_networks, simulated_networks
-from .lessons import Lessons, doubted_tanks, noisy_parts, uniform_frames
+from .lessons import Lessons, afforded, doubted_tanks, noisy_parts, uniform_frames
 from .measured import split_measured, with_sound_intervals
 from .model import THRESHOLD, Model, Trained, network_model
 from .networks import Labelled, Plan
@@ -43,18 +43,20 @@ def train(
     solver: Solver | None = None,
     plan: Plan = PLAN,
 ) -> Trained:
-    """Learn from `count` simulated cases."""
+    """Learn from `count` simulated cases, or from as many as fit in memory."""
     rng, solver = np.random.default_rng(seed), solver or table_solver(probe, workers)
+    count, draws = afforded(probe, count)
     cases = draw_cases(probe, count, rng)
     resistances = solver.resistances(cases)
-    *seen, test = noisy_parts(probe, split(cases, len(probe.numbers)), resistances, rng)
     table = build_table(probe, solver, cases[:CHECKS], resistances[:CHECKS])
+    *seen, test = noisy_parts(probe, split(cases, len(probe.numbers)), resistances, rng)
+    cases, resistances = cases[: count // 4], resistances[: count // 4].copy()  # for the alarm
     view = view_of(probe.instrument, probe.process, table)
-    doubted = [doubted_tanks(probe, view, solver, part, rng) for part in seen if table.departures]
+    doubted = [doubted_tanks(probe, view, solver, p, draws, rng) for p in seen if table.departures]
     lessons = Lessons(seen, doubted, uniform_frames(probe, solver, count, rng))
     networks = simulated_networks(probe, plan, lessons, seed, workers)
     model = replace(network_model(probe, "default", networks, solver), table=table)
-    model = _with_threshold(model, cases[: count // 4], resistances[: count // 4], rng, workers)
+    model = _with_threshold(model, cases, resistances, rng, workers)
     model = _with_agreement(model, lessons.uniform[-UNIFORM_FRAMES:], workers)
     summary = summarise(model, test, workers)
     if summary["interval_coverage"] < SOUND_COVERAGE:

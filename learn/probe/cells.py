@@ -58,6 +58,7 @@ def tabulate(
     edges: list[Floats],
     tolerance: float,
     budget: int,
+    most: int,
 ) -> Cells:
     """Start from the grid with these `edges`, and halve the most curved cells, round after round.
 
@@ -66,7 +67,7 @@ def tabulate(
 
     A cell's curvature along an axis is the misfit between its centre and the mean of the two
     points one SPREAD away. Splitting ends when none exceeds `tolerance`, or at `budget` cells;
-    at three times as many while some are still far too curved.
+    at `most` while some are still far too curved.
     """
     axes = np.eye(len(edges))
 
@@ -81,7 +82,7 @@ def tabulate(
     while True:
         centres, widths, pieces, curvature = cells
         worst = curvature.max(axis=1)
-        room = budget * (1 if worst.max() < 100 * tolerance else 3) - len(worst)
+        room = (min(budget, most) if worst.max() < 100 * tolerance else most) - len(worst)
         order = np.argsort(-worst, kind="stable")[: max(room, 0)]
         split = order[worst[order] > max(tolerance, worst.max() / 16)]
         if not len(split):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats
+from ..pca import leading_eigenvectors
 
 
 def leading_combinations(rows: Floats, least: float, most: int) -> tuple[Floats, Floats]:
@@ -11,11 +12,10 @@ def leading_combinations(rows: Floats, least: float, most: int) -> tuple[Floats,
     There is at least one. Returns the rows' weights (N, R) on those unit directions, and the
     combinations (R, N) of rows that make each. They apply to anything the rows are linear in.
     """
-    powers, directions = np.linalg.eigh(rows.T @ rows)
-    count = np.count_nonzero(powers > max(least * len(rows), 1e-13 * powers[-1]))
-    strong = np.arange(len(powers))[::-1][: np.clip(count, 1, most)]
-    weights = rows @ directions[:, strong]
-    return weights, (weights / powers[strong]).T
+    powers, directions = leading_eigenvectors(rows.T @ rows, max(most, 1))
+    count = max(int((powers > max(least * len(rows), 1e-13 * powers[0])).sum()), 1)
+    weights = rows @ directions[:, :count]
+    return weights, (weights / powers[:count]).T
 
 
 def without(rows: Floats, directions: Floats) -> Floats:

@@ -58,9 +58,9 @@ def transfer_features(
     """
     blind = without(np.diag(1 / noise), own / noise)
     signal = frames @ blind
-    if np.abs(signal).max() < 1e-6:  # There are so few electrodes that nothing else is measured.
+    if max(signal.max(), -signal.min()) < 1e-6:  # So few electrodes measure nothing else.
         return principal_features(frames, count)
-    least = 1e-9 * float(np.mean(signal**2))  # A weaker direction is round-off.
+    least = 1e-9 * float(np.vdot(signal, signal)) / signal.size  # A weaker direction is round-off.
     matrix = blind @ (leading_combinations(signal, least, count)[1] @ signal).T
     readers = np.linalg.pinv(own / noise) / noise[:, None]
     shown = own.any(axis=1) & (np.quantile(frames @ readers, 0.01, axis=0) > 0) & with_own

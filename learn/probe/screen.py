@@ -41,13 +41,18 @@ class Screen:
 def fit_screen(frames: Floats, unseen: Floats, count: int) -> Screen:
     """`count` directions from frames (N, V), and limits that `unseen` frames pass with room."""
     units = np.sqrt(np.mean(frames**2, axis=0)) + 1e-300
-    u = frames / units
-    directions = leading_combinations(u, 0, min(count, len(u) // 2))[1] @ u
-    directions[0] *= np.sign(u.mean(axis=0) @ directions[0])
-    size, stray = Screen(units, directions, np.zeros(2), 0).measure(np.vstack([frames, unseen]))
+    lax = Screen(units, _directions(frames / units, count), np.zeros(2), 0)
+    size, stray = np.hstack([lax.measure(frames), lax.measure(unseen)])
     sizes = np.array([np.abs(size).min() / SIZE_MARGIN, size.max() * SIZE_MARGIN])
     worst = np.quantile(stray[len(frames) :], 0.99)
-    return Screen(units, directions, sizes, float(STRAY_MARGIN * worst + 1e-3))
+    return Screen(units, lax.directions, sizes, float(STRAY_MARGIN * worst + 1e-3))
+
+
+def _directions(u: Floats, count: int) -> Floats:
+    """The leading directions (F, V) of u (N, V). The first points the way of their mean."""
+    directions = leading_combinations(u, 0, min(count, len(u) // 2))[1] @ u
+    directions[0] *= np.sign(u.mean(axis=0) @ directions[0])
+    return directions
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,9 @@ from .instrument import LEAST_ERROR, Instrument, frame_size
 from .prior import CONTRAST_AXIS, DEPTH_AXIS, WIDTH_AXIS, Process
 
 CELLS = 1200  # A frame's time and the model's size grow with this budget.
+# A table that is still far too curved may take three times the cells, unless they would hold more
+# numbers than this. That keeps the training of a probe with many electrodes within 2 GB.
+MOST_NUMBERS = 26_000_000
 RARE = 0.1  # A cell outside the file's ranges is seldom used, so this share of its bend counts.
 CURVATURE = 0.3  # A cell that bends by a smaller χ² is linear within the noise, and is not split.
 BEND = 0.01  # An own resistance may be this share away from linear within a cell.
@@ -128,25 +131,27 @@ def tabulate_profiles(
         weight = np.where(((low <= centres) & (centres <= high)).all(axis=1), 1, RARE)
         return np.asarray(weight[:, None] * (np.concatenate(errors, axis=-1) ** 2).sum(axis=-1))
 
-    cells = tabulate(parts, misfit, _first_grid(box, ranges), CURVATURE, CELLS)
+    most = min(3 * CELLS, MOST_NUMBERS // ((len(box) + 1) * count**2))
+    cells = tabulate(parts, misfit, _first_grid(box, ranges), CURVATURE, CELLS, most)
     flat_point = box.mean(axis=1)[None]
     flat_point[:, CONTRAST_AXIS] = 0
     flat_point[:, prior.UPPER_CONTRAST_AXIS :] = 0  # A uniform tank has no upper step either.
     flat_piece = np.vstack([parts(flat_point), np.zeros((len(box), count**2 + count))])
-    pieces = np.vstack([*cells.pieces, flat_piece])[:, : count**2]
+    rows = np.vstack([*cells.pieces, flat_piece])[:, : count**2]
     centres = np.vstack([cells.centres, flat_point])
+    widths = np.vstack([cells.widths, np.zeros(len(box))])
+    del cells  # Its pieces are large.
 
-    rows, departures = pieces, None
+    own_rows, departures = len(rows), None
     if responses:
         departures = _departures(forward, *responses, process, contacts, centres)
-        rows = np.vstack([pieces, *departures.kernels])
+        rows = np.vstack([rows, *departures.kernels])
     weights, combinations = leading_combinations(voltages(rows) / typical, 1e-3, RANK)
     basis = (combinations @ rows).reshape(-1, count, count)
     if departures:
-        kernels = weights[len(pieces) :].reshape(*departures.kernels.shape[:2], -1)
+        kernels = weights[own_rows:].reshape(*departures.kernels.shape[:2], -1)
         departures = replace(departures, kernels=kernels)
-    widths = np.vstack([cells.widths, np.zeros(len(box))])
-    cells = Cells(centres, widths, weights[: len(pieces)].reshape(len(centres), len(box) + 1, -1))
+    cells = Cells(centres, widths, weights[:own_rows].reshape(len(centres), len(box) + 1, -1))
     errors = basis[:0], 0 * typical, np.zeros(count)
     return ProfileTable(cells, basis, contacts, *errors, mesh_error, departures)
 

@@ -150,6 +150,7 @@ def test_layered_frames_cannot_calibrate(model, simulated, tmp_path):
     assert "mixed" in message
 
 
+@pytest.mark.slow
 def test_stated_floor_and_gains_widen_the_intervals(estimate, known, tmp_path):
     probe, noisier = tmp_path / "probe.toml", tmp_path / "noisier.json"
     probe.write_text(SMALL_ROD + "noise_floor = 0.002\ngain_error = 0.02\n")
@@ -172,6 +173,7 @@ def test_stated_floor_and_gains_widen_the_intervals(estimate, known, tmp_path):
         ("noise = 0.005", "noise = 0.05"),
     ],
 )
+@pytest.mark.slow
 def test_unlike_probes_get_honest_models(tmp_path, old, new):
     (tmp_path / "probe.toml").write_text(
         SMALL_ROD.replace(old, new).replace("[measurement]", "doubt = 0\n[measurement]")
@@ -192,3 +194,12 @@ def test_one_layered_state_cannot_calibrate(measure, known, model, tmp_path):
     assert "mixed" in refusal(
         "calibrate", model, frames, "--conductivity", 0.12, "-o", tmp_path / "m"
     )
+
+
+@pytest.mark.slow
+def test_frames_beyond_the_memory_are_fewer_and_still_train(probe, monkeypatch):
+    rod = read_probe(probe)
+    monkeypatch.setattr("bedlevel.app.probe.lessons.MOST_VOLTAGES", 1500 * len(rod.channels))
+    result = train(rod, 0, Workers(), plan=Plan((6,), 1, 60))[1]
+    assert (result["cases"], result["unseen_cases"]) == (1500, 120)
+    assert result["network_depth_rmse"] < 0.6 / np.sqrt(12) / 2  # half the error of a blind guess

@@ -25,8 +25,10 @@ def test_a_constant_column_is_not_magnified():
     assert scaler.apply(np.array([[0.6]])) == pytest.approx(0.5)
 
 
+@pytest.mark.parametrize("many", [1, 100])
 @pytest.mark.parametrize(("rank", "asked", "kept"), [(8, 3, 3), (8, 32, 8), (4, 6, 4)])
-def test_components_are_the_left_singular_vectors(rank, asked, kept):
+def test_components_are_the_left_singular_vectors(monkeypatch, many, rank, asked, kept):
+    monkeypatch.setattr("bedlevel.learn.pca.MANY_COLUMNS", many)
     x = samples(rank, 8)
     left, _, right = np.linalg.svd(x - x.mean(axis=0), full_matrices=False)
     signs = [np.sign(max(row, key=abs)) for row in right]
