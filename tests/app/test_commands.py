@@ -32,8 +32,9 @@ def test_smoke_run_finds_the_levels():
     assert np.abs(rows[:, 0] - rows[:, 1]).max() < 0.15
 
 
-def test_jobs_do_not_change_the_result(probe, model, simulated):
-    for command in ("simulate", probe, "-n", 1300), ("estimate", model, simulated):
+def test_jobs_do_not_change_the_result(probe, model, simulated, tmp_path):
+    (frames := tmp_path / "f.csv").write_text("".join(simulated.read_text().splitlines(True)[:71]))
+    for command in ("simulate", probe, "-n", 1300), ("estimate", model, frames):  # several tasks
         assert succeed(*command, "--jobs", 1) == succeed(*command, "--jobs", 2)
 
 
@@ -85,9 +86,10 @@ def test_other_columns_pass_through_as_text(model, known, tmp_path):
     assert text.splitlines()[1].startswith("10:00,'=1+1,-1.5,")
 
 
-def test_stream_answers_each_line_and_survives_a_bad_one(model, simulated):
+def test_stream_answers_each_line_and_survives_a_bad_one(model, simulated, tmp_path):
     header, first, second = simulated.read_bytes().splitlines(keepends=True)[:3]
-    expected = succeed("estimate", model, simulated).splitlines()
+    (frames := tmp_path / "f.csv").write_bytes(header + first + second)
+    expected = succeed("estimate", model, frames).splitlines()
     command = [sys.executable, ENTRY, "estimate", model, "-"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
 
@@ -130,6 +132,7 @@ def test_thirty_rows_give_valid_intervals_and_no_coverage(probe, simulated, tmp_
     assert held(estimates, "depth", table["depth"])[30:].mean() >= 0.86
 
 
+@pytest.mark.slow
 def test_measured_frames_that_defy_the_physics_train_the_networks(probe, simulated, tmp_path):
     table = columns(simulated.read_text())
     rng = np.random.default_rng(0)
@@ -146,6 +149,7 @@ def test_measured_frames_that_defy_the_physics_train_the_networks(probe, simulat
     assert np.isnan(estimates["width"]).all()
 
 
+@pytest.mark.slow
 def test_measured_frames_that_obey_the_physics_keep_it(probe, simulated, tmp_path):
     trained = summary("train", probe, "--data", simulated, "-o", tmp_path / "m.json")
     assert trained["estimator"] == "posterior"

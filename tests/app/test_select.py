@@ -22,6 +22,7 @@ def selected(probe, tmp_path_factory):
     return folder, summary("select", probe, "-o", folder, *OPTIONS)
 
 
+@pytest.mark.slow
 def test_curve_files_and_verdict_agree(selected):
     folder, result = selected
     curve = columns((folder / "curve.csv").read_text())
@@ -38,12 +39,14 @@ def test_curve_files_and_verdict_agree(selected):
         assert len(document["measurement"]["injections"]) <= 8
 
 
+@pytest.mark.slow
 def test_probe_file_trains_to_the_curves_figure(selected, tmp_path):
     folder, result = selected
     trained = summary("train", folder / "probe-04.toml", "-o", tmp_path / "m.json")
     assert trained["depth_rmse"] == pytest.approx(result["curve"][0]["depth_rmse"], rel=0.25)
 
 
+@pytest.mark.slow
 def test_killed_search_resumes_to_the_same_result(selected, probe, tmp_path):
     journal = (selected[0] / "checkpoint.jsonl").read_text()
     (tmp_path / "checkpoint.jsonl").write_text(journal[: journal.rindex("spare_depth_rmse") + 25])
@@ -60,6 +63,7 @@ def test_checkpoint_of_other_settings_is_not_reused(tmp_path):
     assert not Checkpoint(tmp_path / "c", {"seed": 1}).known
 
 
+@pytest.mark.slow
 def test_paper_recipe_keeps_the_listed_injections(probe, tmp_path):
     succeed("select", probe, "-o", tmp_path, "--recipe", "paper", "--size", 5, "--jobs", 2)
     curve = columns((tmp_path / "curve.csv").read_text())

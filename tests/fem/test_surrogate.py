@@ -72,6 +72,7 @@ def test_smooth_profiles_need_one_window():
     assert_matches_direct_solves(MILD, 12)
 
 
+@pytest.mark.slow
 def test_a_second_interface_is_served():
     upper = [[0.1, 0.4], [0.04, 0.2], [0.3, 3]]
     assert_matches_direct_solves(np.insert(MILD, 4, upper, axis=0), 12)
