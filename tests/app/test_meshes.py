@@ -128,6 +128,8 @@ def test_wrong_height_damage_and_overwriting_are_refused(cube, tmp_path):
     assert "is 0.1 m high" in refusal("forward", probe, cases)
     mesh.write_bytes(mesh.read_bytes()[:3000])
     assert "not a whole Gmsh mesh" in refusal("forward", probe, cases)
+    mesh.write_text("$MeshFormat\n4.2 0 8\n$EndMeshFormat\n")
+    assert "version 4.2" in refusal("forward", probe, cases)
 
 
 @pytest.mark.slow

@@ -64,7 +64,13 @@ def _check_size(tetrahedra: int) -> None:
 def _foresee_size(path: Path) -> None:
     """meshio is slow on a huge text file, so its tetrahedra are counted first."""
     with path.open("rb") as file:
-        if not re.match(rb"\$MeshFormat\s+\S+ 0", file.read(40)):
+        opening = file.read(40)
+        if newer := re.match(rb"\$MeshFormat\s+(4\.[2-9]|[5-9])", opening):
+            raise InputError(
+                f"version {newer[1].decode()} of Gmsh's format cannot be read."
+                " Save it as version 4.1, with Mesh.MshFileVersion = 4.1."
+            )
+        if not re.match(rb"\$MeshFormat\s+\S+ 0", opening):
             return
         any(line.startswith(b"$Elements") for line in file)
         sizes, count = list(map(int, next(file).split())), 0
