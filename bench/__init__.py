@@ -2,7 +2,7 @@
 
 import os
 
-from bedlevel import THREAD_SETTINGS
+from bedlevel import ONE_THREAD
 
 # The numerical libraries read these when they are first imported.
-os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_SETTINGS})
+os.environ.update(ONE_THREAD)

@@ -104,3 +104,13 @@ def test_the_textbook_solve_needs_none_of_our_additions():
 def test_select_cannot_hide_the_standard_module():
     """With an __init__.py, a checkout's select/ would be found before Python's own `select`."""
     assert not (ROOT / "select" / "__init__.py").exists()
+
+
+def test_what_the_benchmarks_import_is_there():
+    """They need peers that CI lacks, so nothing else would show that a name has moved."""
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in ROOT.glob("bench/*.py"))
+    imports = [n for tree in trees for n in ast.walk(tree) if isinstance(n, ast.ImportFrom)]
+    ours = [node for node in imports if (node.module or "").startswith("bedlevel")]
+    assert ours
+    for node in ours:
+        exec(ast.unparse(node), {})
