@@ -21,7 +21,7 @@ from ..sensor.prediction import Answers, Predictor
 from ..sensor.results import without_interpolation
 from ..sensor.scorecard import Scorecard
 from .calls import parsed, public
-from .tables import Table, is_pandas, like, taken
+from .tables import Table, is_pandas, like, taken, taken_lab
 
 NO_ANSWER = dict.fromkeys(VALUES, np.nan) | {"status": "", "note": ""}
 
@@ -38,7 +38,7 @@ class SensorFeed:
         self._run: Run | None = None  # after the last complete time step
         self._latest: dict[str, Any] = NO_ANSWER  # the answer for that step
         self._open: list[Columns] = []  # the rows since, which the next call reads again
-        self._open_lab: Path | Columns | None = None  # the lab's table that came with them
+        self._open_lab: Path | Columns | None = None  # the lab's results for later steps
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -62,7 +62,7 @@ class SensorFeed:
             return ({"time": np.array(answers.times)} if answers.times else {}) | columns
         # Two rows come before the new steps: one for lines with no answer, and the latest so far.
         assert plant.moments is not None
-        times, after = _times(given, plant, -1), self._run.last if self._run else -np.inf
+        times, after = _times(given, plant, len(self._open)), self._answered_until(plant)
         rows = np.where(times > after, plant.moments.searchsorted(times, "right") + 1, 0)
         found = {
             name: np.append([NO_ANSWER[name], self._latest[name]], column)[rows]
@@ -73,9 +73,9 @@ class SensorFeed:
         return like(table, found)
 
     def _with_open_lab(self, table: Table) -> Path | Columns | None:
-        if table is None:
-            return self._open_lab
-        kept, lab = self._open_lab, taken(table, "the lab's table")
+        kept, lab = self._open_lab, taken_lab(table)
+        if lab is None:
+            return kept
         if not (isinstance(kept, Columns) and isinstance(lab, Columns)):
             return lab
         if kept.header != lab.header:
@@ -90,12 +90,19 @@ class SensorFeed:
         )
         return plant, Predictor(model).answer(without_interpolation(plant))
 
+    def _answered_until(self, plant: Plant) -> float:
+        """The time that the new steps follow. It goes back if the last rows were wrongly dated."""
+        if not self._run:
+            return -np.inf
+        assert plant.moments is not None
+        return self._run.last if plant.moments[0] > self._run.last else self._run.silent_from
+
     def _keep(self, tables: list[Columns], lab: Any, plant: Plant, answers: Answers) -> None:
         """Go on to the last complete step. One that later rows may still add to is left open."""
         assert plant.moments is not None
         times = [_times(table, plant, k) for k, table in enumerate(tables)]
         complete = plant.moments[plant.moments <= np.nanmax(np.concatenate(times))]
-        end, after = complete.max(initial=-np.inf), self._run.last if self._run else -np.inf
+        end, after = complete.max(initial=-np.inf), self._answered_until(plant)
         is_due = any(((after < t) & (t <= end)).any() for t in times)
         if not is_due:
             self._open, self._open_lab = _parts(tables, [t > after for t in times]), deepcopy(lab)
@@ -103,7 +110,7 @@ class SensorFeed:
         if len(complete) < len(plant.moments):
             plant, answers = self._read(_parts(tables, [t <= end for t in times]), lab)
         self._run, self._open = plant.run, _parts(tables, [t > end for t in times])
-        self._open_lab = deepcopy(lab) if self._open else None
+        self._open_lab = _still_due(lab, plant) if isinstance(lab, Columns) else lab
         self._latest = {name: column[-1] for name, column in _columns(answers).items()}
         self._card.add(answers)
 
@@ -114,11 +121,18 @@ def _columns(answers: Answers) -> dict[str, Any]:
 
 
 def _times(table: Columns, plant: Plant, place: int) -> Floats:
-    """The time (N,) of each row of the plant's table at this place, or NaN if it was not read."""
+    """The time (N,) of each row of the table at this place, or NaN if it was not read."""
     lines, known = plant.lines[place]
     times = np.full(table.count, np.nan)
     times[lines - FIRST_LINE] = known
     return times
+
+
+def _still_due(lab: Columns, plant: Plant) -> Columns | None:
+    """The lab's rows that were sampled after the plant's last step."""
+    assert plant.run is not None
+    later = _times(lab, plant, -1) >= plant.run.end
+    return lab.take(later) if later.any() else None
 
 
 def _parts(tables: list[Columns], chosen: list[Any]) -> list[Columns]:

@@ -40,7 +40,8 @@ class SoftSensor:
 
 
 def _learning(command: str, columns: Table, target: Any, lab: Table, **options: Any) -> Namespace:
-    args = parsed(f"sensor {command} --target _", options, ["scheduler"])
+    without = ["scheduler", "output"] if command.startswith("rank") else ["scheduler"]
+    args = parsed(f"sensor {command} --target _", options, without)
     args.target = str(target)
     args.plant, args.lab = [taken(columns)], None if lab is None else taken(lab, "the lab's table")
     return args

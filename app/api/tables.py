@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..files.columns import Columns
 from ..files.plant.time_columns import names_time
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, NoRows
 
 # A pandas frame, a dict of equal columns, an array of rows or of records, or a file's path.
 Table = Any
@@ -41,11 +41,21 @@ def taken(table: Table, name: str = "the table", order: list[str] | None = None)
     header = [" ".join(str(heading).split()) for heading, _ in named]
     arrays = [_cells(column) for _, column in named]
     if not (rows := arrays[0].size if arrays else 0):
-        raise InputError(f"{name} has no rows. Give at least one.")
+        raise NoRows(f"{name} has no rows. Give at least one.")
     for heading, array in zip(header, arrays, strict=True):
         if array.shape != (rows,):
             raise InputError(f"{heading} is not {rows} numbers. Give equal columns.")
     return Columns(name, header, arrays)
+
+
+def taken_lab(table: Table) -> Path | Columns | None:
+    """None if there are no results, as is usual between two samples."""
+    if table is None:
+        return None
+    try:
+        return taken(table, "the lab's table")
+    except NoRows:
+        return None
 
 
 def _array_columns(table: Any, name: str, order: list[str] | None) -> list[tuple[Any, Any]]:

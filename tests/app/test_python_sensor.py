@@ -189,3 +189,42 @@ def test_late_results_count_once_though_they_come_within_a_step(sensor):
     for row, results in (41, [10]), (42, [20]), (43, []), (44, [30]), (47, []):
         stream.predict(tags.iloc[[row]], lab=table["y"].iloc[results] if results else None)
     assert stream.summary["results"] == 3
+
+
+def test_a_result_belongs_to_its_own_row_though_that_comes_early(sensor):
+    table = frame(log(seed=2, rows=30))
+    table.index -= pandas.to_timedelta(3 * (np.arange(30) % 2), "s")
+    lab, stream = table.pop("y")[1::4] + 1, sensor.stream()
+    rows = [stream.predict(table[t:t], lab=lab[t:t]) for t in table.index]  # Most have no result.
+    assert_same(pandas.concat(rows), sensor.predict(table, lab=lab))
+    assert stream.summary["results"] >= 7
+
+
+def test_results_wait_for_their_rows(sensor):
+    table, stream = frame(log(seed=2, rows=60)), sensor.stream()
+    lab = table.pop("y")[::5] + 1
+    rows = [stream.predict(table[:20], lab=lab), *map(stream.predict, [table[20:40], table[40:]])]
+    assert_same(pandas.concat(rows), sensor.predict(table, lab=lab))
+
+
+def test_a_stream_does_not_hoard_the_results_that_it_has_used(sensor):
+    table, stream, sizes = frame(finer()), sensor.stream(), []
+    lab = frame(log(rows=2000))["y"].shift(-2000, "10min")
+    for start in 0, 12, 24:  # Each call ends within a step.
+        stream.predict(table[start : start + 12], lab=lab)
+        sizes.append(len(pickle.dumps(stream)))
+    assert sizes[-1] - sizes[0] < lab.nbytes
+
+
+def test_a_stream_goes_on_after_a_wrong_date(sensor):
+    table, stream = frame(log(seed=2, rows=70)), sensor.stream()
+    stream.predict(table[:50])
+    stream.predict(table[50:51].shift(400, "D"))
+    with pytest.warns(bedlevel.InputWarning, match="starts afresh"):
+        rows = [stream.predict(table[51:60]), stream.predict(table[60:])]
+    assert_same(pandas.concat(rows), sensor.predict(table[51:]))
+
+
+def test_rank_refuses_an_output_that_it_would_not_write(tmp_path):
+    with pytest.raises(bedlevel.InputError, match="output is not an option"):
+        bedlevel.rank(log(), "y", output=tmp_path / "ranking.csv")

@@ -65,7 +65,7 @@ class Plant:
     late      results that have come for earlier rows
     midway    (N,)    where the log may lack earlier rows of the batch; None if there are no batches
     moments   (N,)    of whole files, the rows' times in microseconds, or else their numbers
-    lines     for each of those files, the numbers (M,) of the lines that were read, and their times
+    lines     for each of those and then the lab's, the numbers (M,) and times of the lines read
     """
 
     tags: list[str]

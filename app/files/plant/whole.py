@@ -162,7 +162,8 @@ def _to_answer(files: _Files, tags: list[str], earlier: Run | None) -> Plant:
     texts, account = files.account(files.inputs, rows, steps, **counts)
     report = {"target": files.target} | account
     plant = Plant(tags, values, known, restarts, texts, reading, report, run, late, midway)
-    return replace(plant, moments=steps.times, lines=[(log.lines, log.times) for log in files.logs])
+    lines = [(log.lines, log.times) for log in files.all_logs]
+    return replace(plant, moments=steps.times, lines=lines)
 
 
 def _choose_tags(
