@@ -2,7 +2,7 @@
 
 import warnings
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from functools import cache, partial, wraps
 from os import PathLike
@@ -73,9 +73,13 @@ def parsed(command: str, options: dict[str, Any], without: Iterable[str] = ()) -
 
 def _texts(name: str, value: Any, takes_several: bool) -> list[str]:
     if isinstance(value, timedelta):
+        if name != "step":
+            raise InputError(f"{name} takes no duration. A delay is a number of time steps.")
         return [f"{value.total_seconds():f}"]
+    if isinstance(value, Mapping):
+        return [f"{column}={wanted}" for column, wanted in value.items()]
     if takes_several and isinstance(value, Iterable) and not isinstance(value, str):
-        items = list(map(str, value))
+        items = [" ".join(str(item).split()) for item in value]  # as a table's headings are
         return [",".join(items)] if name in JOINED else items
     return [str(int(value) if isinstance(value, bool) else value)]
 

@@ -1,6 +1,7 @@
 """A soft sensor's answers for tables that follow one another."""
 
 from argparse import Namespace
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -14,14 +15,16 @@ from ..commands.sensor_predict import with_options
 from ..files.columns import FIRST_LINE, Columns
 from ..files.plant.plant import Plant
 from ..files.plant.run import Run
+from ..files.plant.spacing import refuse_coarser
+from ..files.plant.stream import OPENING
 from ..files.plant.whole import read_plant
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, NoRows
 from ..sensor.model import STATUS, VALUES, SensorModel
 from ..sensor.prediction import Answers, Predictor
 from ..sensor.results import without_interpolation
 from ..sensor.scorecard import Scorecard
 from .calls import parsed, public
-from .tables import Table, is_pandas, like, taken, taken_lab
+from .tables import Table, as_rows, like, taken, taken_lab
 
 NO_ANSWER = dict.fromkeys(VALUES, np.nan) | {"status": "", "note": ""}
 
@@ -37,6 +40,7 @@ class SensorFeed:
         self._model, self._card = with_options(model, self._args), Scorecard()
         self._run: Run | None = None  # after the last complete time step
         self._latest: dict[str, Any] = NO_ANSWER  # the answer for that step
+        self._opening = np.empty(0)  # the times of the first rows
         self._open: list[Columns] = []  # the rows since, which the next call reads again
         self._open_lab: Path | Columns | None = None  # the lab's results for later steps
 
@@ -51,8 +55,7 @@ class SensorFeed:
         return self.answer(table, lab, going_on=True)
 
     def answer(self, table: Table, lab: Table, going_on: bool) -> Table:
-        if is_pandas(table, "Series") and table.index.dtype.kind == "O":  # one row of a frame
-            table = table.to_frame().T.infer_objects()
+        table = as_rows(table)
         given, lab = taken(table), self._with_open_lab(lab)
         if going_on and not isinstance(given, Columns):
             raise InputError("a stream takes rows. For files, use sensor predict --state.")
@@ -69,17 +72,22 @@ class SensorFeed:
             for name, column in columns.items()
         }
         if going_on:
+            self._check_opening(times[times > after], plant)
             self._keep([*self._open, given], lab, plant, answers)
         return like(table, found)
 
     def _with_open_lab(self, table: Table) -> Path | Columns | None:
-        kept, lab = self._open_lab, taken_lab(table)
+        kept, lab = self._open_lab, None
+        with suppress(NoRows):  # Between two samples, there are no new results.
+            lab = None if table is None else taken_lab(table)
         if lab is None:
             return kept
         if not (isinstance(kept, Columns) and isinstance(lab, Columns)):
             return lab
         if kept.header != lab.header:
             raise InputError(f"{lab} has other columns than the one before. Name them alike.")
+        again = set(lab)
+        kept = kept.take(np.array([line not in again for line in kept]))
         return replace(lab, arrays=list(map(np.append, kept.arrays, lab.arrays)))
 
     def _read(self, tables: list[Any], lab: Any) -> tuple[Plant, Answers]:
@@ -97,6 +105,15 @@ class SensorFeed:
         assert plant.moments is not None
         return self._run.last if plant.moments[0] > self._run.last else self._run.silent_from
 
+    def _check_opening(self, times: Floats, plant: Plant) -> None:
+        """Refuse rows that are too coarse for the model, though they come one at a time."""
+        assert plant.run is not None
+        if len(self._opening) < OPENING:
+            opening = np.union1d(self._opening, times)
+            if len(times) < OPENING <= len(opening):
+                refuse_coarser(opening, plant.run.grid.step, plant.reading.gap)
+            self._opening = opening[:OPENING]
+
     def _keep(self, tables: list[Columns], lab: Any, plant: Plant, answers: Answers) -> None:
         """Go on to the last complete step. One that later rows may still add to is left open."""
         assert plant.moments is not None
@@ -110,7 +127,10 @@ class SensorFeed:
         if len(complete) < len(plant.moments):
             plant, answers = self._read(_parts(tables, [t <= end for t in times]), lab)
         self._run, self._open = plant.run, _parts(tables, [t > end for t in times])
-        self._open_lab = _still_due(lab, plant) if isinstance(lab, Columns) else lab
+        if isinstance(lab, Columns):
+            self._open_lab = _still_due(lab, plant)
+        else:
+            self._open_lab = lab if self._open else None
         self._latest = {name: column[-1] for name, column in _columns(answers).items()}
         self._card.add(answers)
 

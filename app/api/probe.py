@@ -25,7 +25,7 @@ from ..probe.model import Model
 from ..probe.simulation import error_summary
 from ..runtime.workers import Workers
 from .calls import FilePath, computed, parsed, public
-from .tables import Table, from_records, like, taken
+from .tables import Table, as_rows, from_records, like, taken
 
 
 def example(shape: str) -> str:
@@ -68,15 +68,18 @@ def _simulated(probe: Probe, args: Namespace, workers: Workers) -> Floats:
 class ProbeModel:
     """`summary` is that of `train` or `calibrate`; it is empty for a model that was loaded."""
 
-    model: Model = field(repr=False)
+    model: Model
     summary: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<ProbeModel for {len(self.model.probe.numbers)} electrodes>"
 
     @public
     def estimate(self, frames: Table, **options: Any) -> Table:
         """A row of estimates for each frame. Options: network_only, profile, window, jobs."""
         args = parsed("estimate _ _", options, ["output", "scheduler"])
         args.model = args.frames = None
-        probe = self.model.probe
+        probe, frames = self.model.probe, as_rows(frames)
         given = taken(frames, order=probe.channel_names)
         voltages = read_frames(Source(given, args.encoding, args.decimal, args.sheet), probe)
         work = partial(_estimates, self.model, voltages)

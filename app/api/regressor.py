@@ -80,7 +80,7 @@ class SoftSensorRegressor:
         choices = [own] * isinstance(own, str) + ["y", "target", "the regressor's target"]
         target = next(str(name) for name in choices if match_tags([str(name)], names) == [None])
         table = _named(X, names)
-        table[target] = _results(y, len(X))
+        table[target] = _results(y, X)
         try:
             self.sensor_ = fit_sensor(
                 table, target, time=None if is_pandas(X) else NO_TIME, **self.get_params()
@@ -112,8 +112,7 @@ class SoftSensorRegressor:
 
     def score(self, X: Table, y: ArrayLike) -> float:
         """R² = 1 − Σ(y − ŷ)² / Σ(y − ȳ)², over the rows that have a y."""
-        estimates = self.predict(X)
-        results = _results(y, len(estimates))
+        estimates, results = self.predict(X), _results(y, _checked(X))
         known = np.isfinite(results)
         error, spread = np.mean((results - estimates)[known] ** 2), np.var(results[known])
         return float(1 - error / spread if spread else error == 0)
@@ -167,10 +166,12 @@ def _checked(X: Table) -> Any:
     return X
 
 
-def _results(y: Any, rows: int) -> Floats:
+def _results(y: Any, X: Any) -> Floats:
     if y is None:
         raise InvalidInput("a soft sensor requires y to be passed, but the target y is None.")
-    results = _numbers(y)
+    if _is_reordered(y, X):
+        raise InvalidInput("y has the times of X in another order. Sort them alike.")
+    results, rows = _numbers(y), len(X)
     if results.shape == (rows, 1):
         text = "A column-vector y was passed when a 1d array was expected."
         warnings.warn(text, _theirs("DataConversionWarning", UserWarning), stacklevel=3)
@@ -179,6 +180,14 @@ def _results(y: Any, rows: int) -> Floats:
             f"y has the shape {results.shape}. Give a value for each of {rows} rows."
         )
     return results.ravel()
+
+
+def _is_reordered(y: Any, X: Any) -> bool:
+    """X and y are paired by position, which would then pair the wrong times."""
+    ours, theirs = getattr(X, "index", None), getattr(y, "index", None)
+    if not (is_pandas(ours, "DatetimeIndex") and is_pandas(theirs, "DatetimeIndex")):
+        return False
+    return not X.index.equals(y.index) and X.index.sort_values().equals(y.index.sort_values())
 
 
 def _numbered(count: int) -> list[str]:

@@ -5,23 +5,29 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..commands.sensor_fit import fitted
 from ..commands.sensor_rank import ranked
 from ..files.output import check_outputs
+from ..runtime.errors import InputError
 from ..sensor.model import SensorModel
 from ..sensor.model_file import SENSOR_MODEL
 from ..sensor.ranking import COLUMNS
 from .calls import FilePath, computed, parsed, public
 from .feed import SensorFeed
-from .tables import Table, from_records, like, taken
+from .tables import Table, from_records, like, taken, taken_lab
 
 
 @dataclass(frozen=True)
 class SoftSensor:
     """`summary` is that of `sensor fit`; it is empty for a sensor that was loaded."""
 
-    model: SensorModel = field(repr=False)
+    model: SensorModel
     summary: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<SoftSensor for {self.model.target} from {', '.join(self.model.tags) or 'no tag'}>"
 
     @public
     def predict(self, columns: Table, *, lab: Table = None, **options: Any) -> Table:
@@ -42,8 +48,10 @@ class SoftSensor:
 def _learning(command: str, columns: Table, target: Any, lab: Table, **options: Any) -> Namespace:
     without = ["scheduler", "output"] if command.startswith("rank") else ["scheduler"]
     args = parsed(f"sensor {command} --target _", options, without)
+    if np.ndim(target):
+        raise InputError(f"the target is a {type(target).__name__}. Give its column's name.")
     args.target = str(target)
-    args.plant, args.lab = [taken(columns)], None if lab is None else taken(lab, "the lab's table")
+    args.plant, args.lab = [taken(columns)], None if lab is None else taken_lab(lab)
     return args
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -30,8 +31,14 @@ def taken(table: Table, name: str = "the table", order: list[str] | None = None)
         table = table.to_frame("value" if table.name is None else table.name)
     if isinstance(table, Mapping) and table and all(is_pandas(c, "Series") for c in table.values()):
         table = sys.modules["pandas"].concat(table, axis=1, sort=False)
+    if order and is_pandas(table) and list(table.columns) == list(range(len(order))):
+        table = table.set_axis(order, axis=1)
+    dated = uneven = False
     if is_pandas(table):
         named = [*_index_columns(table), *table.items()]
+        dated = table.index.dtype.kind == "M" and len(named) > table.shape[1]
+        steps = np.diff(table.index.astype(float)) if table.index.dtype.kind in "iu" else []
+        uneven = len(set(steps)) > 1 or min(steps, default=1) <= 0
     elif isinstance(table, Mapping):
         named = list(table.items())
     elif fields := getattr(getattr(table, "dtype", None), "names", None):
@@ -45,17 +52,20 @@ def taken(table: Table, name: str = "the table", order: list[str] | None = None)
     for heading, array in zip(header, arrays, strict=True):
         if array.shape != (rows,):
             raise InputError(f"{heading} is not {rows} numbers. Give equal columns.")
-    return Columns(name, header, arrays)
+    return Columns(name, header, arrays, header[0] if dated else None, bool(uneven))
 
 
-def taken_lab(table: Table) -> Path | Columns | None:
-    """None if there are no results, as is usual between two samples."""
-    if table is None:
-        return None
-    try:
-        return taken(table, "the lab's table")
-    except NoRows:
-        return None
+def taken_lab(table: Table) -> Path | Columns:
+    """The index does not settle its times: that may say when the results were reported."""
+    lab = taken(table, "the lab's table")
+    return replace(lab, time=None) if isinstance(lab, Columns) else lab
+
+
+def as_rows(table: Table) -> Table:
+    """A Series under the columns' names is one row of a frame."""
+    if is_pandas(table, "Series") and table.index.dtype.kind == "O":
+        return table.to_frame().T.infer_objects()
+    return table
 
 
 def _array_columns(table: Any, name: str, order: list[str] | None) -> list[tuple[Any, Any]]:

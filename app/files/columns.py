@@ -14,11 +14,17 @@ FIRST_LINE = 2  # Rows are numbered as in a file, whose first line is the header
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """Equal `arrays` (N,), each of numbers or else of str objects. `name` stands in messages."""
+    """Equal `arrays` (N,), each of numbers or else of str objects. `name` stands in messages.
+
+    time    the heading of the dates that came from a frame's index
+    uneven  whether its index numbers the rows, but does not rise evenly
+    """
 
     name: str
     header: list[str]
     arrays: list[NDArray[Any]]
+    time: str | None = None
+    uneven: bool = False
 
     def __str__(self) -> str:
         return self.name

@@ -137,6 +137,16 @@ def test_a_frame_of_pandas_gives_one_on_its_index_even_for_an_empty_row():
     assert levels["status"][5] == "rejected"
 
 
+def test_a_row_of_a_frame_and_a_frame_with_numbered_columns():
+    pandas = pytest.importorskip("pandas")
+    frames, model = pandas.read_csv(FRAMES), bedlevel.load_model(PROBE_MODEL)
+    expected = columns(succeed("estimate", PROBE_MODEL, FRAMES, "--network-only"))["depth"]
+    numbered = pandas.DataFrame(frames[model.model.probe.channel_names].to_numpy())
+    np.testing.assert_allclose(model.estimate(numbered, network_only=True)["depth"], expected, 1e-5)
+    row = model.estimate(frames.iloc[2], network_only=True)
+    assert row["depth"][2] == pytest.approx(expected[2], 1e-5)
+
+
 def test_a_model_of_either_kind_is_loaded_and_saved_whole(tmp_path):
     for path, kind in (PROBE_MODEL, bedlevel.ProbeModel), (SENSORS[0], bedlevel.SoftSensor):
         model = bedlevel.load_model(path)

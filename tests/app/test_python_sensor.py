@@ -228,3 +228,63 @@ def test_a_stream_goes_on_after_a_wrong_date(sensor):
 def test_rank_refuses_an_output_that_it_would_not_write(tmp_path):
     with pytest.raises(bedlevel.InputError, match="output is not an option"):
         bedlevel.rank(log(), "y", output=tmp_path / "ranking.csv")
+
+
+@pytest.mark.parametrize("zones", [("Europe/Berlin", None), (None, "America/New_York")])
+def test_a_stream_refuses_times_with_and_without_a_zone(zones, sensor):
+    table, stream = frame(log(rows=20)), sensor.stream()
+    stream.predict(table[:10].tz_localize(zones[0]))
+    with pytest.raises(bedlevel.InputError, match="offset from UTC"):
+        stream.predict(table[10:].tz_localize(zones[1]))
+    assert_same(stream.predict(table[10:].tz_localize(zones[0])), sensor.predict(table)[10:])
+
+
+def test_a_stream_refuses_coarser_rows_that_come_singly(sensor):
+    table, stream = frame(log())[:60:6], sensor.stream()
+    with pytest.raises(bedlevel.InputError, match=r"apart.*10 min"):
+        for time in table.index:
+            stream.predict(table[time:time])
+
+
+def test_a_stream_keeps_one_copy_of_a_result_that_is_given_again(sensor):
+    table, stream, sizes = frame(log()), sensor.stream(), []
+    for row in range(3):
+        stream.predict(table[row : row + 1], lab=table["y"])
+        sizes.append(len(pickle.dumps(stream)))
+    assert sizes[-1] - sizes[0] < table["y"].nbytes
+
+
+def test_the_index_comes_before_another_column_of_dates(path, sensor, today, tmp_path):
+    table = frame(today)
+    other = table.assign(serviced=table.index[::-1])
+    assert_same(sensor.predict(other), sensor.predict(table))
+    chosen = sensor.predict(other, time="serviced")
+    assert_same(chosen, sensor.predict(table.set_axis(table.index[::-1])))
+    table = frame(part(log(), ROWS)).assign(serviced=pandas.Timestamp("2020-01-01"))
+    bedlevel.fit_sensor(table, "y", learner="linear").save(tmp_path / "python.json")
+    assert (tmp_path / "python.json").read_bytes() == path.read_bytes()
+
+
+@pytest.mark.filterwarnings("error")
+def test_numbered_rows_with_gaps_or_in_reverse_get_a_warning(sensor):
+    timed = pandas.DataFrame(log(rows=30))
+    table = timed.drop(columns="time")
+    for rows in table[::-1], table.drop(7):
+        with pytest.warns(bedlevel.InputWarning, match="does not rise evenly"):
+            sensor.predict(rows)
+    for rows, time in (table[4::2], None), (timed.drop(7), None), (table.drop(7), "none"):
+        assert sensor.predict(rows, time=time).index.equals(rows.index)
+
+
+def test_options_in_pythons_own_types(sensor):
+    table = frame(log()).rename(columns={"c": " c, m3/h "})
+    units = pandas.concat([table.assign(unit="A"), (table + 9).assign(unit="B")])
+    fitted = bedlevel.fit_sensor(
+        units, "y", learner="linear", where={"unit": "A"}, include=[" c, m3/h "]
+    )
+    assert sorted(tag["tag"] for tag in fitted.summary["inputs"]) == ["a", "b", "c, m3/h"]
+    assert "for y from " in repr(fitted)
+    with pytest.raises(bedlevel.InputError, match="number of time steps"):
+        sensor.predict(table, lab_delay=pandas.Timedelta("30min"))
+    with pytest.raises(bedlevel.InputError, match="is a Series"):
+        bedlevel.fit_sensor(table, table["y"])

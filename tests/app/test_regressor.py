@@ -85,6 +85,7 @@ def test_clone_and_bad_use(plant):
         (lambda: sensor.fit(*plant), "Did you mean lasso"),
         (lambda: sensor.set_params(maxdelay=3), "Did you mean max_delay"),
         (lambda: SoftSensorRegressor().fit(plant[0], plant[1][1:]), "each of 600 rows"),
+        (lambda: SoftSensorRegressor().fit(plant[0], plant[1][::-1]), "in another order"),
     ]:
         with pytest.raises(InputError, match=words):
             call()

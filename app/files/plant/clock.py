@@ -23,6 +23,7 @@ class Clock:
     hours  further columns that give the time of day, each with its unit if it is a number
     form   the format of a date for strptime, if the user gave one
     zone   what the file says of its zone, where that gives no offset
+    zoned  whether its times give an offset from UTC
     last   the last time of day that was read, counted on through each midnight
     """
 
@@ -32,6 +33,7 @@ class Clock:
     hours: dict[int, float | None] = field(default_factory=dict)
     form: str | None = None
     zone: str = ""
+    zoned: bool = False
     from_1904: bool = False
     last: float = np.nan
 

@@ -109,4 +109,6 @@ class Run:
 def clock_kind(clock: Clock | None) -> str:
     if not clock:
         return "no times"
+    if clock.zoned:
+        return "dates with an offset from UTC"
     return "dates" if clock.dated else "elapsed times" if clock.kind == "elapsed" else "no dates"

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from ...runtime.limits import MAX_COLUMNS
 from ..numbers import decimal_mark, parse_number
 from ..reader import Block, Table, is_comment, split_cells
 from ..source import Source
-from ..tags import stem, tag_key
+from ..tags import match_tags, stem, tag_key
 from ..workbook import Sheet
 from .header import find_header, is_reading
 from .layout import Layout
 from .plant import Reading
+from .time_columns import NO_TIME
 from .words import Words
 
 UNDERFLOW = 1e-100  # a decaying filter leaves such readings, whose squares vanish
@@ -70,11 +71,19 @@ class PlantTable(Table):
         self._keys = [tag_key(heading) for heading in self.header if heading]
         sample = self._sample()
         mark = self.mark or decimal_mark(c for k in list(sample)[:50] for c in sample[k][:9])
+        given = self._given
+        if given and given.time and set(match_tags(reading.time, self.header)) <= {None}:
+            reading = replace(reading, time=[*reading.time, given.time])
         self.layout = Layout(self.header, sample, mark, target, inputs, reading)
         self.clock, self.columns = self.layout.clock, self.layout.values
         if self.clock:
             self.clock.from_1904 = isinstance(lines, Sheet) and lines.from_1904
             self.clock.last = after if after > -np.inf else np.nan
+        elif given and given.uneven and NO_TIME not in reading.time:
+            warn(
+                f"the index of {given} does not rise evenly, but its rows are taken as one step"
+                " apart, oldest first. Sort them and fill the gaps, or index them by their times."
+            )
         self.long = self.layout.tag is not None
         self.tags = [] if self.long else [self.header[k] for k in self.columns]
         self.offered = self.layout.offered or self.tags

@@ -97,7 +97,18 @@ class TimeColumns:
                 f"{''.join(sample[k][:1])!r} under {self._header[k]} is no time that can be read."
                 " Give its form, as in --time-format '%d.%m.%Y %H:%M', or give --time none."
             )
-        return clock and replace(clock, zone=self._zone(clock.columns[-1]))
+        if not clock:
+            return None
+        return replace(clock, zone=self._zone(clock.columns[-1]), zoned=self._has_offset(clock))
+
+    def _has_offset(self, clock: Clock) -> bool:
+        count = min(9, *(len(self._sample[k]) for k in clock.columns))
+        if not (clock.local and count):
+            return False
+        cells = np.empty((count, len(self._header)), object)
+        for k in clock.columns:
+            cells[:, k] = self._sample[k][:count]
+        return not np.isnan(clock.read(cells, self._mark)[:, 3]).all()
 
     def _check_sampled(self, date: int, hours: list[int]) -> None:
         """A sample's own time of day cannot borrow the date of a later event."""
