@@ -44,13 +44,13 @@ class TargetValues:
     def take_late(self, run: Run, next_row: float, held: bool) -> Late:
         """Remove the values for rows that the run has answered. A `held` column only repeats them.
 
-        The last of those rows lasts until the time of the `next_row`, and at most for a step.
+        The last of those rows lasts for a step, or with none until the time of the `next_row`.
         """
         if not run.begun:
             return []
         old, self._beside = self._split(self._beside, run.last, "right")
         late = [] if held else run.late(*old, beside=True)
-        self._end = min(run.end, next_row) if self._step else next_row
+        self._end = run.end if self._step else next_row
         for k, series in enumerate(self._timed):
             old, self._timed[k] = self._split(series, self._end, "left")
             late += run.late(*old)
