@@ -1,6 +1,7 @@
 """A soft sensor's answers for tables that follow one another."""
 
 from argparse import Namespace
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -14,14 +15,16 @@ from ..commands.sensor_predict import with_options
 from ..files.columns import FIRST_LINE, Columns
 from ..files.plant.plant import Plant
 from ..files.plant.run import Run
+from ..files.plant.spacing import refuse_coarser
+from ..files.plant.stream import OPENING
 from ..files.plant.whole import read_plant
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, NoRows
 from ..sensor.model import STATUS, VALUES, SensorModel
 from ..sensor.prediction import Answers, Predictor
 from ..sensor.results import without_interpolation
 from ..sensor.scorecard import Scorecard
 from .calls import parsed, public
-from .tables import Table, is_pandas, like, taken
+from .tables import Table, as_rows, like, taken, taken_lab
 
 NO_ANSWER = dict.fromkeys(VALUES, np.nan) | {"status": "", "note": ""}
 
@@ -37,8 +40,9 @@ class SensorFeed:
         self._model, self._card = with_options(model, self._args), Scorecard()
         self._run: Run | None = None  # after the last complete time step
         self._latest: dict[str, Any] = NO_ANSWER  # the answer for that step
+        self._opening = np.empty(0)  # the times of the first rows
         self._open: list[Columns] = []  # the rows since, which the next call reads again
-        self._open_lab: Path | Columns | None = None  # the lab's table that came with them
+        self._open_lab: Path | Columns | None = None  # the lab's results for later steps
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -51,8 +55,7 @@ class SensorFeed:
         return self.answer(table, lab, going_on=True)
 
     def answer(self, table: Table, lab: Table, going_on: bool) -> Table:
-        if is_pandas(table, "Series") and table.index.dtype.kind == "O":  # one row of a frame
-            table = table.to_frame().T.infer_objects()
+        table = as_rows(table)
         given, lab = taken(table), self._with_open_lab(lab)
         if going_on and not isinstance(given, Columns):
             raise InputError("a stream takes rows. For files, use sensor predict --state.")
@@ -62,24 +65,29 @@ class SensorFeed:
             return ({"time": np.array(answers.times)} if answers.times else {}) | columns
         # Two rows come before the new steps: one for lines with no answer, and the latest so far.
         assert plant.moments is not None
-        times, after = _times(given, plant, -1), self._run.last if self._run else -np.inf
+        times, after = _times(given, plant, len(self._open)), self._answered_until(plant)
         rows = np.where(times > after, plant.moments.searchsorted(times, "right") + 1, 0)
         found = {
             name: np.append([NO_ANSWER[name], self._latest[name]], column)[rows]
             for name, column in columns.items()
         }
         if going_on:
+            self._check_opening(times[times > after], plant)
             self._keep([*self._open, given], lab, plant, answers)
         return like(table, found)
 
     def _with_open_lab(self, table: Table) -> Path | Columns | None:
-        if table is None:
-            return self._open_lab
-        kept, lab = self._open_lab, taken(table, "the lab's table")
+        kept, lab = self._open_lab, None
+        with suppress(NoRows):  # Between two samples, there are no new results.
+            lab = None if table is None else taken_lab(table)
+        if lab is None:
+            return kept
         if not (isinstance(kept, Columns) and isinstance(lab, Columns)):
             return lab
         if kept.header != lab.header:
             raise InputError(f"{lab} has other columns than the one before. Name them alike.")
+        again = set(lab)
+        kept = kept.take(np.array([line not in again for line in kept]))
         return replace(lab, arrays=list(map(np.append, kept.arrays, lab.arrays)))
 
     def _read(self, tables: list[Any], lab: Any) -> tuple[Plant, Answers]:
@@ -90,12 +98,28 @@ class SensorFeed:
         )
         return plant, Predictor(model).answer(without_interpolation(plant))
 
+    def _answered_until(self, plant: Plant) -> float:
+        """The time that the new steps follow. It goes back if the last rows were wrongly dated."""
+        if not self._run:
+            return -np.inf
+        assert plant.moments is not None
+        return self._run.last if plant.moments[0] > self._run.last else self._run.silent_from
+
+    def _check_opening(self, times: Floats, plant: Plant) -> None:
+        """Refuse rows that are too coarse for the model, though they come one at a time."""
+        assert plant.run is not None
+        if len(self._opening) < OPENING:
+            opening = np.union1d(self._opening, times)
+            if len(times) < OPENING <= len(opening):
+                refuse_coarser(opening, plant.run.grid.step, plant.reading.gap)
+            self._opening = opening[:OPENING]
+
     def _keep(self, tables: list[Columns], lab: Any, plant: Plant, answers: Answers) -> None:
         """Go on to the last complete step. One that later rows may still add to is left open."""
         assert plant.moments is not None
         times = [_times(table, plant, k) for k, table in enumerate(tables)]
         complete = plant.moments[plant.moments <= np.nanmax(np.concatenate(times))]
-        end, after = complete.max(initial=-np.inf), self._run.last if self._run else -np.inf
+        end, after = complete.max(initial=-np.inf), self._answered_until(plant)
         is_due = any(((after < t) & (t <= end)).any() for t in times)
         if not is_due:
             self._open, self._open_lab = _parts(tables, [t > after for t in times]), deepcopy(lab)
@@ -103,7 +127,10 @@ class SensorFeed:
         if len(complete) < len(plant.moments):
             plant, answers = self._read(_parts(tables, [t <= end for t in times]), lab)
         self._run, self._open = plant.run, _parts(tables, [t > end for t in times])
-        self._open_lab = deepcopy(lab) if self._open else None
+        if isinstance(lab, Columns):
+            self._open_lab = _still_due(lab, plant)
+        else:
+            self._open_lab = lab if self._open else None
         self._latest = {name: column[-1] for name, column in _columns(answers).items()}
         self._card.add(answers)
 
@@ -114,11 +141,18 @@ def _columns(answers: Answers) -> dict[str, Any]:
 
 
 def _times(table: Columns, plant: Plant, place: int) -> Floats:
-    """The time (N,) of each row of the plant's table at this place, or NaN if it was not read."""
+    """The time (N,) of each row of the table at this place, or NaN if it was not read."""
     lines, known = plant.lines[place]
     times = np.full(table.count, np.nan)
     times[lines - FIRST_LINE] = known
     return times
+
+
+def _still_due(lab: Columns, plant: Plant) -> Columns | None:
+    """The lab's rows that were sampled after the plant's last step."""
+    assert plant.run is not None
+    later = _times(lab, plant, -1) >= plant.run.end
+    return lab.take(later) if later.any() else None
 
 
 def _parts(tables: list[Columns], chosen: list[Any]) -> list[Columns]:
