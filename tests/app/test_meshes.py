@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import bedlevel
+from bedlevel.app.probe.files.meshes import read_mesh
+from bedlevel.app.runtime.errors import InputError
 from tests.app.program import columns, refusal, succeed, summary
 
 PROBE = """
@@ -93,6 +95,67 @@ def test_electrode_is_every_face_of_its_group(cube, tmp_path, version, binary, e
     assert columns(succeed("forward", *inputs, "--direct"))["v_1_2_1"] == pytest.approx(12)
 
 
+@pytest.fixture
+def box():
+    """Gmsh, with a meshed cube. Entities of each dimension are embedded, and groups overlap."""
+    gmsh = pytest.importorskip("gmsh", minversion="5")  # No earlier one writes format 4.2.
+    pytest.importorskip("meshio")
+    start_gmsh(gmsh)
+    gmsh.option.setNumber("General.Terminal", 0)
+    model, solids = gmsh.model, gmsh.model.occ
+    solids.addBox(0, 0, 0, 1, 1, 1)
+    point = solids.addPoint(0, 0.5, 0.5)
+    line = solids.addLine(solids.addPoint(0, 0.2, 0.2), solids.addPoint(0, 0.8, 0.2))
+    sheet = solids.addRectangle(0.3, 0.3, 0.5, 0.4, 0.4)
+    solids.synchronize()
+    model.mesh.embed(0, [point], 2, 1)
+    model.mesh.embed(1, [line], 2, 1)
+    model.mesh.embed(2, [sheet], 3, 1)
+    for name, faces in {"steel": [1, 2, 3], "electrode_1": [1], "electrode_2": [2]}.items():
+        model.addPhysicalGroup(2, faces, name=name)
+    model.addPhysicalGroup(3, [1], name="liquid")
+    gmsh.option.setNumber("Mesh.MeshSizeMin", 0.3)
+    model.mesh.generate(3)
+    yield gmsh
+    gmsh.finalize()
+
+
+def saved(gmsh, path, version, binary):
+    gmsh.option.setNumber("Mesh.MshFileVersion", version)
+    gmsh.option.setNumber("Mesh.Binary", binary)
+    gmsh.write(str(path))
+    assert path.read_bytes().split()[1:3] == [b"%.1f" % version, b"%d" % binary]
+    return path
+
+
+@pytest.mark.parametrize("binary", [0, 1])
+def test_format_4_2_gives_the_mesh_of_4_1(box, tmp_path, binary):
+    older, newer = (read_mesh(saved(box, tmp_path / "m.msh", v, binary)) for v in (4.1, 4.2))
+    view, nodes = box.view.add("values"), box.model.mesh.getNodes()[0]
+    box.view.addHomogeneousModelData(view, 0, "", "NodeData", nodes, np.ones(len(nodes)))
+    box.view.write(view, str(tmp_path / "view.msh"))
+    for mesh in newer, read_mesh(tmp_path / "view.msh"):
+        for part in "nodes", "elements", "faces", "owner":
+            np.testing.assert_array_equal(getattr(mesh, part), getattr(older, part))
+    assert (newer.nodes[newer.faces, 0] == newer.owner[:, None]).all()  # They are at x = 0 and 1.
+
+
+@pytest.mark.parametrize("binary", [0, 1])
+def test_partitions_are_refused(box, tmp_path, binary):
+    box.model.mesh.partition(2)
+    with pytest.raises(InputError, match="partitions"):
+        read_mesh(saved(box, tmp_path / "m.msh", 4.2, binary))
+
+
+@pytest.mark.parametrize("binary", [0, 1])
+def test_a_polyhedron_is_refused_and_leaves_no_hole(box, tmp_path, binary):
+    elements, nodes = box.model.mesh.getElementsByType(4)
+    box.model.mesh.removeElements(3, 1, elements[:1])
+    box.model.mesh.addPolyhedra(1, [], [4], [3] * 4, nodes[[0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3]])
+    with pytest.raises(InputError, match="polyhedra"):
+        read_mesh(saved(box, tmp_path / "m.msh", 4.2, binary))
+
+
 @pytest.mark.parametrize(("version", "order"), [(4.1, 1), (2.2, 2)])
 def test_coarse_gmsh_cube_converges(cube, version, order):
     inputs = cube(version, order)
@@ -128,8 +191,8 @@ def test_wrong_height_damage_and_overwriting_are_refused(cube, tmp_path):
     assert "is 0.1 m high" in refusal("forward", probe, cases)
     mesh.write_bytes(mesh.read_bytes()[:3000])
     assert "not a whole Gmsh mesh" in refusal("forward", probe, cases)
-    mesh.write_text("$MeshFormat\n4.2 0 8\n$EndMeshFormat\n")
-    assert "version 4.2" in refusal("forward", probe, cases)
+    mesh.write_text("$MeshFormat\n4.3 0 8\n$EndMeshFormat\n")
+    assert "version 4.3" in refusal("forward", probe, cases)
 
 
 @pytest.mark.slow

@@ -4,9 +4,11 @@ import io
 import re
 import warnings
 from collections import deque
-from contextlib import redirect_stderr
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -65,7 +67,7 @@ def _foresee_size(path: Path) -> None:
     """meshio is slow on a huge text file, so its tetrahedra are counted first."""
     with path.open("rb") as file:
         opening = file.read(40)
-        if newer := re.match(rb"\$MeshFormat\s+(4\.[2-9]|[5-9])", opening):
+        if newer := re.match(rb"\$MeshFormat\s+(4\.[3-9]|[5-9])", opening):
             raise InputError(
                 f"version {newer[1].decode()} of Gmsh's format cannot be read."
                 " Save it as version 4.1, with Mesh.MshFileVersion = 4.1."
@@ -86,24 +88,25 @@ def _foresee_size(path: Path) -> None:
             _check_size(len(list(found)))
 
 
-def _surface_groups(path: Path) -> dict[int, list[int]] | None:
-    """The surfaces in each physical group of version 4.1, or None for an older version.
+def _read_entities(path: Path) -> tuple[dict[int, list[int]] | None, list[slice]]:
+    """The surfaces in each physical group (None before version 4.1), and the bytes that 4.2 adds.
 
     meshio keeps only a surface's first group. A tag's sign is no more than an orientation.
+    Version 4.2 ends each entity but a point with a list of those that are embedded in it.
     """
     with path.open("rb") as file:
         any(line.startswith(b"$MeshFormat") for line in file)
         version, binary, size = next(file).decode().split()
-        if version not in ("4", "4.1"):
-            return None
-        groups: dict[int, list[int]] = {}
+        if version not in ("4", "4.1", "4.2"):
+            return None, []
+        groups, added = dict[int, list[int]](), list[slice]()
         if not any(line.startswith(b"$Entities") for line in file):
-            return groups
+            return groups, added
 
         def read(kind: str, count: int) -> Any:
             return np.fromfile(file, kind, count, sep="" if binary == "1" else " ").tolist()
 
-        for dimension, count in enumerate(read(f"u{size}", 4)[:3]):
+        for dimension, count in enumerate(read(f"u{size}", 4)):
             for _ in range(count):
                 (entity,) = read("i4", 1)
                 read("f8", 6 if dimension else 3)  # its bounding box, or a point's place
@@ -112,7 +115,32 @@ def _surface_groups(path: Path) -> dict[int, list[int]] | None:
                         groups.setdefault(abs(tag), []).append(entity)
                 if dimension:
                     read("i4", *read(f"u{size}", 1))  # the entities that bound it
-        return groups
+                if dimension and version == "4.2":
+                    start = file.tell()
+                    (embedded,) = read(f"u{size}", 1)
+                    read("i4", 2 * embedded)  # Each has a dimension and a tag.
+                    added.append(slice(start, file.tell()))
+        return groups, added
+
+
+@contextmanager
+def _without(path: Path, added: list[slice]) -> Iterator[Path]:
+    """The file, or a copy without what version 4.2 has `added`, since meshio knows only 4.1."""
+    if not added:
+        yield path
+        return
+    content = path.read_bytes()
+    if b"\n$Polytopes" in content:  # meshio would skip them, and so leave holes.
+        raise InputError("it has polygons or polyhedra. Mesh it with tetrahedra alone.")
+    with TemporaryDirectory() as folder:
+        copy, start = Path(folder, "copy.msh"), 0
+        with copy.open("wb") as file:
+            for part in added:
+                file.write(content[start : part.start])
+                start = part.stop
+            end = content.index(b"$EndElements")  # The views that may follow have changed too.
+            file.write(content[start:end])
+        yield copy
 
 
 def _read_gmsh(path: Path) -> tuple[Any, dict[int, list[int]] | None]:
@@ -122,12 +150,15 @@ def _read_gmsh(path: Path) -> tuple[Any, dict[int, list[int]] | None]:
     try:
         _foresee_size(path)
         with redirect_stderr(io.StringIO()), warnings.catch_warnings(action="ignore"):
-            return meshio.gmsh.read(path), _surface_groups(path)
+            groups, added = _read_entities(path)
+            with _without(path, added) as readable:
+                return meshio.gmsh.read(readable), groups
     except (InputError, OSError):
         raise
     except Exception:  # meshio lets every kind of error out of a damaged file
         raise InputError(
-            "it is not a whole Gmsh mesh. Save it as .msh, version 2.2 or 4.1, without Save All."
+            "it is not a whole Gmsh mesh."
+            " Save it as .msh, version 2.2, 4.1 or 4.2, without Save All or partitions."
         ) from None
 
 
@@ -141,7 +172,7 @@ def _electrodes(data: Any, groups: dict[int, list[int]] | None) -> list[Ints]:
     if not tags or 0 in tags:
         raise InputError("name its electrodes' physical surfaces electrode_1, electrode_2, ...")
     check_count(max(tags))
-    # An older version marks each triangle with its group, and version 4.1 with its surface.
+    # An older version marks each triangle with its group, and 4.1 or 4.2 with its surface.
     marks = data.cell_data["gmsh:physical" if groups is None else "gmsh:geometrical"]
     blocks = [k for k, cells in enumerate(data.cells) if "triangle" in cells.type]
     patches = []
