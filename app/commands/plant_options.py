@@ -5,7 +5,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from ..files.numbers import parse_number
-from ..files.plant.plant import Plant, Reading
+from ..files.plant.plant import TRUST, Plant, Reading
 from ..files.plant.time_columns import NO_TIME
 from ..files.plant.whole import read_plant
 from ..files.source import Source
@@ -18,7 +18,7 @@ def sources(args: Namespace) -> tuple[list[Source], Source | None]:
     options = (
         *(("--time", name) for name in args.time if name != NO_TIME),
         *(("--time-format", form) for form in [args.time_format] if form),
-        *(("--good", text[:-2]) for text in args.good if text.endswith("=*")),
+        *(("--good", name) for name in Reading(good=args.good).trusted),
         *(("--long", name) for name in args.long),
         *(("--where", text.split("=")[0]) for text in args.where),
     )
@@ -26,13 +26,17 @@ def sources(args: Namespace) -> tuple[list[Source], Source | None]:
     return [Source(p, args.encoding, args.decimal, args.sheet, options) for p in args.plant], lab
 
 
+def file_names(args: Namespace) -> str:
+    return ", ".join(str(path) for path in [*args.plant, args.lab] if path)
+
+
 def reading(args: Namespace, settled: Reading) -> Reading:
     """What a model has settled, overlaid with the options. A word is missing in any case."""
     codes = [parse_number(text, "," if "," in text else ".") for text in args.missing]
     missing = sorted({*settled.missing, *(code for code in codes if math.isfinite(code))})
-    good = [code.strip() for text in args.good for code in text.split(",") if text[-2:] != "=*"]
-    good = good or [code for code in settled.good if code[-2:] != "=*"]
-    good += dict.fromkeys(code for code in [*settled.good, *args.good] if code[-2:] == "=*")
+    typed = Reading(good=args.good)
+    good = [code.strip() for text in typed.codes for code in text.split(",")] or settled.codes
+    good += [name + TRUST for name in dict.fromkeys(settled.trusted + typed.trusted)]
     names = "date_order", "time", "time_format", "sheet", "long", "where", "batch"
     given = {name: getattr(args, name) for name in names if getattr(args, name)}
     if args.date_order:  # A format that the model has kept would overrule it.

@@ -13,7 +13,7 @@ from ..runtime.workers import Workers
 from ..sensor.model import SensorModel
 from ..sensor.model_file import SENSOR_MODEL
 from ..sensor.options import FitOptions
-from .plant_options import plant_to_learn_from
+from .plant_options import file_names, plant_to_learn_from
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
@@ -29,7 +29,7 @@ def fitted(args: Namespace, workers: Workers) -> tuple[SensorModel, dict[str, An
     plant = plant_to_learn_from(args)
     options = {option.name: getattr(args, option.name) for option in fields(FitOptions)}
     request = FitOptions(**options)
-    with located(", ".join(map(str, filter(None, [*args.plant, args.lab])))):
+    with located(file_names(args)):
         fit = fit_sensor(plant, request)
     if args.output:
         SENSOR_MODEL.write(args.output, fit.model)

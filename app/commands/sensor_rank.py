@@ -11,7 +11,7 @@ from ..runtime.workers import Workers
 from ..sensor.eligible import open_tags
 from ..sensor.history import while_read, whole_history
 from ..sensor.ranking import COLUMNS
-from .plant_options import plant_to_learn_from
+from .plant_options import file_names, plant_to_learn_from
 
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
@@ -25,7 +25,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
 
 def ranked(args: Namespace, workers: Workers) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     plant = plant_to_learn_from(args)
-    with located(", ".join(map(str, filter(None, [*args.plant, args.lab])))):
+    with located(file_names(args)):
         history = whole_history(while_read(plant, []))
         tags, _, aside = open_tags(history, [], args.exclude)
     ranking = RECIPES[args.recipe].rank(history, tags, args.max_delay)

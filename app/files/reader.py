@@ -120,10 +120,8 @@ class Table(ABC):
         rows = slice(start, stop)
         lines = list(range(FIRST_LINE, FIRST_LINE + given.count)[rows])
         values = np.full((len(lines), len(self.header)), np.nan)
-        cells, plain = (
-            np.full(values.shape, "", object),
-            set(filter(given.is_numeric, self.columns)),
-        )
+        cells = np.full(values.shape, "", object)
+        plain = set(filter(given.is_numeric, self.columns))
         for k in range(len(self.header)):
             if k in plain:
                 values[:, k] = given.arrays[k][rows]

@@ -24,7 +24,7 @@ from ...select.ranking import RIVALS, hybrid
 from ...select.sensor.chance import chance
 from ..files.plant.plant import Plant
 from ..sensor.eligible import open_tags
-from ..sensor.fitting import SensorFit, finished
+from ..sensor.finishing import SensorFit, finished
 from ..sensor.history import History, build_part, thinned, whole_history
 from ..sensor.options import Choice, FitOptions, Learned
 from ..sensor.ranking import rank_tags

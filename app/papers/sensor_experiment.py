@@ -9,7 +9,7 @@ from ...learn.arrays import Floats
 from ...learn.hampel import hampel
 from ...select.ranking import SELECTORS
 from ..files.plant.plant import Plant
-from ..sensor.fitting import SensorFit
+from ..sensor.finishing import SensorFit
 from ..sensor.options import FitOptions
 from ..sensor.prediction import estimates
 from .column import NAMES, contaminate, simulate_column

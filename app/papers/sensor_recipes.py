@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 from ..files.plant.plant import Plant
 from ..sensor import fitting, ranking
+from ..sensor.finishing import SensorFit
 from ..sensor.history import History
 from ..sensor.options import FitOptions
 from . import sensor as paper
 
 
 class SensorRecipe(NamedTuple):
-    fit: Callable[[Plant, FitOptions], fitting.SensorFit]
+    fit: Callable[[Plant, FitOptions], SensorFit]
     rank: Callable[[History, list[int], int | None], list[dict[str, Any]]]
     ignored_option: str
 
@@ -22,5 +23,5 @@ RECIPES = {
 }
 
 
-def fit_sensor(plant: Plant, options: FitOptions) -> fitting.SensorFit:
+def fit_sensor(plant: Plant, options: FitOptions) -> SensorFit:
     return RECIPES[options.recipe].fit(plant, options)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..files.plant.plant import Plant
-from ..sensor.fitting import SensorFit
+from ..sensor.finishing import SensorFit
 from .parts import Page, Panel, Part, listing, records, relabelled, summary_parts
 
 MOST_POINTS = 1000  # A plot of more points could not be read.

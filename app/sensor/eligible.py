@@ -24,7 +24,7 @@ def named(lists: list[str], plant: Plant) -> list[int]:
     """
     names = [n for text in lists for n in ([text] if text in plant.tags else text.split(","))]
     known = [*plant.tags, *(entry["tag"] for entry in _no_tags(plant))]
-    places = [[k] for k in range(len(known))] + _grade_tags(plant)
+    places = [[k] for k in range(len(known))] + grade_tags(plant)
     known += [grades.column for grades in plant.reading.grades]
     found = (places[find_tag(name.strip(), known)] for name in names if name.strip())
     return list(dict.fromkeys(tag for some in found for tag in some))
@@ -35,7 +35,7 @@ def _no_tags(plant: Plant) -> list[dict[str, str]]:
     return [*plant.report.get("set_aside", []), target]
 
 
-def _grade_tags(plant: Plant) -> list[list[int]]:
+def grade_tags(plant: Plant) -> list[list[int]]:
     """The tags of each column of grades."""
     return [list(map(plant.tags.index, grades.tags)) for grades in plant.reading.grades]
 
@@ -54,7 +54,7 @@ def _copies(history: History, tags: list[int]) -> dict[int, str]:
         if copy := copy_of_target(values, history.scores, history.rows, longest):
             kind, late = copy
             reasons[tag] = COPIES[kind] + (f", {late} row{'s' * (late > 1)} late" if late else "")
-    for own in _grade_tags(plant):
+    for own in grade_tags(plant):
         if found := [reasons[tag] for tag in own if tag in reasons]:
             reasons |= {tag: found[0] for tag in own if tag in tags and tag not in reasons}
     return reasons

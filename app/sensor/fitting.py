@@ -1,40 +1,22 @@
 """From a plant's log to a model: choose and learn on the first rows, test, and refit on all."""
 
-from collections import Counter
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from ...learn.arrays import Ints
 from ...learn.sensor.average import trust
-from ...learn.sensor.band import Band, level
-from ...learn.sensor.calibration import fit_band, natural_bounds, plain_band, widened
-from ...learn.sensor.effects import Effect, effects
-from ...learn.sensor.stream import Sensor
-from ...learn.sensor.terms import Term, first_terms
-from ...learn.sensor.watch import Watch, fit_watch
-from ..files.plant.durations import step_text
-from ..files.plant.labels import is_age
+from ...learn.sensor.terms import Term
 from ..files.plant.plant import Plant
 from ..runtime.errors import InputError
-from .choosing import MOST_TAGS, choose
-from .eligible import named, open_tags
-from .history import LEAST_RESULTS, History, build_part, enough, thinned, while_read, whole_history
+from .choosing import choose
+from .eligible import grade_tags, named, open_tags
+from .finishing import SensorFit, finished
+from .history import LEAST_RESULTS, History, build_part, enough, while_read, whole_history
 from .learning import Training
-from .model import Period, Scores, SensorModel
-from .options import Choice, FitOptions, Learned
-from .verdict import CLEARLY, Test, Trial, verdict
+from .options import Choice, FitOptions
+from .verdict import CLEARLY, Test, Trial
 
-EFFECT_ROWS = 300  # So many rows give a mean gain to a few per cent.
 UNREAD = "its outages would leave too few results"
-
-
-@dataclass(frozen=True)
-class SensorFit:
-    model: SensorModel
-    summary: dict[str, Any]
-    test: Test
 
 
 def fit(plant: Plant, request: FitOptions) -> SensorFit:
@@ -72,8 +54,7 @@ def fit(plant: Plant, request: FitOptions) -> SensorFit:
 def _with_new_grades(choice: Choice, whole: History, build: History) -> Choice:
     """If a column's grades matter, so may one that was first made after the search's rows."""
     plant = whole.plant
-    for grades in plant.reading.grades:
-        own = [plant.tags.index(tag) for tag in grades.tags]
+    for own in grade_tags(plant):
         for tag in own if set(own) & set(choice.tags) else ():
             if not (plant.values[: build.end, tag] == 1).any():
                 terms = [*choice.terms, Term(len(choice.tags), 0, 0.0)]
@@ -98,125 +79,3 @@ def _safeguarded(first: Training, trial: Trial, names: list[str]) -> tuple[Test,
             trusts[name] = share
             test = trial.run(first.learned(trusts).sensor)
     return test, trusts
-
-
-def finished(
-    whole: History,
-    request: FitOptions,
-    choice: Choice,
-    final: Learned,
-    test: Test,
-    tags: list[int],
-    aside: list[dict[str, str]],
-    rows: Ints,
-) -> SensorFit:
-    """The sensor refitted to `rows`, with an interval from the test's errors, and the summary."""
-    plant = whole.plant
-    some = thinned(rows, EFFECT_ROWS)
-    found = effects(final.sensor, whole.inputs(choice, some)[1], whole.age[some])
-    band = replace(_band(whole, final, test), midway=_midway_doubt(whole, choice))
-    sensor = replace(final.sensor, band=band, watches=_watches(whole, choice, found))
-    names = [plant.tags[tag] for tag in choice.tags]
-    judged = verdict(test, choice.informed, bool(tags))
-    if len(names) >= MOST_TAGS and judged["baselines"]["linear"] < CLEARLY * judged["rmse"]:
-        judged["verdict"] += f" The search stops at {MOST_TAGS} tags, and --include can name more."
-    scores = Scores(judged["rmse"], judged["rmse_corrected"], **judged["baselines"])
-    period = Period(_when(plant, rows[0]), _when(plant, rows[-1]), len(rows))
-    target = plant.report["target"]
-    model = SensorModel(target, names, request.recipe, plant.reading, sensor, scores, period)
-    summary = judged | {
-        "inputs": _inputs(choice, names),
-        "effects": _effects(whole, choice, sensor, found),
-        "learner": final.shares,
-        **choice.summary,
-        "rows": len(plant.target),
-        "fitted_rows": len(rows),
-        "test_rows": len(test.rows),
-        "period": {"first": period.first, "last": period.last},
-        **_doubts(whole),
-    }
-    aside = [entry for entry in aside if entry["tag"] not in names]
-    return SensorFit(model, summary | plant.report | ({"set_aside": aside} if aside else {}), test)
-
-
-def _band(whole: History, final: Learned, test: Test) -> Band:
-    """The folds' band, if the recipe has folds, but no narrower than the test's."""
-    target, sensor, band = whole.target, final.sensor, None
-    if sensor.bias:
-        y, restarts = whole.scores[final.rows] - final.errors, whole.plant.restarts
-        band = fit_band(final.errors, y, final.rows, restarts, sensor.bias, sensor.lab_delay)
-    slope = band.slope if band else 0.0
-    units = target.scale * level(slope, (test.guesses["sensor"] - target.centre) / target.scale)
-    tested = plain_band(test.errors("sensor") / units, test.errors("corrected") / units, test.rows)
-    band = widened(band, tested) if band else tested
-    floor, ceiling = natural_bounds(whole.results[whole.rows], band.far * target.scale)
-    return replace(band, floor=floor, ceiling=ceiling)
-
-
-def _midway_doubt(whole: History, choice: Choice) -> float:
-    """With a wrong age or total, an estimate may be anywhere in the target's range."""
-    plant = whole.plant
-    has_age = any(is_age(plant.tags[tag], plant.reading.batch) for tag in choice.tags)
-    counts_up = has_age or any(term.total for term in choice.terms)
-    return whole.target.high - whole.target.low if counts_up else 0.0
-
-
-def _watches(whole: History, choice: Choice, found: list[Effect]) -> list[Watch]:
-    mains = [choice.terms[k] for k in first_terms(choice.terms)]
-    return [
-        fit_watch(
-            whole.plant.values[:, tag], *whole.channel(tag, filtered), main, effect.variance**0.5
-        )
-        for tag, filtered, main, effect in zip(
-            choice.tags, choice.filtered, mains, found, strict=True
-        )
-    ]
-
-
-def _when(plant: Plant, row: int) -> str:
-    return plant.times[row] if plant.times else f"row {row + 1}"
-
-
-def _doubts(history: History) -> dict[str, Any]:
-    """Summary entries that name the results which were neither learnt from nor scored."""
-    plant = history.plant
-    rows = np.flatnonzero(np.isnan(history.scores) & ~np.isnan(plant.target)).tolist()
-    first = [{"at": _when(plant, row), "value": plant.target[row]} for row in rows[:10]]
-    return {"impossible_results": len(rows), "first_impossible_results": first} if rows else {}
-
-
-def _inputs(choice: Choice, names: list[str]) -> list[dict[str, Any]]:
-    counts = Counter(term.channel for term in choice.terms)
-    return [
-        {
-            "tag": names[term.channel],
-            "delay": term.delay,
-            "smoothing": int(term.lag),
-            "terms": counts[term.channel],
-            "despiked": choice.filtered[term.channel],
-        }
-        for term in (choice.terms[k] for k in first_terms(choice.terms))
-    ]
-
-
-def _effects(
-    whole: History, choice: Choice, sensor: Sensor, found: list[Effect]
-) -> list[dict[str, Any]]:
-    """What each tag does, in the plant's units of measure and of time."""
-    plant, step = whole.plant, whole.plant.reading.step
-    delays = [choice.terms[k].delay for k in first_terms(choice.terms)]
-    return [
-        {
-            "tag": plant.tags[tag],
-            "direction": effect.direction,
-            "gain": effect.gain,
-            "share": effect.share,
-            "delay": delay,
-            "delay_time": step and (step_text(delay * step) if delay else "0 s"),
-            "low": channel.centre + channel.scale * channel.low,
-            "high": channel.centre + channel.scale * channel.high,
-        }
-        for tag, effect, delay, channel in zip(
-            choice.tags, found, delays, sensor.channels, strict=True
-        )
-    ]

@@ -51,10 +51,14 @@ class Choice:
     unread: list[int] = field(default_factory=list)  # These tags were lost to their outages.
 
     @property
+    def mains(self) -> list[Term]:
+        """Each tag's main term."""
+        return [self.terms[k] for k in first_terms(self.terms)]
+
+    @property
     def reaches(self) -> dict[int, int]:
         """How many rows back each tag's main term looks, on average."""
-        mains = (self.terms[k] for k in first_terms(self.terms))
-        return {self.tags[term.channel]: term.delay + int(term.lag) for term in mains}
+        return {self.tags[term.channel]: term.delay + int(term.lag) for term in self.mains}
 
 
 @dataclass(frozen=True)

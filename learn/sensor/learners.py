@@ -61,9 +61,8 @@ class Learners:
         self.x, self.y = np.round(x / GRID) * GRID, np.round(y / GRID) * GRID
         self.times, self.ranges = times, ranges_of(x)
         self.tags = np.array([term.channel for term in terms])
-        forms = np.unique([(t.delay, t.lag, t.total) for t in terms], axis=0, return_inverse=True)[
-            1
-        ]
+        shapes = [(term.delay, term.lag, term.total) for term in terms]
+        _, forms = np.unique(shapes, axis=0, return_inverse=True)
         self.splits = []
         for held_out in [*folds(len(y), batches), np.arange(0)]:
             rows = np.delete(np.arange(len(y)), held_out)

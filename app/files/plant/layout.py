@@ -66,7 +66,7 @@ class Layout:
             self._wide_form([k for k in rest if k not in dict(self.where)], claimed, inputs is None)
         elif not self.clock:
             raise InputError("a long form needs a column of times. Name it with --time.")
-        self.qualities = [Quality(header[min(j)], j, reading.good) for j in self._judged if j]
+        self.qualities = [Quality(header[min(j)], j, reading.codes) for j in self._judged if j]
 
     def headed(self, name: str) -> list[int]:
         """The columns that an option's value names."""

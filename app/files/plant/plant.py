@@ -8,6 +8,8 @@ from ....learn.arrays import Bools, Floats, Ints
 from .labels import Grades, Labels
 from .run import Late, Run
 
+TRUST = "=*"  # A value of --good that ends so names a column, and is no quality code.
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -19,7 +21,7 @@ class Reading:
     decimal      the decimal mark
     missing      values that stand for no reading
     held_target  whether the log repeats each result until the next, so that only changes count
-    good         the quality codes that mark a good reading, and COLUMN=* for the `trusted`
+    good         the `codes`, and COLUMN=* for the `trusted`
     switches     the tags for which On and Off are 1 and 0. If None, their readings tell
     grades       the text columns that give tags
 
@@ -46,9 +48,14 @@ class Reading:
         return Labels(tags, self.grades, self.batch)
 
     @property
+    def codes(self) -> list[str]:
+        """The quality codes that mark a good reading."""
+        return [code for code in self.good if not code.endswith(TRUST)]
+
+    @property
     def trusted(self) -> list[str]:
         """The columns that hold plain readings, though they may look like flags or interpolated."""
-        return [code.removesuffix("=*") for code in self.good if code.endswith("=*")]
+        return [code.removesuffix(TRUST) for code in self.good if code.endswith(TRUST)]
 
 
 @dataclass(frozen=True)

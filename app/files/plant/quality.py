@@ -85,7 +85,7 @@ class Quality:
 
     def __init__(self, heading: str, judged: dict[int, slice], good: Sequence[str]) -> None:
         self._heading, self._judged = heading, judged
-        self._good = {code.casefold() for code in good if not code.endswith("=*")}
+        self._good = {code.casefold() for code in good}
         self._opc = self._understood = False  # whether OPC's good code, or any, has been seen
         self._first: set[str] = set()  # the flags of the first rows
         self._trusted = False  # whether those were one unknown code, taken as good

@@ -44,8 +44,8 @@ def choose_step(times: Floats) -> float | None:
         finer = int(np.searchsorted(_ROUND_STEPS, np.median(intervals), "right"))
         return float(_ROUND_STEPS[max(finer - 1, 0)])
     # The roundest step that stays within the jitter from the first reading to the last.
-    count = np.sum(np.abs(intervals - step) <= slack(step))
-    spread = np.std(intervals[np.abs(intervals - step) <= slack(step)])
+    near = intervals[np.abs(intervals - step) <= slack(step)]
+    count, spread = len(near), np.std(near)
     for unit in (60 * SECOND, SECOND, SECOND / 1000):
         if abs((rounded := round(step / unit) * unit) - step) <= 3 * spread / np.sqrt(count):
             return rounded
