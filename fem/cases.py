@@ -108,6 +108,21 @@ def flattened(cases: Floats, electrodes: int) -> Floats:
     return flat
 
 
+def stacked(first: Floats, second: Floats, depths: Floats) -> Floats:
+    """One case with the interfaces of two that have one each, for electrodes at `depths` (L,) m.
+
+    The upper case is scaled to (cσ, z / c), which leaves its fields' shape alone, so that its σ1 is
+    the lower one's σ0. Each electrode takes its z from the case whose interface is nearer.
+    """
+    (upper, upper_z), (lower, lower_z) = (
+        split(case, len(depths)) for case in sorted([first, second], key=lambda case: case[DEPTH])
+    )
+    step = lower[DEPTH] - upper[DEPTH], upper[WIDTH], upper[SIGMA0] / upper[SIGMA1]
+    above = depths < (upper[DEPTH] + lower[DEPTH]) / 2
+    impedances = np.where(above, upper_z * upper[SIGMA1] / lower[SIGMA0], lower_z)
+    return np.concatenate([lower, step, impedances])
+
+
 def contrast(ranges: Floats) -> float:
     """The greatest |ln(σ1 / σ0)|."""
     return float(np.abs(np.log(ranges[SIGMA1] / ranges[SIGMA0, ::-1])).max())

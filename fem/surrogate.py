@@ -4,12 +4,13 @@ Solves on the finest mesh are dear, but each field of a basis adds nearly the sa
 level. So the levels share only the first few snapshots, which are extrapolated as usual, and the
 second finest level, the rich one, supplies the rest:
 
-    R = Σ_levels weight Σ_{i shared} w_i w_i' + Σ_{i not shared} boost_i w_i w_i'
+    R = Σ_levels weight Σ_{i shared} w_i w_i' + boost Σ_{i not shared} w_i w_i'
 
-Here w_i is column i of `ReducedModel.factors`, and boost_i, near 1, extrapolates field i's part
-from the two coarser levels once for all cases.
+Here w_i is column i of the level's `ReducedModel.factors`. The rich level's voltages fall short of
+the limit by a share between zero and some `gap`, and so do its parts. So boost = 1 + gap / 2.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +26,10 @@ TOLERANCES = 7e-4, 2.2e-3
 # The fields that are not shared harm the smallest voltages most. So here a voltage counts in full
 # down to this share of its frame's median.
 SHARING_FLOOR = 0.005
+# Fields are shared until the gap, times the part that is left, is within this many tolerances.
+SHARING_ERROR = 1.5
+SINGLE_FIELDS = 160  # A smaller basis gains little from single precision.
+ROUND_OFF = 1e-4  # Single precision may move the worst voltage by this hundredth of the promise.
 PROFILES = 1200  # The modes must span this many profiles, several for each of the thinnest slabs.
 
 
@@ -53,17 +58,18 @@ def build_surrogate(problem: Problem, ranges: Floats, spread: Map = map) -> Surr
     """
     trial = problem.hard_cases(ranges, 2 * candidate_count(problem, ranges), seed=100)
     levels, grids, solved = choose_levels(problem, ranges, trial[len(trial) // 4 * 2])
-    mesh_error = problem.extrapolate(levels, solved)[1]
+    limit, mesh_error = problem.extrapolate(levels, solved)
     tolerance = float(np.clip(np.nan_to_num(mesh_error, nan=1), *TOLERANCES))
     profiles = split(problem.hard_cases(ranges, PROFILES, 0), problem.electrodes)[0]
     modes = [profile_modes(grid, profiles) for grid in grids]
     snapshots, bases = grow(problem, ranges, grids[:-1] or grids, modes[0], tolerance, spread)
     cheap = [reduce(grids[k], bases.pop(0), modes[k]) for k in range(len(bases))]
     weights = extrapolation(levels, problem.shape.orders)[0]
+    gap = float(problem.error(solved[len(cheap) - 1], limit))
 
     finest, fine_model = np.empty((grids[-1].network.unknowns, 0)), None
-    for aim in tolerance, tolerance / 2:  # the second, if the check fails the first
-        shared, boost, case = _share(problem, levels, snapshots, cheap, trial, aim)
+    for aim in tolerance, tolerance / 3:  # the second, if the check fails the first
+        shared, case = _share(problem, snapshots, cheap[-1], trial, gap / (SHARING_ERROR * aim))
         size = shared[-1].size
         models = [*(model.leading(size) for model in cheap[:-1]), cheap[-1]]
         if len(levels) > 1:
@@ -71,7 +77,7 @@ def build_surrogate(problem: Problem, ranges: Floats, spread: Map = map) -> Surr
             fine_model = reduce(grids[-1], finest, modes[-1], fine_model)
             models.append(fine_model)
         models = [
-            replace(model, scales=np.append(np.full(size, weight), boost[size : len(model.ports)]))
+            replace(model, scales=np.where(np.arange(len(model.ports)) < size, weight, 1 + gap / 2))
             for model, weight in zip(models, weights, strict=True)
         ]
         solved = np.array([grid.resistance(case) for grid in grids])
@@ -83,36 +89,34 @@ def build_surrogate(problem: Problem, ranges: Floats, spread: Map = map) -> Surr
         unmendable = solved[len(cheap) - 1] - cheap[-1].resistances(case[None])[0]
         if problem.error(estimate + unmendable, limit) < 2.5 * tolerance:
             break
-    return replace(surrogate, basis_error=max(measured, snapshots[-1].error))
+    surrogate = replace(surrogate, basis_error=max(measured, snapshots[-1].error))
+    large = snapshots[-1].size >= SINGLE_FIELDS
+    return _in_single_precision(problem, surrogate, trial[::4]) if large else surrogate
+
+
+def _in_single_precision(problem: Problem, surrogate: Surrogate, trial: Floats) -> Surrogate:
+    """The surrogate, factorised faster if that hardly moves a voltage of the `trial` cases."""
+    models = [replace(model, terms=model.terms.astype(np.float32)) for model in surrogate.models]
+    single = replace(surrogate, models=models)
+    with suppress(ValueError):  # At a high contrast, single precision finds a system singular.
+        errors = problem.error(single.resistances(trial), surrogate.resistances(trial))
+        if errors.max() < ROUND_OFF:
+            return single
+    return surrogate
 
 
 def _share(
-    problem: Problem,
-    levels: list[int],
-    snapshots: list[Snapshot],
-    models: list[ReducedModel],
-    trial: Floats,
-    tolerance: float,
-) -> tuple[list[Snapshot], Floats, Floats]:
-    """The fewest snapshots to share, the boosts (n,), and the `trial` case that they serve worst.
+    problem: Problem, snapshots: list[Snapshot], rich: ReducedModel, trial: Floats, penalty: float
+) -> tuple[list[Snapshot], Floats]:
+    """The fewest snapshots to share, and the `trial` case that they serve worst.
 
-    Richardson's rule predicts a part's limit as rich + reach (rich - coarse). Each boost is the
-    least-squares fit of that over the trial cases, and what it misses is the error of not sharing.
-    With no coarser level to tell, a part is taken to be as much as a tenth off.
+    They leave to the other fields less than 1 / `penalty` of any voltage.
     """
-    rich = np.array(list(models[-1].factors(trial)))
-    coarse = np.array(list(models[0].factors(trial)))
-    whole = rich @ rich.mT
-    fine_part, coarse_part = (
-        (w**2).sum(axis=1) / np.einsum("cii->c", whole)[:, None] for w in (rich, coarse)
-    )
-    reach, doubt = (1 / ((levels[1] / levels[0]) ** 2 - 1), 0) if len(models) == 2 else (0, 0.1)
-    boost = 1 + reach * (1 - (fine_part * coarse_part).sum(axis=0) / (fine_part**2).sum(axis=0))
+    factors = np.array(list(rich.factors(trial)))
+    whole = factors @ factors.mT
     for shared, snapshot in enumerate(snapshots, 1):  # noqa: B007
-        size = snapshot.size
-        r, c = rich[..., size:], coarse[..., size:]
-        missed = (r * (1 + reach + doubt - boost[size:])) @ r.mT - reach * c @ c.mT
-        errors = problem.error(whole + missed, whole, SHARING_FLOOR)
-        if errors.max() < tolerance:
+        first = factors[..., : snapshot.size]
+        left = problem.error(first @ first.mT, whole, SHARING_FLOOR)
+        if penalty * left.max() < 1:
             break
-    return snapshots[:shared], boost, trial[errors.argmax()]
+    return snapshots[:shared], trial[left.argmax()]

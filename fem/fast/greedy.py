@@ -9,16 +9,23 @@ import numpy as np
 from .. import cases
 from ..arrays import Floats
 from ..converged import Problem
+from ..profile import DEPTH, WIDTH
 from .reduced import Discretisation, galerkin, orthonormal, reduce, snapshot_fields, worst_patterns
 
-Map = Callable[[Callable[[Floats], Floats], Floats], Iterable[Floats]]  # `map`, or an executor's
+Map = Callable[[Callable[[Floats], Floats], Iterable[Floats]], Iterable[Floats]]  # such as `map`
 
 CANDIDATES = 80, 640  # One round tries between these numbers of cases, more for sharper profiles.
 ROUNDS, MAX_SNAPSHOTS = 4, 120  # These end a search that does not converge; the error is reported.
 # The coarse mesh can overrate a candidate's error. If it did so by more than this factor, the
 # small true error says nothing about the other candidates, and the round goes on.
 FALSE_LEAD = 20
-NEGLIGIBLE = 0.01  # An error under this share of the tolerance may be round-off, and adds no field.
+NEGLIGIBLE = 0.2  # A case whose error is under this share of the tolerance needs no further field.
+# Two candidates are solved as one if their interfaces are this many times the sum of their widths
+# apart, so that neither bends the other, and if the lesser error is this share of the greater.
+APART, LIKE = 1.5, 0.2
+STACKED_ERROR = 10  # Within this many tolerances, what sets a stack apart would lengthen the basis.
+STACKED_DEPTHS = 8  # With electrodes at fewer depths, one interface changes most of the fields.
+STACKED_CONTRAST = 3.0  # Their |ln(σ1 / σ0)| add up, so greater ones would cost too many digits.
 
 
 @dataclass(frozen=True)
@@ -85,6 +92,10 @@ def grow(
         while len(snapshots) < MAX_SNAPSHOTS:
             model = reduce(grids[0], bases[0], modes, model)
             errors = trusted * problem.error(model.resistances(candidates), rough)
+            stack = _stack(problem, ranges, candidates, errors)
+            if stack is not None and snapshots[-1].error > STACKED_ERROR * tolerance:
+                learn(stack)
+                continue
             learn(candidates[errors.argmax()])
             if errors.max() > max(tolerance, FALSE_LEAD * snapshots[-1].error):
                 trusted[errors.argmax()] = 0  # the modes erred, so others may still be served worse
@@ -95,14 +106,30 @@ def grow(
     return snapshots, bases
 
 
+def _stack(problem: Problem, ranges: Floats, candidates: Floats, errors: Floats) -> Floats | None:
+    """One case that stands for the worst candidate and for another bad one, if there is one.
+
+    A sharp interface changes little but the fields of the electrodes near it. So most of a solve's
+    L fields add nothing, unless a second interface lies near other electrodes.
+    """
+    mild = not cases.has_upper(ranges) and cases.contrast(ranges) <= STACKED_CONTRAST
+    if not mild or len(np.unique(problem.shape.depths.round(3))) < STACKED_DEPTHS:
+        return None
+    worst = candidates[errors.argmax()]
+    gaps = np.abs(candidates[:, DEPTH] - worst[DEPTH])
+    others = errors * (gaps > APART * (candidates[:, WIDTH] + worst[WIDTH]))
+    if others.max() < LIKE * errors.max():
+        return None
+    return cases.stacked(worst, candidates[others.argmax()], problem.shape.depths)
+
+
 def replay(grid: Discretisation, snapshots: list[Snapshot], begun: Floats, spread: Map) -> Floats:
     """The basis that the same snapshots give on another mesh; `begun` holds its first fields."""
     basis = np.empty((grid.network.unknowns, snapshots[-1].size))
     basis[:, : begun.shape[1]] = begun
     rest = [snapshot for snapshot in snapshots if snapshot.size > begun.shape[1]]
-    rows = np.array([snapshot.case for snapshot in rest])
     norm = grid.inner_product(snapshots[0].case)
-    solved = spread(partial(snapshot_fields, grid), rows)
+    solved = spread(partial(snapshot_fields, grid), [snapshot.case for snapshot in rest])
     for snapshot, fields in zip(rest, solved, strict=True):
         n = snapshot.size - len(snapshot.patterns.T)
         basis[:, n : snapshot.size] = orthonormal(fields @ snapshot.patterns, basis[:, :n], norm)

@@ -27,6 +27,7 @@ FAINTEST = 4e-3
 # basis if it has at least the first share of the largest one's power, or accounts for more than
 # the second share of R. The others would lengthen the basis and hardly improve it.
 WEAKEST, ALWAYS = 0.03, 1e-3
+ONE_PASS = 1e-7  # Gram-Schmidt that leaves this share of the fields' power loses few digits.
 SINGLE_FROM = 25_000  # A mesh with fewer unknowns gains little from single precision.
 SINGLE_ERROR = 2e-3  # If single precision errs by a larger share of R, double precision takes over.
 
@@ -103,6 +104,8 @@ class ReducedModel:
     terms  (K + L, n (n + 1) / 2)  each one's upper triangle, row after row
     ports  (n, L)            B'
     scales (n,)              the weight of each field's part of R; ones give plain Galerkin
+
+    A case is solved in the precision of the `terms`.
     """
 
     steepness: float
@@ -122,15 +125,18 @@ class ReducedModel:
 
         G is triangular, so the first m columns of W give the R of the first m fields alone.
         """
+        ports = self.ports.astype(self.terms.dtype)
+        tpttr, potrf = lapack.get_lapack_funcs(["tpttr", "potrf"], [ports])
+        trsm = blas.get_blas_funcs("trsm", [ports])
         for start in range(0, len(cases), BATCH):
-            profiles, impedances = split(cases[start : start + BATCH], self.ports.shape[1])
+            profiles, impedances = split(cases[start : start + BATCH], ports.shape[1])
             weights = slab_means(profiles, self.steepness, self.edges) @ self.modes.T
-            for matrix in np.hstack([weights, 1 / impedances]) @ self.terms:
-                unpacked = lapack.dtpttr(len(self.ports), matrix, uplo="L")[0]
-                g, failed = lapack.dpotrf(unpacked, lower=1, clean=0, overwrite_a=1)
+            for matrix in np.hstack([weights, 1 / impedances], dtype=ports.dtype) @ self.terms:
+                unpacked = tpttr(len(ports), matrix, uplo="L")[0]
+                g, failed = potrf(unpacked, lower=1, clean=0, overwrite_a=1)
                 if failed:
                     raise ValueError("the reduced system is not positive definite")
-                yield blas.dtrsm(1.0, g, self.ports.T, side=1, lower=1, trans_a=1)
+                yield trsm(1.0, g, ports.T, side=1, lower=1, trans_a=1).astype(float, copy=False)
 
     def resistances(self, cases: Floats) -> Floats:
         """R (C, L, L) ohm for cases (C, P + L)."""
@@ -145,11 +151,17 @@ def galerkin(grid: Discretisation, basis: Floats, case: Floats) -> Floats:
 def orthonormal(fields: Floats, basis: Floats, matrix: sparse.csr_array) -> Floats:
     """Gram-Schmidt: the columns (N + L, k) by which the fields extend a basis with V'AV = I.
 
-    The fields nearly lie in the basis, so a second pass removes the round-off of the first.
+    If the fields nearly lie in the basis, a second pass removes the round-off of the first.
     """
-    fields = np.linalg.qr(fields - basis @ (basis.T @ (matrix @ fields))).Q
-    fields = fields - basis @ (basis.T @ (matrix @ fields))
-    return np.asarray(fields @ np.linalg.inv(np.linalg.cholesky(fields.T @ (matrix @ fields))).T)
+    weights = basis.T @ (matrix @ fields)
+    fields = fields - basis @ weights
+    gram = fields.T @ (matrix @ fields)
+    power = gram.trace() + (weights**2).sum()
+    if (np.linalg.eigvalsh(gram) < ONE_PASS * power).any():
+        fields = np.linalg.qr(fields).Q
+        fields = fields - basis @ (basis.T @ (matrix @ fields))
+        gram = fields.T @ (matrix @ fields)
+    return np.asarray(fields @ np.linalg.inv(np.linalg.cholesky(gram)).T)
 
 
 def snapshot_fields(grid: Discretisation, case: Floats) -> Floats:
@@ -161,10 +173,8 @@ def snapshot_fields(grid: Discretisation, case: Floats) -> Floats:
     if grid.network.unknowns >= SINGLE_FROM:
         with suppress(ValueError):  # single precision can find a sound system singular
             rough = grid.solve(case, np.float32).fields
-            before, rough = (
-                rough[-grid.electrodes :].copy(),
-                rough[:, :-1].copy(),
-            )  # they sum to zero
+            before = rough[-grid.electrodes :].copy()
+            rough = rough[:, :-1].copy()  # The fields sum to zero, so the last adds nothing.
             fields = rough @ galerkin(grid, rough, case)
             after = fields[-grid.electrodes :]
             if np.abs(_shares(after, after - before)[0]).max() < SINGLE_ERROR:

@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from bedlevel.fem import cases, patterns
+from bedlevel.fem import cases, patterns, profile
 from bedlevel.fem.converged import Problem, solve_converged, windows
 from bedlevel.fem.fast import reduced
+from bedlevel.fem.fast.greedy import grow
 from bedlevel.fem.shapes import Rod
 from bedlevel.fem.surrogate import build_surrogate
 from tests.fem import meshes
@@ -97,3 +98,49 @@ def test_windows_tile_the_range_of_depths():
     assert [parts[0, 2, 0], parts[-1, 2, 1]] == SHARP[2].tolist()
     np.testing.assert_array_equal(parts[1:, 2, 0], parts[:-1, 2, 1])
     assert (np.delete(parts - SHARP, 2, axis=1) == 0).all()
+
+
+def test_a_stack_is_each_of_its_cases_near_that_interface():
+    upper = np.array([0.05, 0.2, 0.2, 0.04, 0.01, 0.02, 0.03])
+    lower = np.array([0.1, 0.3, 0.7, 0.06, 0.04, 0.05, 0.06])
+    stack = cases.stacked(lower, upper, np.array([0.2, 0.4, 0.7]))
+    for case, scale in (upper, 0.5), (lower, 1):
+        near = case[2] + np.linspace(-0.1, 0.1, 9)
+        expected = scale * profile.conductivity(case[:4], 7, near)
+        np.testing.assert_allclose(profile.conductivity(stack[:7], 7, near), expected, rtol=1e-9)
+    np.testing.assert_allclose(stack[7:], [0.02, 0.04, 0.06])
+
+
+@pytest.mark.parametrize("outside", [1, 1e-3, 1e-12])
+def test_new_fields_are_orthonormal_however_near_the_basis_they_lie(outside):
+    rng = np.random.default_rng(0)
+    matrix = np.diag(rng.lognormal(size=60))
+    basis = reduced.orthonormal(rng.normal(size=(60, 9)), np.empty((60, 0)), matrix)
+    fields = basis @ rng.normal(size=(9, 3)) + outside * rng.normal(size=(60, 3))
+    whole = np.hstack([basis, reduced.orthonormal(fields, basis, matrix)])
+    np.testing.assert_allclose(whole.T @ matrix @ whole, np.eye(12), atol=1e-10)
+    np.testing.assert_allclose(whole @ whole.T @ matrix @ fields, fields, atol=1e-10)
+
+
+def test_bases_are_factorised_in_single_precision_only_where_it_is_enough(monkeypatch):
+    monkeypatch.setattr("bedlevel.fem.surrogate.SINGLE_FIELDS", 0)
+    single = build_surrogate(PROBLEM, MILD)
+    monkeypatch.setattr("bedlevel.fem.surrogate.ROUND_OFF", 1e-12)
+    double, rows = build_surrogate(PROBLEM, MILD), PROBLEM.hard_cases(MILD, 200, seed=9)
+    assert 1e-12 < PROBLEM.error(single.resistances(rows), double.resistances(rows)).max() < 1e-4
+
+
+@pytest.mark.slow
+def test_stacks_save_solves_and_cost_no_accuracy(monkeypatch):
+    rod = Rod(0.3, 2, 0.06, 1.9, 0.05, np.linspace(0.2, 1.7, 16))
+    problem = Problem(rod, 7, patterns.channels([(k, k + 1) for k in range(15)], range(16)))
+    ranges = np.array([[0.05, 0.1], [0.2, 0.4], [0.2, 1.7], [0.1, 0.4], [0.001, 0.1]])
+    grid = reduced.discretise(rod.mesh(1, lambda _: 0.06), 7)
+    modes = reduced.profile_modes(grid, problem.hard_cases(ranges, 600, 0)[:, :4])
+    stacked, (basis,) = grow(problem, ranges, [grid], modes, 2e-3, map)
+    monkeypatch.setattr("bedlevel.fem.fast.greedy.STACKED_CONTRAST", 0)
+    assert len(stacked) < len(grow(problem, ranges, [grid], modes, 2e-3, map)[0])
+
+    rows = cases.draw(ranges, 16, 40, np.random.default_rng(6))
+    exact = np.array([grid.resistance(row) for row in rows])
+    assert problem.error(reduced.reduce(grid, basis, modes).resistances(rows), exact).max() < 2e-3
