@@ -43,6 +43,8 @@ def pytest_collection_modifyitems(items):
     """Slow tests run only in CI. Tests that share a costly fixture run in the same process."""
     for item in items:
         full_size = "trained" in item.fixturenames
-        item.add_marker(pytest.mark.xdist_group("trained" if full_size else item.path.stem))
+        small_rod = {"probe", "model"} <= set(item.fixturenames)  # A sensor's `model` has no probe.
+        group = "trained" if full_size else "small_rod" if small_rod else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
         if (full_size or item.get_closest_marker("slow")) and not os.environ.get("CI"):
             item.add_marker(pytest.mark.skip(reason="slow; CI=true make test runs it"))

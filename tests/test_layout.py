@@ -1,6 +1,7 @@
 """The numerical packages stand alone, and leave input and output to app/."""
 
 import ast
+from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -17,8 +18,11 @@ IO_CALLS = {"print", "open", "input", "load", "loadtxt", "genfromtxt", "fromfile
 IO_CALLS |= {"save", "savez", "savez_compressed", "savetxt"}
 
 
+@cache
 def syntax(path):
-    return ast.walk(ast.parse((ROOT / path).read_text(encoding="utf-8")))
+    """A file's imports and calls."""
+    nodes = ast.walk(ast.parse((ROOT / path).read_text(encoding="utf-8")))
+    return [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom | ast.Call)]
 
 
 def imports(path):

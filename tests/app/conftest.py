@@ -2,7 +2,7 @@ from functools import cache
 
 import pytest
 
-from tests.app.program import SMALL_ROD, columns, succeed, summary
+from tests.app.program import SMALL_ROD, columns, solved, succeed, summary
 
 
 @pytest.fixture(scope="session")
@@ -25,14 +25,15 @@ def model(folder, probe):
 @pytest.fixture(scope="session")
 def simulated(folder, probe):
     """A file of 400 cases with their frames, which the model has not seen."""
-    succeed("simulate", probe, "-n", 400, "--seed", 1, "-o", folder / "simulated.csv")
+    solved("simulate", probe, "-n", 400, "--seed", 1, "-o", folder / "simulated.csv")
     return folder / "simulated.csv"
 
 
 @pytest.fixture
-def known(simulated):
-    """The first 100 of them, as columns."""
-    return {name: values[:100] for name, values in columns(simulated.read_text()).items()}
+def known(simulated, request):
+    """The first 100 of them, or as many as the parameter says, as columns."""
+    count = getattr(request, "param", 100)
+    return {name: values[:count] for name, values in columns(simulated.read_text()).items()}
 
 
 @pytest.fixture(scope="session")

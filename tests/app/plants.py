@@ -1,10 +1,15 @@
 """Small synthetic plant logs, and the sensor commands run on them."""
 
+from copy import deepcopy
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 
 from tests.app.program import columns, save, succeed, summary
+
+LINEAR = "--learner", "linear"  # It is quick, and rows, tags and delays are chosen before learning.
+FITS = {}
 
 
 def drifting(rng, rows, persistence=0.9):
@@ -41,9 +46,15 @@ def without(table, name):
 
 
 def fit(folder, table, *options, target="y"):
-    """The model's path, and the summary."""
+    """The model's path, and the summary. The same request is fitted once in each process."""
     model, plant = folder / "sensor.json", save(folder / "build.csv", table)
-    return model, summary("sensor", "fit", plant, "--target", target, "-o", model, *options)
+    request = tuple(x.read_bytes() if isinstance(x, Path) else x for x in (plant, target, *options))
+    if request not in FITS:
+        found = summary("sensor", "fit", plant, "--target", target, "-o", model, *options)
+        FITS[request] = model.read_bytes(), found
+    stored, found = FITS[request]
+    model.write_bytes(stored)
+    return model, deepcopy(found)
 
 
 def predict(model, table, *options):
@@ -57,3 +68,8 @@ def delays(found):
 
 def rms(errors):
     return np.sqrt(np.nanmean(errors**2))
+
+
+def covered(answers, truth, rows=slice(None)):
+    within = (answers["low"] <= truth) & (truth <= answers["high"])
+    return np.mean(within[rows][~np.isnan(truth[rows])])

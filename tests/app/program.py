@@ -4,17 +4,21 @@ import csv
 import io
 import json
 import os
+import pickle
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from bedlevel.app.commands.cli import run
+from bedlevel.fem.surrogate import build_surrogate
 
 ENTRY = Path(__file__).resolve().parents[2] / "bedlevel.py"
+SURROGATES = {}
 
 SMALL_ROD = """
 [tank]
@@ -78,6 +82,19 @@ def succeed(*args):
     result = attempt(*args)
     assert result.code == 0, result.err
     return result.out
+
+
+def solved(*args):
+    """`succeed` for `forward` and `simulate`, with each reduced basis built once in a process."""
+
+    def once(problem, ranges, *rest):
+        request = pickle.dumps((problem, ranges))
+        if request not in SURROGATES:
+            SURROGATES[request] = build_surrogate(problem, ranges, *rest)
+        return SURROGATES[request]
+
+    with patch("bedlevel.app.probe.simulation.build_surrogate", once):
+        return succeed(*args)
 
 
 def summary(*args):

@@ -10,7 +10,7 @@ from bedlevel.app.probe.simulation import draw_cases
 from bedlevel.fem import cem
 from bedlevel.fem.converged import extrapolation
 from bedlevel.fem.profile import slice_mesh
-from tests.app.program import columns, save, succeed
+from tests.app.program import columns, save, solved, succeed
 
 KINDS = [
     "sigmoid",
@@ -111,7 +111,7 @@ def estimated(model, frames, folder, *options):
 
 def measured(probe, cases, folder):
     """Columns of frames of these cases, with the probe file's noise."""
-    exact = columns(succeed("forward", probe, save(folder / "cases.csv", cases)))
+    exact = columns(solved("forward", probe, save(folder / "cases.csv", cases)))
     rng, noise = np.random.default_rng(2), read_probe(probe).noise.relative
     return {name: v * rng.normal(1, noise, len(v)) for name, v in exact.items()}
 

@@ -14,6 +14,7 @@ from tests.app.program import (
     columns,
     refusal,
     save,
+    solved,
     stack,
     start,
     succeed,
@@ -39,7 +40,7 @@ def test_jobs_do_not_change_the_result(probe, model, simulated, tmp_path):
 
 
 def test_simulate_adds_the_stated_noise_to_forward(probe, simulated):
-    noisy, exact = columns(simulated.read_text()), columns(succeed("forward", probe, simulated))
+    noisy, exact = columns(simulated.read_text()), columns(solved("forward", probe, simulated))
     ratio = stack(noisy, "v_") / stack(exact, "v_")
     assert ratio.mean() == pytest.approx(1, abs=2e-4)
     assert ratio.std() == pytest.approx(0.005, rel=0.03)
@@ -51,7 +52,7 @@ def test_case_outside_the_ranges_obeys_the_scaling_law(probe, known, tmp_path):
     scaled = {
         n: v * next((f for k, f in factors.items() if n.startswith(k)), 1) for n, v in known.items()
     }
-    inside = stack(columns(succeed("forward", probe, save(tmp_path / "a.csv", known))), "v_")
+    inside = stack(columns(solved("forward", probe, save(tmp_path / "a.csv", known))), "v_")
     for count in 2, 100:  # one by one, and from a reduced basis
         cases = save(tmp_path / "b.csv", {name: v[:count] for name, v in scaled.items()})
         outside = stack(columns(succeed("forward", probe, cases)), "v_")
@@ -218,7 +219,7 @@ def test_bad_arguments(args, words):
 
 
 def test_simulating_in_batches_changes_nothing(probe, monkeypatch):
-    whole = columns(succeed("simulate", probe, "-n", 90))
+    whole = columns(solved("simulate", probe, "-n", 90))
     monkeypatch.setattr("bedlevel.app.probe.simulation.BATCH", 40)
-    batched = columns(succeed("simulate", probe, "-n", 90))
+    batched = columns(solved("simulate", probe, "-n", 90))
     np.testing.assert_allclose(stack(batched, "v_"), stack(whole, "v_"), rtol=1e-7)

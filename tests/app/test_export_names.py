@@ -27,7 +27,9 @@ CALLS = {
 }
 
 
-def test_five_exports_in_one_file_answer_as_each_does_alone(tmp_path):
+def test_five_exports_in_one_file_answer_as_each_does_alone(tmp_path, monkeypatch):
+    # The default estimator's frames serve only a figure of the summary, which is not read here.
+    monkeypatch.setattr("bedlevel.app.export.probe_trial.POSTERIOR_FRAMES", 10)
     exports = {
         "bedlevel": (PROBE, "float"),
         "tank": (PROBE, "fixed"),

@@ -3,6 +3,7 @@
 import json
 import subprocess
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from bedlevel.app.probe.files.model_file import read_model, write_model
 from tests.app.avr import check_on_avr
 from tests.app.exports import BOUNDS, Export, each_arithmetic
+from tests.app.fuzzing import SENSORS
 from tests.app.program import attempt, columns, depth_error, refusal, save, succeed
 from tests.app.tanks import judged
 
@@ -27,9 +29,14 @@ def compare(export, model, frames):
     return np.nanmax(np.abs(found["depth"] - python["depth"])), found
 
 
+@pytest.fixture(scope="module")
+def exported(model, tmp_path_factory):
+    return cache(lambda arithmetic: Export(model, tmp_path_factory.mktemp("c"), arithmetic))
+
+
 @pytest.fixture(scope="module", params=BOUNDS)
-def rod(request, model, tmp_path_factory):
-    return Export(model, tmp_path_factory.mktemp("c"), request.param)
+def rod(request, exported):
+    return exported(request.param)
 
 
 @pytest.fixture(scope="module")
@@ -103,8 +110,8 @@ def test_six_electrodes_on_a_cortex(rod, cpu):
         assert ram <= 2000
 
 
-def test_six_electrodes_on_an_avr(model, tmp_path):
-    check_on_avr(Export(model, tmp_path, "fixed"))
+def test_six_electrodes_on_an_avr(exported):
+    check_on_avr(exported("fixed"))
 
 
 @each_arithmetic
@@ -131,7 +138,8 @@ def test_the_page_states_the_summary(rod):
     assert {row["outputs"][-1] for row in rows} == set(STATUS.values())
 
 
-def test_only_an_earlier_export_is_overwritten(model, tmp_path):
+def test_only_an_earlier_export_is_overwritten(tmp_path):
+    model = SENSORS[0]  # Files get the same care for either kind, and a sensor's trial is quick.
     (tmp_path / "main.c").write_text("mine")
     assert "not from an export" in refusal("export", model, "-o", tmp_path)
     assert "is a file" in refusal("export", model, "-o", tmp_path / "main.c")

@@ -90,7 +90,7 @@ def test_example_keeps_an_edited_file():
 
 def test_full_disk_keeps_every_file_of_an_older_export():
     succeed("export", SENSORS[0], "-o", "c")
-    assert "File too large" in fails_on_a_full_disk(1000, "export", PROBE_MODEL, "-o", "c")
+    assert "File too large" in fails_on_a_full_disk(1000, "export", SENSORS[1], "-o", "c")
 
 
 def test_full_disk_keeps_every_file_of_an_older_reproduction(monkeypatch):

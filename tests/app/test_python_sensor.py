@@ -7,13 +7,12 @@ import pytest
 
 import bedlevel
 from bedlevel.app import api
-from tests.app.plants import fit, log, part, predict, rms, stamps, without
+from tests.app.plants import LINEAR, fit, log, part, predict, rms, stamps, without
 from tests.app.program import columns, save, succeed, summary
 
 pandas = pytest.importorskip("pandas")
 pytestmark = pytest.mark.usefixtures("in_process")
 
-LINEAR = "--learner", "linear"
 ROWS = np.r_[:200, 203:400, 500:600]  # They leave a short gap and a shutdown.
 
 

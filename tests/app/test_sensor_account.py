@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from tests.app.plants import delays, drifting, fit, late, log, stamps
+from tests.app.plants import LINEAR, delays, drifting, fit, late, log, stamps
 from tests.app.program import refusal, save, summary
 
 
@@ -123,7 +123,7 @@ def test_an_outage_over_the_test_rows_moves_the_test(tmp_path):
 def test_a_cause_that_is_lost_to_its_outages_is_named(tmp_path):
     table = linear_log(2000)
     table["a"][np.arange(2000) % 500 < 400] = np.nan
-    assert fit(tmp_path, table)[1]["set_aside"] == [
+    assert fit(tmp_path, table, *LINEAR)[1]["set_aside"] == [
         {"tag": "a", "reason": "its outages would leave too few results"}
     ]
 
@@ -131,7 +131,7 @@ def test_a_cause_that_is_lost_to_its_outages_is_named(tmp_path):
 def test_a_tag_that_is_logged_slowly_has_no_outages(tmp_path):
     table = linear_log()
     table["b"][np.arange(600) % 5 > 0] = np.nan
-    found = fit(tmp_path, table)[1]
+    found = fit(tmp_path, table, *LINEAR)[1]
     assert "b" in delays(found)
     assert found["fitted_rows"] == 600
 
@@ -158,8 +158,8 @@ def test_blanked_exports_give_the_sensor_of_the_clean_one(shared, tmp_path, name
 def test_the_verdict_names_the_limit_on_tags_where_it_costs(tmp_path):
     x = np.random.default_rng(0).normal(size=(13, 200))
     table = {f"t{k}": x[k] for k in range(12)} | {"y": x[:12].sum(axis=0) + x[12] / 5}
-    assert "stops at 10 tags" in fit(tmp_path, table, "--learner", "linear")[1]["verdict"]
-    found = fit(tmp_path, table, "--learner", "linear", "--include", ",".join(list(table)[:12]))[1]
+    assert "stops at 10 tags" in fit(tmp_path, table, *LINEAR)[1]["verdict"]
+    found = fit(tmp_path, table, *LINEAR, "--include", ",".join(list(table)[:12]))[1]
     assert "stops at" not in found["verdict"]
     assert found["rmse"] < 0.3
 

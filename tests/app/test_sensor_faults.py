@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 
-from tests.app.plants import delays, drifting, fit, log, predict, rms, stamps, without
+from tests.app.plants import LINEAR, delays, drifting, fit, log, predict, rms, stamps, without
 from tests.app.program import columns, refusal, save, succeed
 
 CAUSES = {"a": 0, "b": 3}
@@ -15,8 +15,8 @@ def test_a_held_target_counts_only_where_it_changes(tmp_path):
     table = log(rows=2400)
     sparse = table | {"y": np.where(np.arange(2400) % 12, np.nan, table["y"])}
     held = table | {"y": np.repeat(table["y"][::12], 12)}
-    expected = predict(fit(tmp_path, sparse)[0], sparse)["estimate"]
-    model, found = fit(tmp_path, held)
+    expected = predict(fit(tmp_path, sparse, *LINEAR)[0], sparse)["estimate"]
+    model, found = fit(tmp_path, held, *LINEAR)
     assert found["repeats_of_the_target_dropped"] == 2200
     np.testing.assert_array_equal(predict(model, held)["estimate"], expected)
 
@@ -32,7 +32,9 @@ def test_a_second_target_is_refused(tmp_path, action):
 def test_a_slow_rounded_target_is_not_taken_for_held(tmp_path):
     a = np.sin(np.arange(1000) / 40)
     _, found = fit(
-        tmp_path, {"a": a + drifting(np.random.default_rng(0), 1000, 0) / 9, "y": a.round(1)}
+        tmp_path,
+        {"a": a + drifting(np.random.default_rng(0), 1000, 0) / 9, "y": a.round(1)},
+        *LINEAR,
     )
     assert found["fitted_rows"] == 1000
 
@@ -40,13 +42,13 @@ def test_a_slow_rounded_target_is_not_taken_for_held(tmp_path):
 def test_a_copy_with_a_few_other_values_is_still_a_copy(tmp_path):
     table = log()
     table["copy"] = np.where(np.arange(600) % 100, table["y"], 0)
-    assert fit(tmp_path, table)[1]["set_aside"][0]["tag"] == "copy"
+    assert fit(tmp_path, table, *LINEAR)[1]["set_aside"][0]["tag"] == "copy"
 
 
 def test_a_fine_tag_is_no_copy_of_a_rounded_target(tmp_path):
     table = log()
     table["y"] = (table["c"] / 5 + np.random.default_rng(0).normal(0, 0.02, 600)).round(1)
-    assert fit(tmp_path, table)[1]["inputs"][0]["tag"] == "c"
+    assert fit(tmp_path, table, *LINEAR)[1]["inputs"][0]["tag"] == "c"
 
 
 def test_typos_are_named_and_not_scored(tmp_path):
@@ -91,7 +93,7 @@ def test_a_tag_that_has_died_gives_way_to_its_twin(tmp_path):
     table = log()
     table["twin"] = table["a"] + np.random.default_rng(0).normal(0, 0.2, 600)
     table["a"][480:] = np.nan
-    assert delays(fit(tmp_path, table)[1]) == {"twin": 0, "b": 3}
+    assert delays(fit(tmp_path, table, *LINEAR)[1]) == {"twin": 0, "b": 3}
 
 
 def test_rows_before_a_tag_begins_do_not_widen_the_interval(tmp_path):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.app.plants import delays, drifting, fit, late, log, part, predict, rms, without
+from tests.app.plants import LINEAR, delays, drifting, fit, late, log, part, predict, rms, without
 from tests.app.program import columns, refusal, save, succeed
 
 
@@ -96,14 +96,16 @@ def test_unrelated_tags_make_no_useful_sensor(tmp_path, walks):
 
 def test_an_included_tag_brings_no_others_into_a_sensor_of_noise(tmp_path):
     for values in np.random.default_rng(0).normal(size=(4, 9, 200)).cumsum(axis=2):
-        found = fit(tmp_path, dict(zip("abcdefghy", values, strict=True)), "--include", "a")[1]
+        found = fit(
+            tmp_path, dict(zip("abcdefghy", values, strict=True)), "--include", "a", *LINEAR
+        )[1]
         assert list(delays(found)) == ["a"]
 
 
 def test_a_copy_of_the_target_is_refused_with_the_reason(tmp_path):
     table = log()
     table |= {"ppm": np.round(table["y"] * 1.8 + 32, 2), "analyser": late(table["y"], 2)}
-    model, found = fit(tmp_path, table)
+    model, found = fit(tmp_path, table, *LINEAR)
     assert set(delays(found)) == {"a", "b"}
     assert [entry["tag"] for entry in found["set_aside"]] == ["ppm", "analyser"]
     assert found["set_aside"][1]["reason"] == "it is a copy of the target, 2 rows late"
@@ -114,10 +116,10 @@ def test_a_copy_of_the_target_is_refused_with_the_reason(tmp_path):
 
 
 def test_include_exclude_and_max_delay(tmp_path):
-    assert set(delays(fit(tmp_path, log(), "--include", "E")[1])) == {"e", "a", "b"}
-    assert "b" not in delays(fit(tmp_path, log(), "--exclude", "b,c")[1])
-    assert delays(fit(tmp_path, log(), "--max-delay", 2)[1])["b"] == 2
-    assert fit(tmp_path, log(), "--exclude", "a,b,c,d,e,f")[1]["inputs"] == []
+    assert set(delays(fit(tmp_path, log(), "--include", "E", *LINEAR)[1])) == {"e", "a", "b"}
+    assert "b" not in delays(fit(tmp_path, log(), "--exclude", "b,c", *LINEAR)[1])
+    assert delays(fit(tmp_path, log(), "--max-delay", 2, *LINEAR)[1])["b"] == 2
+    assert fit(tmp_path, log(), "--exclude", "a,b,c,d,e,f", *LINEAR)[1]["inputs"] == []
 
 
 @pytest.mark.parametrize("recipe", ["default", "paper"])
@@ -163,7 +165,7 @@ def test_a_tag_in_other_units_gives_the_same_estimates(tmp_path, recipe):
 
 def test_the_screen_of_many_tags_keeps_the_causes(tmp_path):
     table = log(tags=[*(f"t{k}" for k in range(300)), "a", "b"], rows=750)
-    assert delays(fit(tmp_path, table)[1]) == {"a": 0, "b": 3}
+    assert delays(fit(tmp_path, table, *LINEAR)[1]) == {"a": 0, "b": 3}
 
 
 def test_too_little_to_learn_from(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 from bedlevel.app.papers.sensor_experiment import column_plant, fit_and_replay
 from bedlevel.app.sensor.options import FitOptions
-from tests.app.plants import delays, fit, part, predict, rms, without
+from tests.app.plants import LINEAR, covered, delays, fit, part, predict, rms, without
 from tests.app.program import columns, refusal, succeed, summary
 
 SAME_AS_CLEAN = ["semicolon_decimal_comma", "bom_crlf", "title_rows", "units_row", "day_first"]
@@ -43,6 +43,27 @@ def test_protocol(shared, tmp_path, folder, file, count, most):
     assert np.exp(np.mean(np.log(ratios))) <= most, ratios
 
 
+@pytest.mark.slow
+def test_intervals_on_the_public_plants(shared, tmp_path):
+    with_results, alone, frozen = [], [], []
+    for folder, file in ("data", "{}/data.csv"), ("data/more_plants", "{}.csv"):
+        for row in csv.DictReader((shared / folder / "baselines.csv").read_text().splitlines()):
+            table = columns((shared / folder / file.format(row["set"])).read_text())
+            target = row["target"]
+            truth, rows = table[target], np.arange(len(table[target]))
+            test = slice(int(0.7 * len(rows)), None)
+            model, _ = fit(tmp_path, part(table, slice(test.start)), target=target)
+            lab = np.where(rows % (20 if len(rows) >= 1000 else 5), np.nan, truth)
+            with_results.append(covered(predict(model, table | {target: lab}), truth, test))
+            answers = predict(model, without(table, target))
+            alone.append(covered(answers, truth, test))
+            frozen.append(np.mean(["frozen" in note for note in answers["note"]]))
+    assert sum(0.85 <= share <= 0.96 for share in with_results) >= 12, with_results
+    assert min(with_results) >= 0.8, with_results
+    assert sum(share >= 0.75 for share in alone) >= 12, alone
+    assert max(frozen) < 0.01, frozen
+
+
 def test_other_units_change_nothing_even_after_long_training(shared, tmp_path):
     table, target = part(data(shared, "distillation_cote"), slice(3000)), "Ethanol concentration"
     other = table | {"T1": (table["T1"] * 1.8 - 459.67).round(9)}
@@ -68,28 +89,29 @@ def test_column_against_the_papers_recipe():
     assert 0.8 < np.mean((default[:, 1] < measured) & (measured < default[:, 2])) < 0.97
 
 
-def run_form(shared, folder, name):
+def run_form(shared, folder, name, *learner):
     path, model = shared / "forms" / f"{name}.csv", folder / "m.json"
     options = "--encoding", ENCODINGS.get(name, "utf-8")
-    found = summary("sensor", "fit", path, "--target", "purity", "-o", model, *options)
+    found = summary("sensor", "fit", path, "--target", "purity", "-o", model, *options, *learner)
     return found, columns(succeed("sensor", "predict", model, path, *options))
 
 
 @pytest.fixture(scope="module")
 def clean(shared, tmp_path_factory):
-    return run_form(shared, tmp_path_factory.mktemp("clean"), "clean")
+    return run_form(shared, tmp_path_factory.mktemp("clean"), "clean", *LINEAR)[1]
 
 
-def test_clean_form(clean):
-    assert delays(clean[0]) == {"top_temp": 0, "reflux": 3}
-    assert clean[0]["rmse"] <= 0.11
+def test_clean_form(shared, tmp_path):
+    found, _ = run_form(shared, tmp_path, "clean")
+    assert delays(found) == {"top_temp": 0, "reflux": 3}
+    assert found["rmse"] <= 0.11
 
 
 @pytest.mark.parametrize("name", SAME_AS_CLEAN)
 def test_other_forms_give_the_same_estimates(shared, tmp_path, clean, name):
-    _, result = run_form(shared, tmp_path, name)
-    np.testing.assert_array_equal(result["estimate"], clean[1]["estimate"])
-    np.testing.assert_array_equal(result["time"], clean[1]["time"])
+    _, result = run_form(shared, tmp_path, name, *LINEAR)
+    np.testing.assert_array_equal(result["estimate"], clean["estimate"])
+    np.testing.assert_array_equal(result["time"], clean["time"])
 
 
 @pytest.mark.parametrize(
@@ -97,7 +119,7 @@ def test_other_forms_give_the_same_estimates(shared, tmp_path, clean, name):
     [("status_words", 594, 600), ("sparse_lab", 100, 600), ("shutdown_gap", 520, 520)],
 )
 def test_forms_with_less_data(shared, tmp_path, name, fitted, rows):
-    found, result = run_form(shared, tmp_path, name)
+    found, result = run_form(shared, tmp_path, name, *LINEAR)
     assert delays(found) == {"top_temp": 0, "reflux": 3}
     assert (found["fitted_rows"], np.isfinite(result["estimate"]).sum()) == (fitted, rows)
 

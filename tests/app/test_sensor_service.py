@@ -1,11 +1,9 @@
-"""A sensor in service: the cases of ../shared/service, and its intervals on the public plants."""
-
-import csv
+"""A sensor in service: the cases of ../shared/service, and synthetic ones."""
 
 import numpy as np
 import pytest
 
-from tests.app.plants import fit, log, part, predict, rms, without
+from tests.app.plants import covered, fit, log, part, predict, rms, without
 from tests.app.program import columns, save, summary
 
 
@@ -17,11 +15,6 @@ def case(shared):
 @pytest.fixture(scope="module")
 def model(case, tmp_path_factory):
     return fit(tmp_path_factory.mktemp("service"), case("history"), target="purity")[0]
-
-
-def covered(answers, truth, rows=slice(None)):
-    within = (answers["low"] <= truth) & (truth <= answers["high"])
-    return np.mean(within[rows][~np.isnan(truth[rows])])
 
 
 def scored(model, table, *options):
@@ -135,24 +128,3 @@ def test_the_report_of_a_prediction(tmp_path):
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert found["verdict"][:30] in page
     assert f"{found['rmse']:.3g}" in page
-
-
-@pytest.mark.slow
-def test_intervals_on_the_public_plants(shared, tmp_path):
-    with_results, alone, frozen = [], [], []
-    for folder, file in ("data", "{}/data.csv"), ("data/more_plants", "{}.csv"):
-        for row in csv.DictReader((shared / folder / "baselines.csv").read_text().splitlines()):
-            table = columns((shared / folder / file.format(row["set"])).read_text())
-            target = row["target"]
-            truth, rows = table[target], np.arange(len(table[target]))
-            test = slice(int(0.7 * len(rows)), None)
-            model, _ = fit(tmp_path, part(table, slice(test.start)), target=target)
-            lab = np.where(rows % (20 if len(rows) >= 1000 else 5), np.nan, truth)
-            with_results.append(covered(predict(model, table | {target: lab}), truth, test))
-            answers = predict(model, without(table, target))
-            alone.append(covered(answers, truth, test))
-            frozen.append(np.mean(["frozen" in note for note in answers["note"]]))
-    assert sum(0.85 <= share <= 0.96 for share in with_results) >= 12, with_results
-    assert min(with_results) >= 0.8, with_results
-    assert sum(share >= 0.75 for share in alone) >= 12, alone
-    assert max(frozen) < 0.01, frozen

@@ -9,7 +9,7 @@ from bedlevel.app.probe.files.model_file import read_model
 from bedlevel.app.probe.files.probe_file import read_probe
 from bedlevel.learn.probe.window import pooled
 from tests.app.exports import Export
-from tests.app.program import columns, frames_from, stack, succeed, summary
+from tests.app.program import columns, frames_from, solved, stack, succeed, summary
 from tests.app.tanks import (
     estimated,
     held,
@@ -46,7 +46,7 @@ def test_strange_tanks_are_answered_with_their_profile(probe, model, tmp_path):
 
 def test_misfit_is_the_noise_found_over_the_noise_stated_squared(probe, model, tmp_path):
     for noise in 0.005, 0.006:
-        frames = columns(succeed("simulate", probe, "-n", 30, "--noise", noise, "--seed", 4))
+        frames = columns(solved("simulate", probe, "-n", 30, "--noise", noise, "--seed", 4))
         estimates = estimated(model, frames, tmp_path)
         assert np.nanmean(estimates["misfit"]) == pytest.approx((noise / 0.005) ** 2, rel=0.15)
         assert np.isnan(estimates["upper"]).all()
