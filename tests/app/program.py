@@ -13,6 +13,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import pytest
 
 from bedlevel.app.commands.cli import run
 from bedlevel.fem.surrogate import build_surrogate
@@ -47,6 +48,11 @@ class Result:
     code: int
     out: str
     err: str
+
+
+def slow(*values):
+    """A case of a parametrised test that runs only in CI."""
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 def attempt(*args):

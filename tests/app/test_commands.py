@@ -14,6 +14,7 @@ from tests.app.program import (
     columns,
     refusal,
     save,
+    slow,
     solved,
     stack,
     start,
@@ -33,6 +34,7 @@ def test_smoke_run_finds_the_levels():
     assert np.abs(rows[:, 0] - rows[:, 1]).max() < 0.15
 
 
+@pytest.mark.slow
 def test_jobs_do_not_change_the_result(probe, model, simulated, tmp_path):
     (frames := tmp_path / "f.csv").write_text("".join(simulated.read_text().splitlines(True)[:71]))
     for command in ("simulate", probe, "-n", 1300), ("estimate", model, frames):  # several tasks
@@ -123,7 +125,7 @@ def test_stream_keeps_its_window_from_line_to_line(model, simulated, tmp_path):
     assert ",note,misfit,upper,upper_low,upper_high,profile_1,profile_1_low," in expected[0]
 
 
-@pytest.mark.parametrize("recipe", ["paper", pytest.param("default", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("recipe", ["paper", slow("default")])
 def test_thirty_rows_give_valid_intervals_and_no_coverage(probe, simulated, tmp_path, recipe):
     table, model = columns(simulated.read_text()), tmp_path / "m.json"
     data = save(tmp_path / "d.csv", {name: v[:30] for name, v in table.items()})

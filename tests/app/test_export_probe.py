@@ -12,7 +12,7 @@ from bedlevel.app.probe.files.model_file import read_model, write_model
 from tests.app.avr import check_on_avr
 from tests.app.exports import BOUNDS, Export, each_arithmetic
 from tests.app.fuzzing import SENSORS
-from tests.app.program import attempt, columns, depth_error, refusal, save, succeed
+from tests.app.program import attempt, columns, depth_error, refusal, save, slow, succeed
 from tests.app.tanks import judged
 
 STATUS = {"ok": 0, "no_interface": 2, "rejected": 3}
@@ -34,7 +34,7 @@ def exported(model, tmp_path_factory):
     return cache(lambda arithmetic: Export(model, tmp_path_factory.mktemp("c"), arithmetic))
 
 
-@pytest.fixture(scope="module", params=BOUNDS)
+@pytest.fixture(scope="module", params=[name if name == "fixed" else slow(name) for name in BOUNDS])
 def rod(request, exported):
     return exported(request.param)
 

@@ -27,7 +27,7 @@ from bedlevel.learn.sensor.watch import Watch
 from tests.app.avr import check_on_avr
 from tests.app.exports import BOUNDS, STRICT, Export, each_arithmetic, tool
 from tests.app.plants import drifting, part, predict, stamps
-from tests.app.program import attempt, refusal, summary
+from tests.app.program import attempt, refusal, slow, summary
 
 STORED = Path(__file__).parent / "stored"
 ROWS, SHUTDOWN = 500, 300
@@ -41,6 +41,7 @@ KINDS = {  # the tags, the parts beside the linear one, and whether it is NARX
     "no-inputs": (0, "", False),
     "narx-no-inputs": (0, "", True),
 }
+QUICK = "sum", "narx-no-inputs"  # They have every part. The stored sensors add NARX with inputs.
 
 
 def plant(seed):
@@ -114,7 +115,7 @@ def compare(export, model, table, restarts=()):
 
 
 @each_arithmetic
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind if kind in QUICK else slow(kind) for kind in KINDS])
 def test_every_kind_row_by_row(kind, arithmetic, tmp_path):
     model = saved(tmp_path, made_up(kind, plant(0)))
     export = Export(model, tmp_path / "c", arithmetic).build()
@@ -213,7 +214,7 @@ def test_on_a_cortex(cpu, arithmetic, tmp_path):
 
 
 @each_arithmetic
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [slow(1), 2])
 def test_on_an_avr(version, arithmetic, tmp_path):
     check_on_avr(Export(STORED / f"sensor-v{version}-default.json", tmp_path, arithmetic))
 

@@ -7,8 +7,10 @@ from bedlevel.app.probe.files.probe_file import read_probe
 from bedlevel.app.probe.networks import Plan
 from bedlevel.app.probe.training import train
 from bedlevel.app.runtime.workers import Workers
-from tests.app.program import SMALL_ROD, refusal, save, summary
+from tests.app.program import SMALL_ROD, refusal, save, slow, summary
 from tests.app.tanks import estimated, measured, rows_of
+
+each_size = pytest.mark.parametrize("known", [20, slow(100)], indirect=True)
 
 
 @pytest.fixture
@@ -42,17 +44,20 @@ def share(estimates, status, words=""):
 
 
 @pytest.mark.parametrize("kind", ["empty", "zero", "noise"])
+@each_size
 def test_dead_electrode_is_named_and_left_out(estimate, known, kind):
     rng = np.random.default_rng(0)
-    for name in voltages(known):
+    size = {"empty": np.nan, "zero": 0, "noise": 0.05}[kind]
+    for name, values in voltages(known).items():
         if "3" in name.split("_"):
-            known[name] = {"empty": np.nan, "zero": 0, "noise": 0.05}[kind] * rng.normal(size=100)
+            known[name] = size * rng.normal(size=len(values))
     estimates = estimate(known)
     assert share(estimates, "degraded", "without electrode 3") >= 0.95
     assert rmse(estimates, known) < 0.05
 
 
 @pytest.mark.parametrize("factor", [np.nan, 1.2, -40])
+@each_size
 def test_empty_cell_or_spike_is_left_out(estimate, known, factor):
     clean = estimate(known)
     known["v_2_3_5"] *= factor
@@ -61,6 +66,7 @@ def test_empty_cell_or_spike_is_left_out(estimate, known, factor):
     assert rmse(estimates, known) < 1.2 * rmse(clean, known)
 
 
+@each_size
 def test_dirty_electrode_is_named_with_its_impedance(estimate, measure, known):
     known["z_4"][:] = 3.0
     estimates = estimate(measure(known))
@@ -72,12 +78,14 @@ def test_dirty_electrode_is_named_with_its_impedance(estimate, measure, known):
 @pytest.mark.parametrize(
     ("factor", "cause"), [(1e3, "millivolts"), (1e-3, "too small"), (-1, "sign")]
 )
+@each_size
 def test_wrong_unit_or_sign_is_rejected(estimate, known, factor, cause):
     estimates = estimate({name: factor * v for name, v in voltages(known).items()})
     assert share(estimates, "rejected", cause) == 1
     assert np.isnan(estimates["depth"]).all()
 
 
+@each_size
 def test_ten_times_the_current_gives_no_wrong_level(estimate, known):
     estimates = estimate({name: 10 * v for name, v in voltages(known).items()})
     assert share(estimates, "rejected", "the current") >= 0.8
@@ -87,6 +95,7 @@ def test_ten_times_the_current_gives_no_wrong_level(estimate, known):
     assert np.mean(missed > 0.1) <= 0.02
 
 
+@each_size
 def test_swapped_leads_are_named(estimate, measure, known, tmp_path):
     (tmp_path / "swapped.toml").write_text(
         SMALL_ROD.replace("0.36, 0.52, 0.68, 0.84", "0.84, 0.52, 0.68, 0.36")
@@ -98,9 +107,9 @@ def test_swapped_leads_are_named(estimate, measure, known, tmp_path):
 @pytest.mark.parametrize(
     ("rings", "cause"),
     [
-        ("0.2, 0.36, 0.52, 0.68, 1.0, 0.84", "electrodes 5 and 6"),
-        ("0.36, 0.52, 0.68, 0.84, 1.0, 0.2", "one too low"),
-        ("1.0, 0.2, 0.36, 0.52, 0.68, 0.84", "one too high"),
+        slow("0.2, 0.36, 0.52, 0.68, 1.0, 0.84", "electrodes 5 and 6"),
+        slow("0.36, 0.52, 0.68, 0.84, 1.0, 0.2", "one too low"),
+        slow("1.0, 0.2, 0.36, 0.52, 0.68, 0.84", "one too high"),
         ("1.0, 0.84, 0.68, 0.52, 0.36, 0.2", "in reverse"),
     ],
 )
@@ -110,6 +119,7 @@ def test_wrong_numbering_is_named(estimate, measure, known, tmp_path, rings, cau
     assert share(estimate(measure(rows_of(known, slice(20)), wired)), "rejected", cause) >= 0.95
 
 
+@each_size
 def test_another_probes_frames_are_rejected(estimate, measure, known, tmp_path):
     other = SMALL_ROD.replace("0.2, 0.36, 0.52, 0.68, 0.84", "0.5, 0.6, 0.7, 0.8, 0.9")
     (tmp_path / "other.toml").write_text(other)
@@ -118,6 +128,7 @@ def test_another_probes_frames_are_rejected(estimate, measure, known, tmp_path):
 
 
 @pytest.mark.parametrize(("liquid", "side"), [("sigma0", "below reach"), ("sigma1", "above reach")])
+@each_size
 def test_uniform_tank_has_no_interface(estimate, measure, known, liquid, side):
     known["sigma0"] = known["sigma1"] = known[liquid]
     estimates = estimate(measure(known))
@@ -145,6 +156,7 @@ def test_calibration_finds_the_gains(estimate, measure, known, model, tmp_path):
     assert "S/m" in refusal("calibrate", model, frames, "--conductivity", 0.7, "-o", better)
 
 
+@pytest.mark.slow
 def test_layered_frames_cannot_calibrate(model, simulated, tmp_path):
     message = refusal("calibrate", model, simulated, "--conductivity", 0.07, "-o", tmp_path / "m")
     assert "mixed" in message

@@ -6,13 +6,14 @@ import pytest
 
 from tests.app import fuzzing
 from tests.app.fuzzing import FRAMES, MESH_22, PROBE_MODEL, SENSORS
-from tests.app.program import SMALL_ROD, attempt, refusal, summary
+from tests.app.program import SMALL_ROD, attempt, refusal, slow, summary
 
 EXTRAS = {fuzzing.workbook: "openpyxl", fuzzing.mesh: "meshio"}
 QUICK = fuzzing.probe_file, fuzzing.cases, fuzzing.labelled, fuzzing.mesh
+KINDS = [slow(kind) if kind is fuzzing.export else kind for kind in fuzzing.KINDS]
 
 
-@pytest.mark.parametrize("kind", fuzzing.KINDS, ids=lambda kind: kind.__name__)
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
 def test_damage_is_read_or_refused(kind, tmp_path, monkeypatch):
     if kind in EXTRAS:
         pytest.importorskip(EXTRAS[kind])

@@ -15,7 +15,7 @@ from bedlevel.app.commands import reproduce
 from bedlevel.app.files.output import together, writing
 from bedlevel.app.report.parts import Page, Part
 from tests.app.fuzzing import FRAMES, PROBE_MODEL, SENSORS, STORED
-from tests.app.program import ENTRY, SMALL_ROD, attempt, finish, refusal, start, succeed
+from tests.app.program import ENTRY, SMALL_ROD, attempt, finish, refusal, slow, start, succeed
 
 resource = pytest.importorskip("resource", reason="needs POSIX signals and limits")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and /dev/full")
@@ -156,7 +156,7 @@ def test_refusal_keeps_its_code_when_standard_error_is_full():
         assert finish(start("nonsense", stderr=full)).code == 2
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, slow(signal.SIGTERM), signal.SIGKILL])
 @pytest.mark.parametrize("live", [False, True])
 def test_signal_during_a_write(number, live):
     """A pipe that is named is read as a file is, but lets the test hold the command half-way."""

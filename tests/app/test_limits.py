@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.app.fuzzing import CASES, FRAMES, MESH_22, MESH_41, PROBE_MODEL, SENSORS
-from tests.app.program import SMALL_ROD, attempt, finish, refusal, start
+from tests.app.program import SMALL_ROD, attempt, finish, refusal, slow, start
 
 resource = pytest.importorskip("resource", reason="needs Linux's caps and /proc")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's caps and /proc")
@@ -98,7 +98,7 @@ LIMITS = {
 # fmt: on
 
 
-@pytest.mark.parametrize("name", LIMITS)
+@pytest.mark.parametrize("name", [slow(n) if n == "cases in a file" else n for n in LIMITS])
 def test_limit_is_refused_under_caps(here, name):
     command, shape, content, words = LIMITS[name]
     if shape == MESH:

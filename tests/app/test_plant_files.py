@@ -36,9 +36,14 @@ def form(shared, name, encoding="utf-8-sig"):
     return read_plant([Source(shared / "forms" / f"{name}.csv", encoding)], "purity", Reading())
 
 
+@pytest.fixture(scope="module")
+def clean(shared):
+    return form(shared, "clean")
+
+
 @pytest.mark.parametrize("name", ALIKE.split())
-def test_forms_give_the_clean_rows(shared, name):
-    clean, plant = form(shared, "clean"), form(shared, name)
+def test_forms_give_the_clean_rows(shared, clean, name):
+    plant = form(shared, name)
     assert_same(plant, clean)
     assert list(map(tag_key, plant.tags)) == list(map(tag_key, clean.tags))
     if name not in ("newest_first", "long_form"):
@@ -46,8 +51,7 @@ def test_forms_give_the_clean_rows(shared, name):
         assert_same(joined(stream_plant(source, "purity", plant.reading, clean.tags)), clean)
 
 
-def test_forms_with_something_to_say(shared):
-    clean = form(shared, "clean")
+def test_forms_with_something_to_say(shared, clean):
     table = np.loadtxt(shared / "forms/clean.csv", delimiter=",", skiprows=1, usecols=range(1, 8))
     assert_array_equal(np.column_stack([clean.values, clean.target]), table)
     assert clean.report == {"target": "purity", "missing_cells": 0, "time_step": "10 min"}

@@ -237,6 +237,7 @@ def eventful_logs(draw):
 
 @settings(max_examples=60)
 @given(eventful_logs(), st.booleans())
+@pytest.mark.slow
 def test_file_and_stream_agree_on_any_log(tmp_path_factory, drawn, with_lab):
     (text, step), files = drawn, Files(tmp_path_factory.mktemp("logs"))
     lab = None

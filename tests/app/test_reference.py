@@ -19,7 +19,8 @@ def cases_of(reference, shape):
     return columns((reference / f"{shape}-cases.csv").read_text())
 
 
-@pytest.mark.parametrize("shape", ["rod", pytest.param("tee", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("shape", ["rod", "tee"])
+@pytest.mark.slow
 def test_forward_is_within_one_per_cent_and_knows_its_error(reference, shape, tmp_path):
     inputs = reference / f"{shape}.toml", reference / f"{shape}-cases.csv"
     printed = summary("forward", *inputs, "-o", tmp_path / "v.csv")["discretisation_error"]

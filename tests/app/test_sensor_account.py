@@ -164,6 +164,7 @@ def test_the_verdict_names_the_limit_on_tags_where_it_costs(tmp_path):
     assert found["rmse"] < 0.3
 
 
+@pytest.mark.slow
 def test_a_product_among_a_hundred_tags(tmp_path):
     rng = np.random.default_rng(0)
     table = {f"t{k}": drifting(rng, 1500, 0.7) for k in range(100)}

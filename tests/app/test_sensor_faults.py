@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.app.plants import LINEAR, delays, drifting, fit, log, predict, rms, stamps, without
-from tests.app.program import columns, refusal, save, succeed
+from tests.app.program import columns, refusal, save, slow, succeed
 
 CAUSES = {"a": 0, "b": 3}
 
@@ -67,7 +67,7 @@ def test_results_follow_a_jump_far_beyond_the_training_range(tmp_path):
     assert rms((predict(model, table)["estimate"] - table["y"])[310:]) < 0.3
 
 
-@pytest.mark.parametrize("results", [0.02, np.nan], ids=["near zero", "none"])
+@pytest.mark.parametrize("results", [0.02, slow(np.nan)], ids=["near zero", "none"])
 def test_a_shutdown_that_is_logged_as_zeros(tmp_path, results):
     table, off = log(rows=1500), slice(300, 700)
     for tag in "ab":
@@ -81,6 +81,7 @@ def test_a_shutdown_that_is_logged_as_zeros(tmp_path, results):
     assert set(predict(model, table)["status"][off]) == {"outside"}
 
 
+@pytest.mark.slow
 def test_rare_setpoint_moves_of_a_tight_tag_are_real(tmp_path):
     table, moved = log(rows=2000), np.isin(np.arange(2000) // 15, [20, 70])
     table["c"] = table["c"] / 100 + 5 * moved
@@ -103,7 +104,7 @@ def test_rows_before_a_tag_begins_do_not_widen_the_interval(tmp_path):
     assert np.quantile(result["high"] - result["low"], 0.9) < 0.4  # The first rows are wider.
 
 
-@pytest.mark.parametrize("recipe", ["default", "paper"])
+@pytest.mark.parametrize("recipe", [slow("default"), "paper"])
 def test_a_rounded_spiky_tag_in_other_units(tmp_path, recipe):
     table = log()
     table["a"] = (table["a"] / 20).round(1) + 3 * (np.arange(600) % 37 == 0)
@@ -113,6 +114,7 @@ def test_a_rounded_spiky_tag_in_other_units(tmp_path, recipe):
     assert np.abs(other - plain).max() < 1e-6 * table["y"].std()
 
 
+@pytest.mark.slow
 def test_the_papers_recipe_seldom_calls_random_walks_useful(tmp_path):
     walks = np.random.default_rng(0).normal(size=(20, 6, 300)).cumsum(axis=2)
     found = [

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from tests.app.plants import LINEAR, delays, drifting, fit, late, log, part, predict, rms, without
-from tests.app.program import columns, refusal, save, succeed
+from tests.app.program import columns, refusal, save, slow, succeed
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, slow(1), slow(2), slow(3)])
 def test_finds_the_causes_and_their_delays(tmp_path, seed):
     _, found = fit(tmp_path, log(seed))
     assert delays(found) == {"a": 0, "b": 3}
@@ -56,8 +56,8 @@ def test_the_saved_model_learns_from_the_test_rows_too(tmp_path):
     "law",
     [
         lambda x: x["a"] * late(x["b"], 4),
-        lambda x: np.sign(x["a"]) * np.sign(x["b"]),
-        lambda x: 20 * (x["a"] - x["b"]),
+        slow(lambda x: np.sign(x["a"]) * np.sign(x["b"])),
+        slow(lambda x: 20 * (x["a"] - x["b"])),
     ],
     ids=["product", "exclusive or", "difference"],
 )
@@ -71,6 +71,7 @@ def test_tags_that_matter_only_together(tmp_path, law, request):
     assert found["rmse"] < 0.55 * found["baselines"]["mean"]
 
 
+@pytest.mark.slow
 def test_a_symmetric_response_and_a_slow_one(tmp_path):
     rng = np.random.default_rng(2)
     table = {tag: drifting(rng, 1500, 0.5) for tag in "abcdef"}
@@ -83,6 +84,7 @@ def test_a_symmetric_response_and_a_slow_one(tmp_path):
 
 
 @pytest.mark.parametrize("walks", [False, True], ids=["noise", "random walks"])
+@pytest.mark.slow
 def test_unrelated_tags_make_no_useful_sensor(tmp_path, walks):
     claims = 0
     for seed in range(20):
@@ -135,6 +137,7 @@ def test_other_selectors_and_learners(tmp_path, recipe, selector, learner):
     assert found["rmse_corrected"] < found["baselines"]["last_value"]
 
 
+@pytest.mark.slow
 def test_spikes_in_the_tags_and_wrong_results_do_little_harm(tmp_path):
     table, rng = log(rows=1500), np.random.default_rng(3)
     truth = table["y"].copy()
@@ -163,9 +166,15 @@ def test_a_tag_in_other_units_gives_the_same_estimates(tmp_path, recipe):
     assert np.abs(other - plain).max() < 1e-6 * table["y"].std()
 
 
+@pytest.mark.slow
 def test_the_screen_of_many_tags_keeps_the_causes(tmp_path):
     table = log(tags=[*(f"t{k}" for k in range(300)), "a", "b"], rows=750)
-    assert delays(fit(tmp_path, table, *LINEAR)[1]) == {"a": 0, "b": 3}
+    assert delays(fit(tmp_path, table)[1]) == {"a": 0, "b": 3}
+
+
+def test_the_causes_are_found_in_any_batch_of_tags(tmp_path, monkeypatch):
+    monkeypatch.setattr("bedlevel.app.sensor.choosing.BATCH", 3)
+    assert delays(fit(tmp_path, log(tags="cadefghb"), *LINEAR)[1]) == {"a": 0, "b": 3}
 
 
 def test_too_little_to_learn_from(tmp_path):

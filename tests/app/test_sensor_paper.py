@@ -31,7 +31,7 @@ def test_the_cp_nearest_p_keeps_a_good_subset_of_the_column(rows, seed):
 
 
 @pytest.mark.parametrize(("law", "tags"), [(np.positive, 50), (np.square, 3)])
-def test_the_variance_in_cp_is_that_of_the_noise(law, tags):
+def test_the_variance_in_cp_is_that_of_the_noise(law, tags, in_process):
     """Fifty tags would overfit an ANFIS, and a square would defeat a linear model."""
     rng = np.random.default_rng(0)
     x = rng.uniform(-1, 1, (tags, 1000))

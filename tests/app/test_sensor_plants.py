@@ -25,6 +25,7 @@ def data(shared, name):
     [("data", "{}/data.csv", 6, 1.0), ("data/more_plants", "{}.csv", 8, 0.88)],
     ids=["first six", "eight more"],
 )
+@pytest.mark.slow
 def test_protocol(shared, tmp_path, folder, file, count, most):
     ratios = []
     for row in csv.DictReader((shared / folder / "baselines.csv").read_text().splitlines()):
@@ -64,6 +65,7 @@ def test_intervals_on_the_public_plants(shared, tmp_path):
     assert max(frozen) < 0.01, frozen
 
 
+@pytest.mark.slow
 def test_other_units_change_nothing_even_after_long_training(shared, tmp_path):
     table, target = part(data(shared, "distillation_cote"), slice(3000)), "Ethanol concentration"
     other = table | {"T1": (table["T1"] * 1.8 - 459.67).round(9)}
@@ -81,6 +83,7 @@ def test_debutanizer_with_a_result_every_20_rows(shared, tmp_path):
     assert rms((corrected - truth)[end:]) < min(rms((x - truth)[end:]) for x in (alone, held))
 
 
+@pytest.mark.slow
 def test_column_against_the_papers_recipe():
     plant, truth = column_plant(4000, seed=0)
     default, paper = (fit_and_replay(plant, FitOptions(name))[1] for name in ("default", "paper"))
@@ -132,6 +135,7 @@ def test_refused_forms(shared, name, words):
     assert words in refusal("sensor", "rank", path, "--target", "purity")
 
 
+@pytest.mark.slow
 def test_untouched_exports(shared, tmp_path):
     cote, air = (
         shared / "data" / name / "raw.csv" for name in ("distillation_cote", "air_quality")

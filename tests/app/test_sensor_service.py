@@ -67,6 +67,7 @@ def test_offset_in_two_runs(model, case, tmp_path):
 @pytest.mark.parametrize(
     ("name", "options", "most"), [("grades", [], 0.13), ("batches", ["--batch", "batch"], 0.6)]
 )
+@pytest.mark.slow
 def test_grades_and_batches(case, tmp_path, name, options, most):
     table = case(name)
     end = int(0.7 * len(table["purity"]))

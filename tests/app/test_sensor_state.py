@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from tests.app.plants import fit, log, part, predict, rms, stamps, without
-from tests.app.program import attempt, columns, refusal, save, start, succeed, summary
+from tests.app.program import attempt, columns, refusal, save, slow, start, succeed, summary
 
 
 @pytest.fixture(scope="module", params=["default", "paper"])
@@ -77,7 +77,9 @@ CLOCKS = {
 
 
 @pytest.mark.parametrize("clock", CLOCKS)
-@pytest.mark.parametrize("ways", ["file stream file stream file", "stream file stream file stream"])
+@pytest.mark.parametrize(
+    "ways", ["file stream file stream file", slow("stream file stream file stream")]
+)
 def test_several_runs_print_what_one_does(model, table, stream, tmp_path, ways, clock):
     """The cuts fall while a result is due, in the freeze, at the silence and at the shutdown."""
     table, state, found = CLOCKS[clock](table), ("--state", tmp_path / "state"), []

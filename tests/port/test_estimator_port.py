@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.app.program import columns, save, succeed
+from tests.app.program import columns, save, slow, succeed
 
 PORT = Path(__file__).with_name("estimator.js")
 STORED = PORT.parents[1] / "app" / "stored"
-MODELS = ["probe-v1", "probe-v2"]
+MODELS = ["probe-v1", slow("probe-v2")]
 # The page's tolerance is one unit in the last of the six printed digits.
 TOLERANCE = 1e-5
 
@@ -152,7 +152,7 @@ def test_window_with_a_drift_a_gap_and_a_jump(tmp_path, name):
     agree(rig.path, rig.save(tmp_path, frames), "--window", 4)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", ["probe-v1", "probe-v2"])
 def test_optional_keys_and_gains(tmp_path, name):
     rig = Rig(name)
     process, gains = rig.model["probe"]["process"], np.array([0.98, 1.01, 1.03, 0.99])
