@@ -4,17 +4,22 @@ import csv
 import io
 import json
 import os
+import pickle
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
+import pytest
 
 from bedlevel.app.commands.cli import run
+from bedlevel.fem.surrogate import build_surrogate
 
 ENTRY = Path(__file__).resolve().parents[2] / "bedlevel.py"
+SURROGATES = {}
 
 SMALL_ROD = """
 [tank]
@@ -43,6 +48,11 @@ class Result:
     code: int
     out: str
     err: str
+
+
+def slow(*values):
+    """A case of a parametrised test that runs only in CI."""
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 def attempt(*args):
@@ -78,6 +88,19 @@ def succeed(*args):
     result = attempt(*args)
     assert result.code == 0, result.err
     return result.out
+
+
+def solved(*args):
+    """`succeed` for `forward` and `simulate`, with each reduced basis built once in a process."""
+
+    def once(problem, ranges, *rest):
+        request = pickle.dumps((problem, ranges))
+        if request not in SURROGATES:
+            SURROGATES[request] = build_surrogate(problem, ranges, *rest)
+        return SURROGATES[request]
+
+    with patch("bedlevel.app.probe.simulation.build_surrogate", once):
+        return succeed(*args)
 
 
 def summary(*args):
