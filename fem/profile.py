@@ -34,6 +34,9 @@ SIGMA0, SIGMA1, DEPTH, WIDTH, UPPER_HEIGHT, UPPER_WIDTH, UPPER_RATIO = range(7)
 # An unstructured mesh is cut into this many slabs, which are then thinner than its elements.
 UNLAYERED_SLABS = 128
 
+# The two shares sum to one, but taking one from the other would lose the digits of the smaller.
+Shares = tuple[Floats, Floats]
+
 
 @dataclass(frozen=True)
 class Slabs:
@@ -61,31 +64,35 @@ def packed(values: dict[str, Floats]) -> Floats:
 
 def conductivity(profiles: Floats, steepness: float, depths: Floats) -> Floats:
     """σ (..., K) S/m at depths (K,) m, for profiles (..., P)."""
-    return _mixed(profiles, steepness, depths, expit)
+    return _mixed(profiles, steepness, depths, lambda x: (expit(-x), expit(x)))
 
 
 def slab_means(profiles: Floats, steepness: float, edges: Floats) -> Floats:
     """Mean σ (..., Q) S/m between depths (Q + 1,) m."""
-    return _mixed(profiles, steepness, edges, _mean_expit)
+    return _mixed(profiles, steepness, edges, _mean_expits)
 
 
-def _mean_expit(x: Floats) -> Floats:
-    """The mean of expit between neighbours along x's last axis. Its integral is log(1 + eˣ)."""
-    softplus = np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))  # in a form that cannot overflow
-    return np.asarray(np.diff(softplus) / np.diff(x))
+def _mean_expits(x: Floats) -> Shares:
+    """The means of expit(-x) and of expit(x) between neighbours along x's last axis.
+
+    The integral of expit(x) is log(1 + eˣ) = max(x, 0) + tail, a form that cannot overflow.
+    """
+    tail, lengths = np.log1p(np.exp(-np.abs(x))), np.diff(x)
+    return np.diff(np.minimum(x, 0) - tail) / lengths, np.diff(np.maximum(x, 0) + tail) / lengths
 
 
 def _mixed(
-    profiles: Floats, steepness: float, depths: Floats, step: Callable[[Floats], Floats]
+    profiles: Floats, steepness: float, depths: Floats, shares: Callable[[Floats], Shares]
 ) -> Floats:
-    """The profile, with `step` as its sigmoid. 1 - step(x) would lose digits; step(-x) does not."""
+    """The profile, given the `shares` of the liquids above and below an interface."""
     sigma0, sigma1, depth, width, *upper = np.moveaxis(profiles, -1, 0)[..., None]
-    x = steepness * (depths - depth) / width
-    sigma: Floats = sigma0 * step(-x) + sigma1 * step(x)
+    above, below = shares(steepness * (depths - depth) / width)
+    sigma: Floats = sigma0 * above + sigma1 * below
     if not upper:
         return sigma
     height, upper_width, ratio = upper
-    sigma = sigma + (ratio - 1) * sigma0 * step(steepness * (depth - height - depths) / upper_width)
+    _, topmost = shares(steepness * (depth - height - depths) / upper_width)
+    sigma = sigma + (ratio - 1) * sigma0 * topmost
     return np.asarray(np.maximum(sigma, np.minimum(sigma0 * np.minimum(ratio, 1), sigma1) / 2))
 
 
@@ -93,7 +100,7 @@ def slab_mean_derivatives(profile: Floats, steepness: float, edges: Floats) -> F
     """Derivatives (4, Q) of `slab_means` with respect to σ0, σ1, D and T, for one interface."""
     sigma0, sigma1, depth, width = profile
     x = steepness * (edges - depth) / width
-    below = _mean_expit(x)
+    _, below = _mean_expits(x)
     by_depth = -np.diff(expit(x)) / np.diff(edges)
     by_width = (below - np.diff(x * expit(x)) / np.diff(x)) / width
     return np.array([1 - below, below, (sigma1 - sigma0) * by_depth, (sigma1 - sigma0) * by_width])

@@ -47,6 +47,7 @@ def train_ensemble(
         mlp.initial_network(inputs, size, outputs, np.random.default_rng([seed, index]))
         for index, size in enumerate(sizes)
     ]
-    trained = executor.map(partial(learn, training=training, validation=validation), starts)
-    ranked = sorted(trained, key=lambda result: result[1])
+    # The last are the largest. Starting with them leaves no worker a long task at the end.
+    trained = executor.map(partial(learn, training=training, validation=validation), starts[::-1])
+    ranked = sorted(list(trained)[::-1], key=lambda result: result[1])
     return Ensemble([network for network, _ in ranked[:keep]], scaler)
