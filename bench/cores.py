@@ -9,9 +9,6 @@ from .probes import example
 from .report import figure, heading
 from .timing import run_command
 
-# The workers' memory is set as docs/cluster.md says. Dask's default makes them much slower.
-ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": "268435456", "MALLOC_MMAP_THRESHOLD_": "33554432"}
-
 
 def main() -> None:
     for shape in "rod", "tee":
@@ -30,9 +27,7 @@ def main() -> None:
             figure("speed-up on two", one.seconds / two.seconds, least=1.5)
             if shape == "tee":
                 options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-                with patch.dict(
-                    os.environ, ALLOCATOR
-                ):  # The local runs get neither these nor Dask's.
+                with patch.dict(os.environ):  # Dask's settings are for its workers alone.
                     cluster = LocalCluster(host="127.0.0.1", **options)
                 with cluster:
                     remote = "-o", probe.with_name(result), "--scheduler", cluster.scheduler_address

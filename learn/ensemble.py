@@ -49,5 +49,5 @@ def train_ensemble(
     ]
     # The last are the largest. Starting with them leaves no worker a long task at the end.
     trained = executor.map(partial(learn, training=training, validation=validation), starts[::-1])
-    ranked = sorted(list(trained)[::-1], key=lambda result: result[1])
+    ranked = sorted(trained, key=lambda result: result[1])
     return Ensemble([network for network, _ in ranked[:keep]], scaler)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..files.output import check_folder, check_outputs, together
+from ..runtime.allocator import keep_freed_memory
 from ..runtime.errors import InputError, blamed_on, explained
 from ..runtime.summary import as_json, render
 from ..runtime.workers import Workers
@@ -77,6 +78,7 @@ def perform(work: Callable[[Namespace, Workers], T], args: Namespace) -> T:
     _guard_files(args)
     if getattr(args, "report", None):
         import_module("..report.html", __package__).announce_plots()
+    keep_freed_memory()
     with together(), Workers(args.jobs, scheduler=args.scheduler) as workers:
         return work(args, workers)
 

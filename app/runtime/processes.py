@@ -19,11 +19,13 @@ from multiprocessing.process import BaseProcess
 from queue import LifoQueue
 from typing import Any
 
+from .allocator import keep_freed_memory
 from .errors import uninterrupted
 
 
 def run_task(fn: Callable[..., Any], items: bytes) -> list[Any]:
     """In a worker: the result of `fn` for each of a pickled list of argument tuples."""
+    keep_freed_memory()
     return [fn(*arguments) for arguments in pickle.loads(items)]
 
 
