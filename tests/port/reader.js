@@ -29,12 +29,15 @@ function network({ hidden, output }, x) {
 // Probe model
 
 /** The name of each channel, and the index of its electrode M. */
-function channels({ probe: { electrodes }, measurement: { injections, pairs, driven = true } }) {
+function channels({ probe: { electrodes }, measurement }) {
+  const { channels: listed, injections, pairs, driven = true } = measurement;
+  const channel = (numbers) => [["v", ...numbers].join("_"), electrodes.indexOf(numbers[2])];
+  if (listed) return listed.map(channel);
   return injections.flatMap(([A, B]) => {
     const measured = pairs
       ? pairs.filter((pair) => driven || !(pair.includes(A) || pair.includes(B)))
       : electrodes.filter((M) => M !== B).map((M) => [M]);
-    return measured.map((at) => [["v", A, B, ...at].join("_"), electrodes.indexOf(at[0])]);
+    return measured.map((at) => channel([A, B, ...at]));
   });
 }
 

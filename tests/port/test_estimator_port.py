@@ -163,3 +163,16 @@ def test_optional_keys_and_gains(tmp_path, name):
     (path := tmp_path / "model.json").write_text(json.dumps(rig.model))
     found = agree(path, rig.save(tmp_path, rig.frames[:4] * gains[rig.wiring[:, 2]]))
     assert "ok" in found["status"]
+
+
+def test_listed_channels(tmp_path):
+    """v_A_B_M is v_A_B_M_B, so the same frames under those names have the stored depths."""
+    rig = Rig("probe-v1")
+    rig.names = [f"{name}_{name.split('_')[2]}" for name in rig.names]
+    measurement = rig.model["probe"]["measurement"]
+    del measurement["injections"]
+    measurement["channels"] = [list(map(int, name.split("_")[1:])) for name in rig.names]
+    (path := tmp_path / "model.json").write_text(json.dumps(rig.model))
+    found = agree(path, rig.save(tmp_path, rig.frames))
+    stored = columns((STORED / "probe-v1-posterior.csv").read_text())
+    np.testing.assert_allclose(found["depth"], stored["depth"], atol=0.01)  # They are sampled.

@@ -54,15 +54,19 @@ def test_stored_models(model, table, answers, digits, later):
     agree(STORED / f"{model}.json", STORED / f"{model}-{table}.csv", answers, digits, later)
 
 
-def test_probe_with_gains_pairs_and_bad_frames(tmp_path):
+@pytest.mark.parametrize("listed", [False, True], ids=["pairs", "channels"])
+def test_probe_with_gains_pairs_and_bad_frames(tmp_path, listed):
     """The stored networks, with their 15 channels renamed as pairs, which saves training."""
     model = json.loads((STORED / "probe-v1.json").read_text())
     measurement, gains = model["probe"]["measurement"], {1: 0.98, 3: 1.01, 4: 1.03, 6: 0.99}
     model["gains"], measurement["pairs"] = list(gains.values()), [[1, 3], [6, 4], [4, 3]]
+    channels = [(*ab, *mn) for ab in measurement["injections"] for mn in measurement["pairs"]]
+    if listed:  # A list keeps its own order, which need not group the injections.
+        del measurement["injections"], measurement["pairs"]
+        measurement["channels"] = channels = channels[1::2] + channels[::2]
     (path := tmp_path / "model.json").write_text(json.dumps(model))
 
     stored = columns((STORED / "probe-v1-frames.csv").read_text()).values()
-    channels = [(*ab, *mn) for ab in measurement["injections"] for mn in measurement["pairs"]]
     table = {
         f"v_{a}_{b}_{m}_{n}": gains[m] * np.r_[v, 1000 * v[0], -v[0], v[0] if m > 1 else np.nan]
         for (a, b, m, n), v in zip(channels, stored, strict=True)
