@@ -22,8 +22,10 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
 
 def fitted(args: Namespace, workers: Workers) -> tuple[SensorModel, dict[str, Any]]:
     given = {"--max-delay": args.max_delay, "--cp-rule": args.cp_rule != "falling"}
-    ignored, idle_rules = RECIPES[args.recipe].ignored_option, args.learner in ("mlp", "linear")
-    for option, idle in (ignored, given[ignored]), ("--rules", args.rules and idle_rules):
+    recipe = RECIPES[args.recipe]
+    ignored = recipe.ignored_option
+    fuzzy = args.learner == "anfis" if args.learner else recipe.fuzzy
+    for option, idle in (ignored, given[ignored]), ("--rules", args.rules and not fuzzy):
         if idle:
             warn(f"{option} has no effect with this recipe and learner.")
     plant = plant_to_learn_from(args)

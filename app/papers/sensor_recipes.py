@@ -15,11 +15,12 @@ class SensorRecipe(NamedTuple):
     fit: Callable[[Plant, FitOptions], SensorFit]
     rank: Callable[[History, list[int], int | None], list[dict[str, Any]]]
     ignored_option: str
+    fuzzy: bool  # It is true if the recipe fits fuzzy rules when no learner is named.
 
 
 RECIPES = {
-    "default": SensorRecipe(fitting.fit, ranking.rank, "--cp-rule"),
-    "paper": SensorRecipe(paper.fit, paper.rank, "--max-delay"),
+    "default": SensorRecipe(fitting.fit, ranking.rank, "--cp-rule", fuzzy=False),
+    "paper": SensorRecipe(paper.fit, paper.rank, "--max-delay", fuzzy=True),
 }
 
 

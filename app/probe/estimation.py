@@ -11,6 +11,7 @@ from ...fem.arrays import Floats
 from ...learn.arrays import Named
 from ...learn.probe.view import view_of
 from ...learn.probe.window import pooled
+from ..runtime.errors import warn
 from ..runtime.workers import Workers, batches
 from .answers import DEPTHS, UPPERS, bounded, pooled_answers
 from .description import Probe
@@ -61,6 +62,13 @@ class Estimator:
         self, model: Model, network_only: bool = False, window: int = 1, profile: bool = False
     ) -> None:
         probe, table = model.probe, None if network_only else model.table
+        if profile and not table:
+            remedy = (
+                "Leave out --network-only."
+                if model.table
+                else "This model has no table for the default estimator."
+            )
+            warn(f"the columns of --profile stay empty, since the networks give none. {remedy}")
         self.probe, self.networks, self.threshold = probe, model.networks, model.threshold
         self.gains = model.gains[probe.instrument.measured_at]
         self.view = table and view_of(probe.instrument, probe.process, table, profile)

@@ -12,7 +12,17 @@ import bedlevel
 from bedlevel.app import api
 from tests.app.fuzzing import FRAMES, PROBE_MODEL, SENSORS
 from tests.app.plants import fit, log
-from tests.app.program import ENTRY, SMALL_ROD, columns, refusal, save, stack, succeed, summary
+from tests.app.program import (
+    ENTRY,
+    SMALL_ROD,
+    attempt,
+    columns,
+    refusal,
+    save,
+    stack,
+    succeed,
+    summary,
+)
 
 
 def script(folder, text, **settings):
@@ -183,6 +193,35 @@ def test_a_warning_is_pythons_own_and_nothing_is_printed(capfd):
         bedlevel.fit_sensor(log(rows=100), "y", learner="linear", rules=3)
     assert [warning.filename for warning in caught] == [__file__]
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("options", "idle"),
+    [("", True), ("--learner anfis", False), ("--recipe paper", False)],
+)
+def test_rules_either_change_the_model_or_are_said_to_have_no_effect(tmp_path, options, idle):
+    plant = save(tmp_path / "p.csv", log(rows=100, tags="ab"))
+    command = "sensor", "fit", plant, "--target", "y", "--max-delay", 0, *options.split()
+    succeed(*command, "-o", plain := tmp_path / "plain.json")
+    result = attempt(*command, "--rules", 1, "-o", ruled := tmp_path / "ruled.json")
+    assert (plain.read_bytes() == ruled.read_bytes()) == idle
+    assert ("--rules has no effect" in result.err) == idle
+
+
+@pytest.mark.parametrize("cause", ["--network-only", "no table"])
+def test_a_profile_that_stays_empty_is_explained(tmp_path, cause):
+    network_only, stored = cause == "--network-only", json.loads(PROBE_MODEL.read_text())
+    model = tmp_path / "model.json"
+    model.write_text(json.dumps(stored if network_only else stored | {"table": None}))
+    command = "estimate", model, FRAMES, *[cause] * network_only
+    plain, result = attempt(*command), attempt(*command, "--profile")
+    assert "warning" not in plain.err
+    assert (result.code, result.err.count("warning"), cause in result.err) == (0, 1, True)
+    with pytest.warns(bedlevel.InputWarning, match=f"--profile stay empty.*{cause}"):
+        found = bedlevel.estimate_levels(model, FRAMES, network_only, profile=True)
+    for table in found, columns(result.out):
+        assert np.isnan(table["profile_1"]).all()
+        np.testing.assert_allclose(table["depth"], columns(plain.out)["depth"], 1e-5)
 
 
 def test_what_only_python_can_get_wrong(probe):
