@@ -145,6 +145,18 @@ def test_a_column_of_batches_must_be_there(by_batch, tmp_path):
     assert "no tag lot" in refusal("sensor", "predict", by_batch[0], plant)
 
 
+@pytest.mark.parametrize("action", ["fit", "rank"])
+def test_a_reading_names_no_batches(tmp_path, action):
+    plant = save(tmp_path / "p.csv", log(rows=100))
+    options = "--target", "y", "--batch", "A", "-o", tmp_path / "out"
+    assert "a starts a new batch in 99 of the 100" in refusal("sensor", action, plant, *options)
+
+
+def test_batches_of_two_rows_are_read(tmp_path):
+    plant = save(tmp_path / "p.csv", log(rows=100) | {"lot": np.arange(50).repeat(2)})
+    assert read_plant([Source(plant)], "y", Reading(batch="lot")).restarts.sum() == 50
+
+
 @pytest.mark.parametrize("lost", [np.r_[:15], np.r_[70:85]], ids=["first rows", "shutdown"])
 def test_a_batch_whose_beginning_is_unknown_is_starting(tmp_path, lost):
     table = batched(1)

@@ -25,6 +25,7 @@ from .target import TargetValues
 from .timeline import Timeline
 
 MOST_CONFLICTS = 1 / 3  # If repeated times hide more of a tag's readings, they are no accident.
+MOST_STARTS = 1 / 2  # If more of the rows start a batch, the mean batch has under two rows.
 
 
 def read_plant(
@@ -123,6 +124,11 @@ def _to_learn_from(files: _Files) -> Plant:
     labels, places = reading.labels(tags), {history.tags[t]: k for k, t in enumerate(files.inputs)}
     kept = [places[name] for name in labels.columns]
     values, restarts, _ = labels.apply(_take(values, kept), steps.restarts, {})
+    if (starts := np.count_nonzero(restarts & ~steps.restarts)) > MOST_STARTS * len(restarts):
+        raise InputError(
+            f"{reading.batch} starts a new batch in {starts:,} of the {len(restarts):,} rows."
+            " Give --batch a column that keeps one value through each batch, or leave it out."
+        )
 
     report: dict[str, Any] = {"target": files.target}
     if aside:
