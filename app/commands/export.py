@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from ..export.folder import BANNER, export
+from ..export.folder import BANNER, FILES, export
 from ..files.documents import Format, read_any
 from ..files.output import check_outputs, writing
 from ..probe.files.model_file import PROBE_MODEL
@@ -17,13 +17,13 @@ FORMATS: list[Format[Any]] = [PROBE_MODEL, SENSOR_MODEL]
 
 def run(args: Namespace, workers: Workers) -> dict[str, Any]:
     model, folder = read_any(args.model, *FORMATS), args.output
+    if not _is_export(folder):
+        for path in (folder / name for name in FILES if (folder / name).exists()):
+            raise InputError(f"{path} is not from an export. Name a new folder, or an empty one.")
     with located(args.model):
         files, summary = export(model, args.arithmetic, args.seed, args.name)
     folder.mkdir(exist_ok=True)
     check_outputs([folder / name for name in files], [args.model])
-    if not _is_export(folder):
-        for path in (folder / name for name in files if (folder / name).exists()):
-            raise InputError(f"{path} is not from an export. Name a new folder, or an empty one.")
     for name, text in files.items():
         with writing(folder / name) as stream:
             stream.write(text)

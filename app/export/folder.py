@@ -23,6 +23,12 @@ from .source import Constants, literal, safe, wrapped
 
 SOURCE = Path(__file__).with_name("c")
 COPIED = ("bedlevel.h", "arithmetic.h", "functions.h", "layers.h", "units.h", "main.c")
+# These are all the files of an export, so that a folder can be checked before the slow trial.
+FILES = (
+    *COPIED,
+    *("bedlevel.c", "config.h", "constants.h", "columns.h", "README.md"),
+    *("inputs.txt", "outputs.txt", "vectors.json"),
+)
 BANNER = "/* Written by bedlevel export. Export again rather than edit. */\n"
 
 # Bytes of code with the library routines that it calls, and of stack beside the arrays: bounds for

@@ -138,6 +138,15 @@ def test_the_page_states_the_summary(rod):
     assert {row["outputs"][-1] for row in rows} == set(STATUS.values())
 
 
+def test_each_file_of_an_export_is_guarded_before_the_trial(tmp_path, monkeypatch):
+    succeed("export", SENSORS[0], "-o", tmp_path / "c")
+    monkeypatch.delattr("bedlevel.app.export.folder.try_sensor")
+    for name in [path.name for path in (tmp_path / "c").iterdir()]:
+        (mine := tmp_path / name).write_text("mine")
+        assert f"{name} is not from an export" in refusal("export", SENSORS[0], "-o", tmp_path)
+        mine.unlink()
+
+
 def test_only_an_earlier_export_is_overwritten(tmp_path):
     model = SENSORS[0]  # Files get the same care for either kind, and a sensor's trial is quick.
     (tmp_path / "main.c").write_text("mine")
