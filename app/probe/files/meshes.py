@@ -158,7 +158,8 @@ def _read_gmsh(path: Path) -> tuple[Any, dict[int, list[int]] | None]:
     except Exception:  # meshio lets every kind of error out of a damaged file
         raise InputError(
             "it is not a whole Gmsh mesh."
-            " Save it as .msh, version 2.2, 4.1 or 4.2, without Save All or partitions."
+            " Save it as .msh, version 2.2, 4.1 or 4.2,"
+            " without Save All, partitions or parametric nodes."
         ) from None
 
 
