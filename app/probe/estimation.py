@@ -71,7 +71,7 @@ class Estimator:
             warn(f"the columns of --profile stay empty, since the networks give none. {remedy}")
         self.probe, self.networks, self.threshold = probe, model.networks, model.threshold
         self.gains = model.gains[probe.instrument.measured_at]
-        self.view = table and view_of(probe.instrument, probe.process, table, profile)
+        self.view = view_of(probe.instrument, probe.process, table, profile) if table else None
         self._recent = deque[Floats](maxlen=window)
 
     def __call__(self, frames: Floats, workers: Workers | None = None) -> Estimates:
