@@ -7,7 +7,8 @@ second finest level, the rich one, supplies the rest:
     R = Σ_levels weight Σ_{i shared} w_i w_i' + boost Σ_{i not shared} w_i w_i'
 
 Here w_i is column i of the level's `ReducedModel.factors`. The rich level's voltages fall short of
-the limit by a share between zero and some `gap`, and so do its parts. So boost = 1 + gap / 2.
+the limit by shares up to some `gap`, which one hard case estimates. The parts are taken to fall
+short likewise, so boost = 1 + gap / 2.
 """
 
 from contextlib import suppress
@@ -50,6 +51,10 @@ class Surrogate:
         """R (C, L, L) ohm for cases (C, P + L) within the ranges."""
         return np.asarray(sum(model.resistances(rows) for model in self.models))
 
+    def in_precision(self, precision: type) -> "Surrogate":
+        models = [replace(model, terms=model.terms.astype(precision)) for model in self.models]
+        return replace(self, models=models)
+
 
 def build_surrogate(problem: Problem, ranges: Floats, spread: Map = map) -> Surrogate:
     """For cases within `ranges`, which should be one of `converged.windows`.
@@ -91,13 +96,12 @@ def build_surrogate(problem: Problem, ranges: Floats, spread: Map = map) -> Surr
             break
     surrogate = replace(surrogate, basis_error=max(measured, snapshots[-1].error))
     large = snapshots[-1].size >= SINGLE_FIELDS
-    return _in_single_precision(problem, surrogate, trial[::4]) if large else surrogate
+    return _in_single_precision(problem, surrogate, trial[::3]) if large else surrogate
 
 
 def _in_single_precision(problem: Problem, surrogate: Surrogate, trial: Floats) -> Surrogate:
     """The surrogate, factorised faster if that hardly moves a voltage of the `trial` cases."""
-    models = [replace(model, terms=model.terms.astype(np.float32)) for model in surrogate.models]
-    single = replace(surrogate, models=models)
+    single = surrogate.in_precision(np.float32)
     with suppress(ValueError):  # At a high contrast, single precision finds a system singular.
         errors = problem.error(single.resistances(trial), surrogate.resistances(trial))
         if errors.max() < ROUND_OFF:

@@ -48,6 +48,11 @@ class Solver:
                 result[rows] = part
         return result
 
+    @property
+    def smooth(self) -> "Solver":
+        """The same in double precision, for finite differences, which magnify round-off."""
+        return Solver([each.in_precision(np.float64) for each in self.surrogates], self.workers)
+
     def forward(self, profiles: Named, impedances: Floats) -> Floats:
         """The same, for named parameters (C,) and contact impedances (C, L) ohm m²."""
         return self.resistances(np.hstack([packed(profiles), impedances]))

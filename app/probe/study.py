@@ -62,7 +62,8 @@ def default_study(
 
     def criterion() -> partial[float]:
         profiles, impedances = split(spread_in_depth(LINEARISED_CASES), electrodes)
-        near = linearise(solver.forward, probe.process, table.contacts, named(profiles), impedances)
+        forward = solver.smooth.forward
+        near = linearise(forward, probe.process, table.contacts, named(profiles), impedances)
         return partial(_expected_depth_error, probe, near)
 
     guide, fresh = criterion(), criterion()

@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import sys
 from functools import cache
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # as in glibc's malloc.h
@@ -15,7 +16,7 @@ def keep_freed_memory() -> None:
     Fetching their pages again would take a fifth of an estimate's time, and more under Dask's own
     setting. These are the thresholds that glibc reaches by itself once a large array is freed.
     """
-    if platform.libc_ver()[0] == "glibc":
+    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(M_MMAP_THRESHOLD, LARGEST)
         mallopt(M_TRIM_THRESHOLD, 2 * LARGEST)

@@ -11,7 +11,7 @@ import pytest
 from bedlevel.app.probe.files.model_file import read_model, write_model
 from tests.app.avr import check_on_avr
 from tests.app.exports import BOUNDS, Export, each_arithmetic
-from tests.app.fuzzing import SENSORS
+from tests.app.fuzzing import PROBE_MODEL, SENSORS
 from tests.app.program import attempt, columns, depth_error, refusal, save, slow, succeed
 from tests.app.tanks import judged
 
@@ -147,8 +147,8 @@ def test_each_file_of_an_export_is_guarded_before_the_trial(tmp_path, monkeypatc
         mine.unlink()
 
 
-def test_only_an_earlier_export_is_overwritten(tmp_path):
-    model = SENSORS[0]  # Files get the same care for either kind, and a sensor's trial is quick.
+@pytest.mark.parametrize("model", [SENSORS[0], slow(PROBE_MODEL)], ids=["sensor", "probe"])
+def test_only_an_earlier_export_is_overwritten(model, tmp_path):
     (tmp_path / "main.c").write_text("mine")
     assert "not from an export" in refusal("export", model, "-o", tmp_path)
     assert "is a file" in refusal("export", model, "-o", tmp_path / "main.c")

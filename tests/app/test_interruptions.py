@@ -88,9 +88,10 @@ def test_example_keeps_an_edited_file():
     assert path.read_bytes() == edited
 
 
-def test_full_disk_keeps_every_file_of_an_older_export():
+@pytest.mark.parametrize("model", [SENSORS[1], slow(PROBE_MODEL)], ids=["sensor", "probe"])
+def test_full_disk_keeps_every_file_of_an_older_export(model):
     succeed("export", SENSORS[0], "-o", "c")
-    assert "File too large" in fails_on_a_full_disk(1000, "export", SENSORS[1], "-o", "c")
+    assert "File too large" in fails_on_a_full_disk(1000, "export", model, "-o", "c")
 
 
 def test_full_disk_keeps_every_file_of_an_older_reproduction(monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 from bedlevel.app.papers.sensor_experiment import column_plant, fit_and_replay
 from bedlevel.app.sensor.options import FitOptions
 from tests.app.plants import LINEAR, covered, delays, fit, part, predict, rms, without
-from tests.app.program import columns, refusal, succeed, summary
+from tests.app.program import columns, refusal, slow, succeed, summary
 
 SAME_AS_CLEAN = ["semicolon_decimal_comma", "bom_crlf", "title_rows", "units_row", "day_first"]
 SAME_AS_CLEAN += ["month_first", "newest_first", "blank_rows", "quoted_thousands", "long_form"]
@@ -121,8 +121,9 @@ def test_other_forms_give_the_same_estimates(shared, tmp_path, clean, name):
     ("name", "fitted", "rows"),
     [("status_words", 594, 600), ("sparse_lab", 100, 600), ("shutdown_gap", 520, 520)],
 )
-def test_forms_with_less_data(shared, tmp_path, name, fitted, rows):
-    found, result = run_form(shared, tmp_path, name, *LINEAR)
+@pytest.mark.parametrize("learner", [LINEAR, slow(())], ids=["linear", "default"])
+def test_forms_with_less_data(shared, tmp_path, name, fitted, rows, learner):
+    found, result = run_form(shared, tmp_path, name, *learner)
     assert delays(found) == {"top_temp": 0, "reflux": 3}
     assert (found["fitted_rows"], np.isfinite(result["estimate"]).sum()) == (fitted, rows)
 

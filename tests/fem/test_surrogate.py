@@ -129,6 +129,12 @@ def test_bases_are_factorised_in_single_precision_only_where_it_is_enough(monkey
     double, rows = build_surrogate(PROBLEM, MILD), PROBLEM.hard_cases(MILD, 200, seed=9)
     assert 1e-12 < PROBLEM.error(single.resistances(rows), double.resistances(rows)).max() < 1e-4
 
+    # Rounded terms are a fixed error, so differences are sound once the arithmetic is double again.
+    def change(surrogate):
+        return surrogate.resistances(rows * (1 + 1e-7)) - surrogate.resistances(rows)
+
+    meshes.assert_close(change(single.in_precision(np.float64)), change(double), 1e-4)
+
 
 @pytest.mark.slow
 def test_stacks_save_solves_and_cost_no_accuracy(monkeypatch):
