@@ -20,6 +20,7 @@ NAMES = [
     "growth",
     "cores",
     "commands",
+    "overview",
 ]
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

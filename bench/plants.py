@@ -6,7 +6,7 @@ are picked on the last quarter of the build rows. Only the winner is refitted on
 """
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 from warnings import catch_warnings
@@ -80,24 +80,22 @@ def peers(inputs: int) -> Iterator[tuple[str, list[BaseEstimator]]]:
     yield "mlp", [MLPRegressor(hidden_layer_sizes=32, early_stopping=True, random_state=0)]
 
 
-def holdout_error(model: BaseEstimator, x: Floats, y: Floats, split: int) -> float:
-    """Fit to the rows before the split, standardised by those rows, and score on the others."""
-    known = np.flatnonzero(~np.isnan(y[:split]))
-    spread = np.where(np.ptp(x[known], axis=0) > 0, x[known].std(axis=0), np.inf)
-    x = (x - x[known].mean(axis=0)) / spread
-    centre, scale = y[known].mean(), y[known].std()
-    model.fit(x[known], (y[known] - centre) / scale)
-    return rmse(centre + scale * model.predict(x[split:]), y[split:])
+def fitted(model: BaseEstimator, x: Floats, y: Floats) -> Callable[[Floats], Floats]:
+    """Fit to the rows whose target is known, standardised. Returns the function that predicts."""
+    x, y = x[~np.isnan(y)], y[~np.isnan(y)]
+    middle, spread = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
+    model.fit((x - middle) / spread, (y - y.mean()) / y.std())
+    return lambda rows: y.mean() + y.std() * model.predict((rows - middle) / spread)
 
 
-def peer_search(x: Floats, y: Floats) -> float:
-    """The winner's test error, on one thread, for inputs (N, K) and a target (N,) with gaps."""
-    build, trials = build_rows(len(y)), []
+def peer_search(x: Floats, y: Floats) -> Callable[[Floats], Floats]:
+    """The refitted winner, on one thread, for the build rows' inputs (N, K) and target (N,)."""
+    split, trials = int(FIT_SHARE * len(y)), []
     with threadpool_limits(1), catch_warnings(action="ignore", category=ConvergenceWarning):
         for lags in WINDOWS.values():
             inputs = lagged(x, lags)
             for model in (model for _, models in peers(inputs.shape[1]) for model in models):
-                error = holdout_error(model, inputs[:build], y[:build], int(FIT_SHARE * build))
-                trials.append((error, model, inputs))
+                estimate = fitted(model, inputs[:split], y[:split])(inputs[split:])
+                trials.append((rmse(estimate, y[split:]), model, inputs))
         _, model, inputs = min(trials, key=lambda trial: trial[0])
-        return holdout_error(model, inputs, y, build)
+        return fitted(model, inputs, y)

@@ -15,8 +15,8 @@ from sklearn.metrics import mutual_info_score
 
 from bedlevel.app.papers.sensor_experiment import BUILD_SHARE, column_plant
 from bedlevel.learn.arrays import Floats, Ints
+from bedlevel.select.information import bin_count, mutual_information
 from bedlevel.select.information import equal_frequency_histogram as histogram
-from bedlevel.select.information import mutual_information
 from bedlevel.select.ranking import mrmr
 
 from .report import figure, heading
@@ -24,7 +24,6 @@ from .timing import cpu_seconds
 
 SIZES = (4000, 40_000)
 TOP, CHOSEN = 10, 5
-PEER_BINS = 16
 
 
 def error(x: Floats, y: Floats, truth: Floats) -> float:
@@ -37,8 +36,8 @@ def error(x: Floats, y: Floats, truth: Floats) -> float:
 
 
 def binned_information(x: Floats, y: Floats) -> Floats:
-    """scikit-learn's estimate (K,) nats, from PEER_BINS bins of equal count."""
-    shares = np.arange(1, PEER_BINS) / PEER_BINS
+    """scikit-learn's estimate (K,) nats, from as many bins of equal count as ours."""
+    shares = np.linspace(0, 1, bin_count(len(y)) + 1)[1:-1]
     *tags, target = (np.digitize(v, np.quantile(v, shares)) for v in (*x.T, y))
     return np.array([mutual_info_score(tag, target) for tag in tags])
 

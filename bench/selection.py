@@ -19,16 +19,24 @@ from bedlevel.app.probe.selection import Study, StudyOptions, judged
 from bedlevel.app.probe.study import default_study
 from bedlevel.app.runtime.workers import Workers
 from bedlevel.learn.scaling import fit_scaler
-from bedlevel.learn.wrapper import HIDDEN
+from bedlevel.learn.wrapper import HIDDEN, STOPPING
 from bedlevel.select.scores import Criterion, Scores
 from bedlevel.select.search import exhaustive, sbfs, sbs
 
-from .probes import example, wall, write_probe
+from .probes import Keys, example, wall, write_probe
 from .report import figure, heading
 from .timing import run_command
 
 CORES = 2
 SAMPLE_STRIDE = 14  # the peer is timed on every 14th subset that our SBS scores
+# Our wrapper stops early, so the peer may too. Its fair time is the least that reaches our error.
+PEER_SETTINGS = {
+    "Adam": {"early_stopping": True, "validation_fraction": STOPPING},
+    **{
+        f"{steps} steps of L-BFGS": {"solver": "lbfgs", "max_iter": steps}
+        for steps in (25, 50, 100)
+    },
+}
 
 
 def scores(study: Study, workers: Workers) -> Scores:
@@ -52,8 +60,8 @@ def mlxtend_sbs(count: int, criterion: Criterion) -> dict[int, tuple[int, ...]]:
     return {size: tuple(found["feature_idx"]) for size, found in search.subsets_.items()}
 
 
-def peer_evaluation(wrapper: Any, subset: tuple[int, ...], solver: str) -> tuple[float, float]:
-    """Seconds and error of mlxtend scoring one subset, with a solver of scikit-learn's MLP.
+def peer_evaluation(wrapper: Any, subset: tuple[int, ...], settings: Keys) -> tuple[float, float]:
+    """Seconds and error of mlxtend scoring one subset, with these settings of scikit-learn's MLP.
 
     A voltage belongs to up to three electrodes, which mlxtend's groups cannot say. So it is given
     the subset's voltages as its one group, which is the work of one step of its search.
@@ -65,7 +73,7 @@ def peer_evaluation(wrapper: Any, subset: tuple[int, ...], solver: str) -> tuple
         return 0.0, 1.0
     pipeline = make_pipeline(
         PCA(min(PRINCIPAL_COMPONENTS, x.shape[1]), whiten=True),
-        MLPRegressor(hidden_layer_sizes=HIDDEN, activation="tanh", solver=solver, random_state=0),
+        MLPRegressor(hidden_layer_sizes=HIDDEN, activation="tanh", random_state=0, **settings),
     )
     search = SequentialFeatureSelector(
         pipeline,
@@ -104,8 +112,8 @@ def main() -> None:
     sample = subsets[::SAMPLE_STRIDE]
     figure(f"our SBS, {len(subsets)} subsets", seconds, "s")
     figure(f"  mean error on {len(sample)} of them", float(np.mean(list(map(wrapped, sample)))))
-    for solver in "adam", "lbfgs":  # Adam is the peer's default, but need not be its quickest.
-        each, error = np.mean([peer_evaluation(study.guide, s, solver) for s in sample], axis=0)
+    for solver, settings in PEER_SETTINGS.items():
+        each, error = np.mean([peer_evaluation(study.guide, s, settings) for s in sample], axis=0)
         peer = each * len(subsets) / CORES
         figure(f"the peer with {solver}, from those, split evenly", peer, "s")
         figure("  mean error", error)

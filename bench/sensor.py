@@ -30,7 +30,7 @@ def measure(case: Case) -> tuple[list[float], float]:
         run_command("sensor", "predict", model, blind, "-o", result)
         estimate = np.loadtxt(result, delimiter=",", skiprows=1, usecols=0)
         ratios.append(rmse(estimate[end:], truth[end:]) / case.peer_rmse)
-    command = [sys.executable, "-c", PEER, str(case.path), case.target]
+    command = [sys.executable, "-c", PEER, str(build), case.target]
     peer = median_seconds(lambda: subprocess.run(command, check=True), 1)
     seconds = float(np.median([fit.seconds for fit in fits]))
     heading(case.name)

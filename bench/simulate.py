@@ -36,7 +36,7 @@ def after_set_up(path: Path) -> None:
     solver = build_solver(probe.problem, probe.ranges, Workers())
     seconds = median_seconds(lambda: solver.resistances(cases)) / TIMED_CASES
     finest = choose_levels(probe.problem, windows(probe.problem, probe.ranges)[0], cases[0])[1][-1]
-    direct = median_seconds(lambda: finest.solve(cases[0]), 3)
+    direct = median_seconds(lambda: finest.resistance(cases[0]), 3)
     figure("one case after set-up", 1000 * seconds, "ms")
     figure("  speed-up over the peer", peer_seconds() / seconds, "x", least=200)
     figure("  speed-up over our direct solve on the finest mesh", direct / seconds, "x", least=100)
