@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ..converged import Problem
 from ..profile import DEPTH, WIDTH
 from .reduced import Discretisation, galerkin, orthonormal, reduce, snapshot_fields, worst_patterns
 
-Map = Callable[[Callable[[Floats], Floats], Iterable[Floats]], Iterable[Floats]]  # such as `map`
+Map = Callable[[Callable[[Any], Floats], Iterable[Any]], Iterable[Floats]]  # such as `map`
 
 CANDIDATES = 80, 640  # One round tries between these numbers of cases, more for sharper profiles.
 ROUNDS, MAX_SNAPSHOTS = 4, 120  # These end a search that does not converge; the error is reported.
@@ -129,8 +130,12 @@ def replay(grid: Discretisation, snapshots: list[Snapshot], begun: Floats, sprea
     basis[:, : begun.shape[1]] = begun
     rest = [snapshot for snapshot in snapshots if snapshot.size > begun.shape[1]]
     norm = grid.inner_product(snapshots[0].case)
-    solved = spread(partial(snapshot_fields, grid), [snapshot.case for snapshot in rest])
+    solved = spread(partial(_added_fields, grid), rest)
     for snapshot, fields in zip(rest, solved, strict=True):
         n = snapshot.size - len(snapshot.patterns.T)
-        basis[:, n : snapshot.size] = orthonormal(fields @ snapshot.patterns, basis[:, :n], norm)
+        basis[:, n : snapshot.size] = orthonormal(fields, basis[:, :n], norm)
     return basis
+
+
+def _added_fields(grid: Discretisation, snapshot: Snapshot) -> Floats:
+    return snapshot_fields(grid, snapshot.case) @ snapshot.patterns
