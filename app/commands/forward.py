@@ -12,7 +12,7 @@ from ..files.source import Source
 from ..probe.files.frames import read_cases
 from ..probe.files.meshes import write_vtk
 from ..probe.files.probe_file import read_probe
-from ..probe.simulation import TASK_CASES, error_summary, plain_mesh, solve_cases
+from ..probe.simulation import WRITTEN_CASES, error_summary, plain_mesh, solve_cases
 from ..runtime.errors import InputError
 from ..runtime.workers import Workers, batches
 
@@ -35,7 +35,7 @@ def run(args: Namespace, workers: Workers) -> dict[str, Any]:
             resistances, error = solve_cases(probe, cases, workers)
             summary |= error_summary(error)
         stream.write(text_row(headings + probe.channel_names))
-        for some in batches(np.arange(len(cases)), TASK_CASES):
+        for some in batches(np.arange(len(cases)), WRITTEN_CASES):
             frames = probe.instrument.voltages(resistances[some])
             stream.write(number_rows(frames, 12, rows.cells[some]))
         if args.vtk:

@@ -12,7 +12,7 @@ from ..files.output import writing
 from ..files.rows import number_rows, text_row
 from ..probe.description import Probe
 from ..probe.files.probe_file import read_probe
-from ..probe.simulation import TASK_CASES, draw_cases, error_summary, solve_in_batches
+from ..probe.simulation import WRITTEN_CASES, draw_cases, error_summary, solve_in_batches
 from ..runtime.workers import Workers, batches
 
 
@@ -34,6 +34,6 @@ def simulated(probe: Probe, args: Namespace, workers: Workers) -> tuple[Iterator
     tables = (
         np.hstack([batch[some], probe.instrument.measure(resistances[some], rng)])
         for batch, resistances in solved
-        for some in batches(np.arange(len(batch)), TASK_CASES)
+        for some in batches(np.arange(len(batch)), WRITTEN_CASES)
     )
     return tables, error

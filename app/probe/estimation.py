@@ -17,7 +17,7 @@ from .answers import DEPTHS, UPPERS, bounded, pooled_answers
 from .description import Probe
 from .model import Model
 
-TASK_FRAMES = 60  # A worker gets up to this many frames; fewer would not repay starting it.
+TASK_FRAMES = 30  # A worker gets up to this many frames; fewer would not repay starting it.
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ from ..runtime.errors import InputError, warn
 from ..runtime.workers import Progress, Workers, batches
 from .description import Probe
 
-TASK_CASES = 400  # A worker gets up to this many cases; fewer would not repay sending them.
+TASK_CASES = 128  # A worker gets up to this many cases. More would leave others idle at the end.
+WRITTEN_CASES = 400  # The frames of this many cases are written at once, so the text stays small.
 BATCH = 20_000  # The matrices of this many cases are held at once, which bounds the memory.
 FEW_CASES = 4  # Up to this many cases, solving each is quicker than building a surrogate.
 PLAIN_LEVEL = 2  # This level of mesh is about as fine as the probe paper's.
