@@ -114,7 +114,7 @@ def test_what_the_benchmarks_import_is_there():
     """They need peers that CI lacks, so nothing else would show that a name has moved."""
     trees = (ast.parse(path.read_text(encoding="utf-8")) for path in ROOT.glob("bench/*.py"))
     imports = [n for tree in trees for n in ast.walk(tree) if isinstance(n, ast.ImportFrom)]
-    ours = [node for node in imports if (node.module or "").startswith("bedlevel")]
+    ours = [node for node in imports if (node.module or "").startswith(("bedlevel", "tests"))]
     assert ours
     for node in ours:
         exec(ast.unparse(node), {})
