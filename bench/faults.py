@@ -6,9 +6,10 @@ import numpy as np
 
 from bedlevel.app.probe.description import Probe
 from bedlevel.app.probe.files.probe_file import read_probe
+from bedlevel.app.probe.scoring import scored
 from bedlevel.learn.arrays import Floats
 from tests.app.program import save, succeed
-from tests.app.tanks import estimated, measured
+from tests.app.tanks import estimated, measured, rms
 
 from .models import REFERENCE, ROD, TEE, Table, noisy, read, rmse, trained
 from .report import figure, heading
@@ -49,6 +50,11 @@ def bad_electrodes(path: Path, probe: Probe, resistances: Floats) -> None:
     def judge(label: str, frames: Table, model: Path, cause: str = "") -> None:
         estimates = estimated(model, frames | {"true_depth": cases["depth"][rows]}, SCRATCH)
         figure(label, rmse(probe, estimates), "m")
+        errors = (estimates["depth"] - estimates["true_depth"])[scored(probe, cases["depth"][rows])]
+        if unanswered := np.isnan(errors).sum():
+            figure(
+                f"  without the {unanswered} of {len(errors)} that get no depth", rms(errors), "m"
+            )
         if cause:
             figure("  named", named(estimates, [cause.format(k + 1) for k in faulty]), "%")
 
