@@ -29,6 +29,8 @@ TOLERANCES = 7e-4, 2.2e-3
 SHARING_FLOOR = 0.005
 # Fields are shared until the gap, times the part that is left, is within this many tolerances.
 SHARING_ERROR = 1.5
+# The late fields are the least resolved. They can be this far off, however small the whole gap is.
+LEAST_GAP = 0.07
 SINGLE_FIELDS = 160  # A smaller basis gains little from single precision.
 ROUND_OFF = 1e-4  # Single precision may move the worst voltage by this hundredth of the promise.
 PROFILES = 1200  # The modes must span this many profiles, several for each of the thinnest slabs.
@@ -74,7 +76,8 @@ def build_surrogate(problem: Problem, ranges: Floats, spread: Map = map) -> Surr
 
     finest, fine_model = np.empty((grids[-1].network.unknowns, 0)), None
     for aim in tolerance, tolerance / 3:  # the second, if the check fails the first
-        shared, case = _share(problem, snapshots, cheap[-1], trial, gap / (SHARING_ERROR * aim))
+        most_left = SHARING_ERROR * aim / max(gap, LEAST_GAP)
+        shared, case = _share(problem, snapshots, cheap[-1], trial, most_left)
         size = shared[-1].size
         models = [*(model.leading(size) for model in cheap[:-1]), cheap[-1]]
         if len(levels) > 1:
@@ -110,17 +113,17 @@ def _in_single_precision(problem: Problem, surrogate: Surrogate, trial: Floats) 
 
 
 def _share(
-    problem: Problem, snapshots: list[Snapshot], rich: ReducedModel, trial: Floats, penalty: float
+    problem: Problem, snapshots: list[Snapshot], rich: ReducedModel, trial: Floats, most_left: float
 ) -> tuple[list[Snapshot], Floats]:
     """The fewest snapshots to share, and the `trial` case that they serve worst.
 
-    They leave to the other fields less than 1 / `penalty` of any voltage.
+    They leave to the other fields less than the share `most_left` of any voltage.
     """
     factors = np.array(list(rich.factors(trial)))
     whole = factors @ factors.mT
     for shared, snapshot in enumerate(snapshots, 1):  # noqa: B007
         first = factors[..., : snapshot.size]
         left = problem.error(first @ first.mT, whole, SHARING_FLOOR)
-        if penalty * left.max() < 1:
+        if left.max() < most_left:
             break
     return snapshots[:shared], trial[left.argmax()]
