@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PEER_PYTHON ?= python3.14
 VENV := .venv
 BIN := $(VENV)/bin
 SOURCE := fem learn select app
@@ -24,7 +25,8 @@ lint: $(VENV)/dev
 wine: $(VENV)/base
 	.ci/wine $(ONLY)
 
-# The peers live in an environment of their own. ONLY=name runs one benchmark.
+# The peers live in an environment of their own. It has Python 3.14, since cvxopt, pyGIMLi's core
+# and ONNX Runtime have no build for 3.15 yet. ONLY=name runs one benchmark.
 bench: bench/$(VENV)/peers
 	bench/$(BIN)/python -m bench $(ONLY)
 
@@ -42,6 +44,6 @@ $(VENV)/test $(VENV)/dev: $(VENV)/%: $(VENV)/base
 	touch $@
 
 bench/$(VENV)/peers: bench/requirements.txt
-	$(PYTHON) -m venv bench/$(VENV)
+	cd bench && $(PEER_PYTHON) -m venv $(VENV)
 	bench/$(BIN)/python -m pip install --quiet --requirement $<
 	touch $@

@@ -47,7 +47,7 @@ def mlxtend_sbs(count: int, criterion: Criterion) -> dict[int, tuple[int, ...]]:
     """mlxtend's backward search on our criterion. Column j of its data holds the number j."""
 
     class Nothing(BaseEstimator):
-        def fit(self, *_: Any) -> "Nothing":
+        def fit(self, *_: Any) -> Nothing:
             return self
 
     search = SequentialFeatureSelector(

@@ -9,9 +9,7 @@ from pathlib import Path
 from statistics import median
 from time import process_time
 from timeit import repeat
-from typing import IO, Any, TypeVar
-
-T = TypeVar("T")
+from typing import IO, Any
 
 PROGRAM = Path(__file__).parents[1] / "bedlevel.py"
 
@@ -51,7 +49,7 @@ def median_seconds(call: Callable[[], object], repeats: int = 5) -> float:
     return median(repeat(call, number=1, repeat=repeats))
 
 
-def cpu_seconds(call: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+def cpu_seconds[T](call: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     """The median processor time of a call, and its result."""
     results: list[T] = []
     times = repeat(lambda: results.append(call()), timer=process_time, number=1, repeat=repeats)

@@ -137,9 +137,8 @@ def share_above(corners: Floats, level: Floats) -> Floats:
         ab, ac, ad = a / (a - b), a / (a - c), a / (a - d)  # where the level cuts each edge
         bc, bd, cd = b / (b - c), b / (b - d), c / (c - d)
         wedge = ac * ad + ac * (1 - ad) * bd + (1 - ac) * bc * bd
-        return np.select(
-            [b >= 0, c <= 0], [ab * ac * ad, 1 - (1 - ad) * (1 - bd) * (1 - cd)], wedge
-        )
+        tips = [ab * ac * ad, 1 - (1 - ad) * (1 - bd) * (1 - cd)]
+        return np.asarray(np.select([b >= 0, c <= 0], tips, wedge))
 
 
 def element_means(slabs: Slabs, profile: Floats, steepness: float) -> Floats:

@@ -38,7 +38,7 @@ def _allowed(distance: float, size: float) -> float:
 
 def _ends(centres: Floats, length: float, low: float, high: float) -> Floats:
     """The electrodes' edges along an axis, but for those at its ends, which are not singular."""
-    ends = np.concatenate([centres - length / 2, centres + length / 2])
+    ends: Floats = np.concatenate([centres - length / 2, centres + length / 2])
     return ends[(ends > low + 1e-6 * length) & (ends < high - 1e-6 * length)]
 
 

@@ -53,7 +53,7 @@ class Surrogate:
         """R (C, L, L) ohm for cases (C, P + L) within the ranges."""
         return np.asarray(sum(model.resistances(rows) for model in self.models))
 
-    def in_precision(self, precision: type) -> "Surrogate":
+    def in_precision(self, precision: type) -> Surrogate:
         models = [replace(model, terms=model.terms.astype(precision)) for model in self.models]
         return replace(self, models=models)
 

@@ -41,7 +41,7 @@ class Network:
     def weights(self) -> Floats:
         return np.concatenate([self.hidden.ravel(), self.output.ravel()])
 
-    def with_weights(self, w: Floats) -> "Network":
+    def with_weights(self, w: Floats) -> Network:
         hidden, output = w[: self.hidden.size], w[self.hidden.size :]
         return Network(hidden.reshape(self.hidden.shape), output.reshape(self.output.shape))
 

@@ -18,7 +18,7 @@ class Projection:
     matrix: Floats
 
     def apply(self, x: Floats) -> Floats:
-        return (x - self.centre) @ self.matrix
+        return np.asarray((x - self.centre) @ self.matrix)
 
 
 def leading_eigenvectors(gram: Floats, count: int) -> tuple[Floats, Floats]:

@@ -42,7 +42,7 @@ class Histogram:
     entropy: Floats
     corrected: bool
 
-    def column(self, k: int) -> "Histogram":
+    def column(self, k: int) -> Histogram:
         return Histogram(self.codes[:, [k]], self.entropy[[k]], self.corrected)
 
 

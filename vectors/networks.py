@@ -46,7 +46,9 @@ def normal_equations(hidden, output, x, y):
     """J'J and J'r for r = prediction - y. The `jacobian` is (samples, outputs, weights)."""
     network = mlp.Network(hidden, output)
     plain = dense_normal_equations(network, x, y)
-    curvature, gradient = map(same, plain, mlp.normal_equations(network, x, y, np.float64))
+    curvature, gradient = map(
+        same, plain, mlp.normal_equations(network, x, y, np.float64), strict=True
+    )
     return {"residuals": network.predict(x) - y, "jacobian": mlp.jacobian(network, x)}, {
         "curvature": curvature,
         "gradient": gradient,

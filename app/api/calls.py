@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from functools import cache, partial, wraps
 from os import PathLike
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from ..commands.arguments import build_parser
 from ..commands.cli import perform
@@ -14,8 +14,6 @@ from ..runtime.errors import InputError, explained, listener, suggestion
 from ..runtime.isolation import isolated
 from ..runtime.workers import Workers
 
-P = ParamSpec("P")
-T = TypeVar("T")
 FilePath = str | PathLike[str]
 
 JOINED = ("keep", "long")  # These options take a list as one value, and the others are repeated.
@@ -28,7 +26,7 @@ class InputWarning(UserWarning):
     """What a command would print as a warning."""
 
 
-def public(function: Callable[P, T]) -> Callable[P, T]:
+def public[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """Give a function's failures the commands' messages, and make its warnings Python's own."""
 
     @wraps(function)
@@ -84,6 +82,6 @@ def _texts(name: str, value: Any, takes_several: bool) -> list[str]:
     return [str(int(value) if isinstance(value, bool) else value)]
 
 
-def computed(work: Callable[[Namespace, Workers], T], args: Namespace) -> T:
+def computed[T](work: Callable[[Namespace, Workers], T], args: Namespace) -> T:
     """The work's result, to the last digit as the command has it."""
     return isolated(partial(perform, work, args))

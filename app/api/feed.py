@@ -88,7 +88,7 @@ class SensorFeed:
             raise InputError(f"{lab} has other columns than the one before. Name them alike.")
         again = set(lab)
         kept = kept.take(np.array([line not in again for line in kept]))
-        return replace(lab, arrays=list(map(np.append, kept.arrays, lab.arrays)))
+        return replace(lab, arrays=list(map(np.append, kept.arrays, lab.arrays, strict=True)))
 
     def _read(self, tables: list[Any], lab: Any) -> tuple[Plant, Answers]:
         model = self._model

@@ -93,7 +93,7 @@ class ProbeModel:
         )
 
     @public
-    def calibrate(self, frames: Table, conductivity: float, **options: Any) -> "ProbeModel":
+    def calibrate(self, frames: Table, conductivity: float, **options: Any) -> ProbeModel:
         """The model corrected for one instrument, from frames in uniform liquid of so many S/m."""
         options |= {"conductivity": conductivity}
         args = parsed("calibrate _ _ -o _ --conductivity 1", options, ["scheduler"])

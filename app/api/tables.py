@@ -108,7 +108,7 @@ def _cells(column: Any) -> NDArray[Any]:
             column = np.where(column.isna(), "", column.astype(str).to_numpy(object))
     if np.ma.isMaskedArray(column):
         column = np.ma.filled(column.astype(float), np.nan)
-    array = np.atleast_1d(column)
+    array: NDArray[Any] = np.atleast_1d(column)
     if array.dtype.kind in "biuf":
         return array.astype(int) if array.dtype.kind == "b" else array
     texts = ["" if cell is None else str(cell) for cell in array.ravel()]

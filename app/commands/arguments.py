@@ -24,6 +24,9 @@ Add = Callable[..., Any]
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings, suggest_on_error=False)  # `error` makes the suggestion.
+
     def error(self, message: str) -> NoReturn:
         """Raise argparse's complaint. In place of a list of choices, suggest the nearest."""
         pattern = r"argument -*(\S+): invalid choice: (.*) \(choose from (.*)\)"
@@ -92,7 +95,7 @@ def duration(text: str) -> float:
 def time_format(text: str) -> str:
     try:
         datetime.strptime(datetime(2024, 3, 10, tzinfo=UTC).strftime(text), text)
-    except (ValueError, re.error):
+    except ValueError, re.error:
         raise argparse.ArgumentTypeError(f"{text} is no format that strptime knows") from None
     if not re.search(r"%[dmbBjcx]", text):
         raise argparse.ArgumentTypeError(f"{text} has no date. Write it as '%d.%m.%Y %H:%M'")

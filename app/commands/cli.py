@@ -11,7 +11,6 @@ from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import TypeVar
 
 from ..files.output import check_folder, check_outputs, together
 from ..runtime.allocator import keep_freed_memory
@@ -19,8 +18,6 @@ from ..runtime.errors import InputError, blamed_on, explained
 from ..runtime.summary import as_json, render
 from ..runtime.workers import Workers
 from .arguments import build_parser
-
-T = TypeVar("T")
 
 OUTPUTS = ("output", "vtk", "report", "state")
 FOLDER_COMMANDS = ("select", "export", "reproduce")
@@ -54,7 +51,7 @@ def run(argv: list[str]) -> int:
         if _is_closed_pipe(error):
             return 141  # A shell reports death by SIGPIPE as 128 + 13.
         return _fail(2, explained(error))
-    except (MemoryError, BrokenExecutor):
+    except MemoryError, BrokenExecutor:
         return _fail(1, "out of memory, or a worker was killed. Try fewer --jobs.")
     return 0
 
@@ -71,7 +68,7 @@ def _fail(code: int, message: str) -> int:
     return code
 
 
-def perform(work: Callable[[Namespace, Workers], T], args: Namespace) -> T:
+def perform[T](work: Callable[[Namespace, Workers], T], args: Namespace) -> T:
     """Do a command's work, once its paths are checked. Its files take their places together."""
     if args.command == "sensor":
         args.plant = [path for pattern in args.plant for path in _expanded(pattern)]

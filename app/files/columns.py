@@ -33,7 +33,7 @@ class Columns:
     def count(self) -> int:
         return len(self.arrays[0])
 
-    def take(self, rows: NDArray[np.bool_]) -> "Columns":
+    def take(self, rows: NDArray[np.bool_]) -> Columns:
         return replace(self, arrays=[array[rows] for array in self.arrays])
 
     def texts(self, column: int, rows: slice) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from types import UnionType
-from typing import Any, Generic, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -14,12 +14,11 @@ from ..runtime.errors import InputError, located
 from .output import writing
 from .shapes import misshapen
 
-T = TypeVar("T")
 HUGE = 1e100  # products of larger entries could overflow
 
 
 @dataclass(frozen=True)
-class Format(Generic[T]):
+class Format[T]:
     """The files of a `kind` of model, which `command` writes.
 
     `try_out` uses a model once, which touches every array and so checks all their shapes.
@@ -69,7 +68,7 @@ class Format(Generic[T]):
             return model
         except InputError as error:
             cause = str(error).rstrip(".")
-        except (ArithmeticError, LookupError, TypeError, ValueError):
+        except ArithmeticError, LookupError, TypeError, ValueError:
             cause = "its arrays do not fit together"
         raise InputError(f"it is damaged: {cause}. Restore it, or run {self.command} again.")
 
@@ -93,7 +92,7 @@ class Format(Generic[T]):
                 bounded = np.abs(array) < (HUGE if array.ndim else np.inf)
                 if bounded.all() and (array.ndim == 0) == (kind is float):
                     return array if array.ndim else float(array)
-            except (TypeError, ValueError, OverflowError):
+            except TypeError, ValueError, OverflowError:
                 pass
         elif type(value) is kind:
             return value
@@ -106,14 +105,14 @@ def check_parts(checks: Mapping[str, object]) -> None:
         raise InputError(f"{name} is not valid")
 
 
-def read_any(path: Path, *formats: Format[T]) -> T:
+def read_any[T](path: Path, *formats: Format[T]) -> T:
     """The model in a file of one of these formats."""
     commands = " or ".join(form.command for form in formats)
     with located(path):
         try:
             with path.open("rb") as file:  # a huge table in a model's place is not read through
                 document = json.loads(file.read() if b"{" in file.peek() else b"")
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise InputError(
                 f"it is damaged, or is no model: not JSON. Restore it, or run {commands} again."
             ) from None

@@ -73,7 +73,7 @@ def parse_rows(
     plain = (joined.translate(SWAP_MARKS) if mark == "," else joined).split("\0")
     plain = plain if len(plain) == len(cells) else ["?"] * len(cells)
     values: list[float] = []
-    odd, numbers = defaultdict(list), map(float, map({"": "nan"}.get, plain, plain))
+    odd, numbers = defaultdict(list), map(float, map({"": "nan"}.get, plain, plain, strict=True))
     while len(values) < len(cells):
         try:
             values.extend(numbers)  # it keeps what came before a failure

@@ -38,7 +38,7 @@ class Block:
     cells: Texts
     faults: list[str]
 
-    def take(self, kept: list[bool]) -> "Block":
+    def take(self, kept: list[bool]) -> Block:
         if all(kept):
             return self
         lines, faults = list(compress(self.lines, kept)), list(compress(self.faults, kept))
@@ -165,7 +165,8 @@ class Table(ABC):
         if awkward := self._awkward:
             values[:, awkward] = self._numbers(cells[:, awkward], awkward, numbers)
         values = values.take(self.columns, axis=1)
-        for row, k in np.argwhere(bad) if (bad := ~(np.abs(values) < OVERFLOW)).any() else ():
+        bad = ~(np.abs(values) < OVERFLOW)
+        for row, k in np.argwhere(bad).tolist() if bad.any() else ():
             if self.columns[k] in plain:
                 cells[row, self.columns[k]] = f"{values[row, k]:g}".replace("nan", "NaN")
         values[bad] = np.nan

@@ -44,7 +44,7 @@ class Section:
     def number(self, key: str, sign: str = "positive", default: float | None = None) -> float:
         return self._checked(key, self.get(key, default), sign)
 
-    def table(self, key: str, known: Collection[str]) -> "Section":
+    def table(self, key: str, known: Collection[str]) -> Section:
         """The section nested under this key."""
         name = f"{self.name}.{key}"
         if not isinstance(self.values[key], dict):

@@ -31,6 +31,8 @@ def misshapen(part: object) -> str | None:
         shape = getattr(part, name).shape
         if shape == (0,) and len(axes) > 1:  # JSON cannot give the width of no rows
             continue
-        if len(shape) != len(axes) or shape != tuple(map(sizes.setdefault, axes, shape)):
+        if len(shape) != len(axes) or shape != tuple(
+            map(sizes.setdefault, axes, shape, strict=True)
+        ):
             return name
     return None

@@ -125,7 +125,7 @@ def move(
         """Forward differences, all in one call."""
         nudged = state + DIFFERENCE * np.eye(len(state) + 1, len(state))
         slopes = rates(nudged, point(time))
-        return np.transpose(slopes[:-1] - slopes[-1]) / DIFFERENCE
+        return np.asarray(np.transpose(slopes[:-1] - slopes[-1]) / DIFFERENCE)
 
     states = odeint(  # LSODA: a tray settles in seconds, and the column in hours
         lambda state, time: rates(state, point(time)),
@@ -190,7 +190,7 @@ def contaminate(values: Floats, noise: float, outliers: float, seed: int) -> Flo
     outliers  the share of each column's cells that are also thrown 3 to 8 units up or down
     """
     rng = np.random.default_rng([seed, 1])  # This is not the stream that drew the moves.
-    errors = noise * rng.standard_normal(values.shape)
+    errors: Floats = noise * rng.standard_normal(values.shape)
     count = round(outliers * len(values))
     for column in errors.T:
         thrown = rng.choice(len(values), count, replace=False)

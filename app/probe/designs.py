@@ -33,7 +33,7 @@ class Design:
             return np.array(self.listed, dtype=np.intp).reshape(-1, 4)
         return patterns.channels(self.injections, self.subset, self.pairs, self.driven)
 
-    def keeping(self, subset: Subset) -> "Design":
+    def keeping(self, subset: Subset) -> Design:
         """The same, less every pair and listed channel that uses another electrode."""
 
         def kept(pairs: list[Pair]) -> list[Pair]:
@@ -43,7 +43,7 @@ class Design:
         listed = self.listed and [row for row in self.listed if set(row) <= set(subset)]
         return Design(subset, kept(self.injections), pairs, self.driven, listed)
 
-    def losses(self) -> list["Design"]:
+    def losses(self) -> list[Design]:
         """What is left when each electrode in turn is lost; nothing, if too little to estimate."""
         left = [self.keeping(tuple(k for k in self.subset if k != lost)) for lost in self.subset]
         least = LEAST_SHARE * len(self.channels)

@@ -39,7 +39,8 @@ FALSE_ALARMS = 0.003  # This share of real interfaces may pass for none. More wo
 def profile_features(probe: Probe, frames: Floats, with_own: bool = True) -> Features:
     instrument = probe.instrument
     parts = batches(frames, BATCH // frames.shape[1])
-    noise = np.sqrt(sum((instrument.deviation(p) ** 2).sum(axis=0) for p in parts) / len(frames))
+    squares = [(instrument.deviation(part) ** 2).sum(axis=0) for part in parts]
+    noise = np.sqrt(np.sum(squares, axis=0) / len(frames))
     return transfer_features(frames, noise, instrument.own_patterns, PROFILE_DIRECTIONS, with_own)
 
 
@@ -70,7 +71,7 @@ def simulated_networks(
     """
     rng, seen = np.random.default_rng(seed), lessons.as_filed
     if lessons.doubted:
-        joined = map(Labelled.joined, seen, lessons.doubted)
+        joined = map(Labelled.joined, seen, lessons.doubted, strict=True)
         seen = [part.rows(rng.permutation(len(part.frames))) for part in joined]
     features, validation = profile_features(probe, seen[0].frames), seen[1]
     some = [part.rows(slice(SIDE_FRAMES)) for part in seen]

@@ -40,10 +40,10 @@ class Labelled:
     profiles: Floats
     impedances: Floats
 
-    def rows(self, rows: Ints | slice) -> "Labelled":
+    def rows(self, rows: Ints | slice) -> Labelled:
         return Labelled(self.frames[rows], self.profiles[rows], self.impedances[rows])
 
-    def joined(self, other: "Labelled") -> "Labelled":
+    def joined(self, other: Labelled) -> Labelled:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Labelled(*map(np.vstack, pairs))
 

@@ -50,7 +50,7 @@ class Solver:
         return result
 
     @property
-    def smooth(self) -> "Solver":
+    def smooth(self) -> Solver:
         """The same in double precision, for finite differences, which magnify round-off."""
         return Solver([each.in_precision(np.float64) for each in self.surrogates], self.workers)
 
@@ -114,7 +114,7 @@ def solve_in_batches(
     def solved() -> Iterator[tuple[Floats, Floats]]:
         workers.doing(None)
         for rows in batches(np.arange(len(cases)), BATCH):
-            progress.reached(rows[0])
+            progress.reached(int(rows[0]))
             yield cases[rows], solver.resistances(cases[rows])
 
     return solved(), solver.error

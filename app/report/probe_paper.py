@@ -120,7 +120,7 @@ def _claims(runs: Runs) -> list[Claim]:
     def both(of: Callable[[Named], Floats]) -> list[float]:
         """Each recipe's correlation with the truth, in a quantity `of` the cases."""
         pairs = [np.array([of(truth), of(values)]) for values in estimates]
-        return [float(np.corrcoef(p[:, np.isfinite(p).all(axis=0)])[0, 1]) for p in pairs]
+        return [float(np.corrcoef(*p[:, np.isfinite(p).all(axis=0)])[0, 1]) for p in pairs]
 
     def with_six(name: str) -> str:
         numbers = " ".join(str(probe.numbers[k]) for k in curves[name].subsets[SIX])

@@ -38,7 +38,7 @@ class Cluster:
         self._waiting = False
         try:
             self.client: Any = Client(address, timeout=WAIT, set_as_default=False)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise InputError(
                 f"no Dask scheduler answers at {address}. Give its address, as tcp://host:8786."
             ) from None
@@ -73,7 +73,7 @@ class Cluster:
                 warn(f"set OMP_NUM_THREADS=1 for {worker}, or its last digits may differ.")
             self._checked.add(worker)
 
-    def submit(self, digest: str, function: bytes, items: bytes) -> "Task":
+    def submit(self, digest: str, function: bytes, items: bytes) -> Task:
         """Unpickling the function is a task too, so Dask can repeat it if a worker dies."""
         if digest != self._digest:
             self._function = self.client.submit(pickle.loads, function, pure=False)
@@ -105,5 +105,5 @@ class Task:
             raise InputError(
                 f"one task killed several workers of {address}. Give each more memory."
             ) from None
-        except (CancelledError, OSError):
+        except CancelledError, OSError:
             raise InputError(f"the scheduler {address} was lost. Run this again.") from None

@@ -13,15 +13,12 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 from ... import ONE_THREAD
 from .errors import WARNING, InputError, warn
 
-T = TypeVar("T")
 
-
-def isolated(task: Callable[[], T]) -> T:
+def isolated[T](task: Callable[[], T]) -> T:
     """The task's result or its exception. Its warnings are passed on, and its progress is not.
 
     If the caller is killed, the task ends at its next line of progress, which finds a closed pipe.

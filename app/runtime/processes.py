@@ -60,7 +60,7 @@ class Processes:
             pipe.send_bytes(items)
             answer: list[Any] | Exception = pipe.recv()
             held = None if isinstance(answer, Exception) else digest
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise BrokenExecutor("a worker was killed") from None
         finally:
             self._idle.put((pipe, held))

@@ -26,7 +26,8 @@ def render(summary: dict[str, Any]) -> str:
         if is_table(value):
             rows = [list(value[0]), *([as_text(cell) for cell in row.values()] for row in value)]
             widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-            lines += [key, *("  " + "  ".join(map(str.rjust, row, widths)) for row in rows)]
+            padded = (map(str.rjust, row, widths, strict=True) for row in rows)
+            lines += [key, *("  " + "  ".join(cells) for cells in padded)]
         else:
             lines.append(f"{key:{width}}  {as_text(value)}")
     return "\n".join(lines)

@@ -8,20 +8,17 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from .cluster import Cluster
 from .processes import Processes
-
-T = TypeVar("T")
-Rows = TypeVar("Rows", bound=Any)
 
 QUIET_SECONDS = 3.0  # Lines of progress are this far apart, so a quick stage prints none.
 TASKS_PER_JOB = 16  # With this many, workers idle only briefly while the last tasks end.
 MAX_BATCH = 250  # More items in a task would save little, and delay progress and checkpoints.
 
 
-def batches(items: Rows, most: int) -> list[Rows]:
+def batches[Rows: Any](items: Rows, most: int) -> list[Rows]:
     """Consecutive parts of a list or an array, of nearly equal lengths up to `most`."""
     count = math.ceil(len(items) / most)
     return [items[k * len(items) // count : (k + 1) * len(items) // count] for k in range(count)]
@@ -63,7 +60,7 @@ class Workers(Executor):
         self._label = label
         return self
 
-    def map(self, fn: Callable[..., T], *iterables: Iterable[Any], **_: Any) -> Iterator[T]:
+    def map[T](self, fn: Callable[..., T], *iterables: Iterable[Any], **_: Any) -> Iterator[T]:
         """One result for each item, lazily and in order.
 
         Bind large shared values into `fn`, which is sent once. The items should be small.
@@ -76,7 +73,7 @@ class Workers(Executor):
             progress.reached(done)
             yield result
 
-    def _spread(self, fn: Callable[..., T], items: list[tuple[Any, ...]]) -> Iterator[T]:
+    def _spread[T](self, fn: Callable[..., T], items: list[tuple[Any, ...]]) -> Iterator[T]:
         function = pickle.dumps(fn, pickle.HIGHEST_PROTOCOL)
         digest = hashlib.sha256(function).hexdigest()
         size = min(max(len(items) // (TASKS_PER_JOB * self.jobs), 1), MAX_BATCH)

@@ -51,7 +51,7 @@ def rank_tags(
         shared = normalised_redundancy(columns, columns.column(k))
         overlap[k + 1 :] = np.maximum(overlap, shared)[k + 1 :]
     table = []
-    for k, redundancy in zip(ranked, overlap.tolist(), strict=True):
+    for k, redundancy in zip(ranked.tolist(), overlap.tolist(), strict=True):
         delay, bits, luck = found[k]
         row = names[tags[k]], bits, delay, redundancy, float(correlation(x[k], y)), luck
         table.append(dict(zip(COLUMNS, row, strict=True)))

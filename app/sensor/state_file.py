@@ -37,7 +37,7 @@ class StateFile:
             document = json.loads(self._path.read_bytes())
             checksum = _checksum(document["run"])
             whole = (document["format"], document["checksum"]) == (NAME, checksum)
-        except (ValueError, TypeError, LookupError, RecursionError):
+        except ValueError, TypeError, LookupError, RecursionError:
             whole = False
         if not whole:
             cause = "it is damaged, or is no sensor's state"

@@ -138,4 +138,4 @@ def replay(grid: Discretisation, snapshots: list[Snapshot], begun: Floats, sprea
 
 
 def _added_fields(grid: Discretisation, snapshot: Snapshot) -> Floats:
-    return snapshot_fields(grid, snapshot.case) @ snapshot.patterns
+    return np.asarray(snapshot_fields(grid, snapshot.case) @ snapshot.patterns)

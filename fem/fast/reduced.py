@@ -115,7 +115,7 @@ class ReducedModel:
     ports: Floats
     scales: Floats
 
-    def leading(self, size: int) -> "ReducedModel":
+    def leading(self, size: int) -> ReducedModel:
         """The model of the first `size` fields."""
         terms = self.terms[:, np.triu_indices(len(self.ports))[1] < size]
         return replace(self, terms=terms, ports=self.ports[:size], scales=self.scales[:size])
@@ -175,7 +175,7 @@ def snapshot_fields(grid: Discretisation, case: Floats) -> Floats:
             rough = grid.solve(case, np.float32).fields
             before = rough[-grid.electrodes :].copy()
             rough = rough[:, :-1].copy()  # The fields sum to zero, so the last adds nothing.
-            fields = rough @ galerkin(grid, rough, case)
+            fields: Floats = rough @ galerkin(grid, rough, case)
             after = fields[-grid.electrodes :]
             if np.abs(_shares(after, after - before)[0]).max() < SINGLE_ERROR:
                 return fields

@@ -30,12 +30,12 @@ class Components:
     deltas: Floats
     upper: Floats
 
-    def take(self, rows: Ints) -> "Components":
+    def take(self, rows: Ints) -> Components:
         return Components(*(getattr(self, part.name)[rows] for part in fields(self)))
 
     def stepped(
         self, log_odds: Floats, upper: Floats, signs: Floats, effects: Floats, shapes: Floats
-    ) -> "Components":
+    ) -> Components:
         """Each with a second step at `upper` (C,) m, which adds three entries to ε.
 
         They weigh the step itself, a shift of it and a widening. For δ = 1 above the step, those

@@ -23,7 +23,7 @@ class Contacts:
     lengths: Floats
     curves: Floats
 
-    def subset(self, kept: list[int]) -> "Contacts":
+    def subset(self, kept: list[int]) -> Contacts:
         return Contacts(self.spans[kept], self.areas[kept], self.lengths, self.curves[kept])
 
     def own_resistances(self, local: Floats, impedances: Floats | float) -> Floats:

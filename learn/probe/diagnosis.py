@@ -61,7 +61,7 @@ def diagnose(view: View, frame: Floats, worth: float = 1.0) -> Diagnosis:
     present = np.isfinite(frame)
     live = np.abs(frame) > 1e-15  # This is false for NaN too.
     if not _enough(live):
-        raise Rejected(Fault.TOO_FEW, live.sum(), len(frame))
+        raise Rejected(Fault.TOO_FEW, int(live.sum()), len(frame))
     found = _explain(view, frame, present, worth)
     if not found and (present != live).any():
         found = _explain(view, frame, live, worth)

@@ -63,10 +63,10 @@ class Quadratic:
         slope = (self.matrix[..., cells] * c.T).sum(axis=1) - 2 * self.vector[:, cells]
         return np.asarray((slope * c.T).sum(axis=0) + self.constant)
 
-    def within(self, cells: Ints) -> "Quadratic":
+    def within(self, cells: Ints) -> Quadratic:
         return Quadratic(self.matrix[..., cells], self.vector[:, cells], self.constant)
 
-    def plus(self, rows: Floats, targets: Floats) -> "Quadratic":
+    def plus(self, rows: Floats, targets: Floats) -> Quadratic:
         """With |c rows - targets|² added, for rows (K, P, M) and targets (M,)."""
         matrix = self.matrix + _products(rows, rows)
         return Quadratic(

@@ -50,7 +50,7 @@ def fit_screen(frames: Floats, unseen: Floats, count: int) -> Screen:
 
 def _directions(u: Floats, count: int) -> Floats:
     """The leading directions (F, V) of u (N, V). The first points the way of their mean."""
-    directions = leading_combinations(u, 0, min(count, len(u) // 2))[1] @ u
+    directions: Floats = leading_combinations(u, 0, min(count, len(u) // 2))[1] @ u
     directions[0] *= np.sign(u.mean(axis=0) @ directions[0])
     return directions
 

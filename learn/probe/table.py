@@ -67,7 +67,7 @@ class ProfileTable:
         local = process.mean_conductivity(profiles, self.contacts.spans)
         return remove_diagonal(transfer, -self.contacts.own_resistances(local, impedances))
 
-    def restricted(self, kept: list[int], voltages: int, ratio: float) -> "ProfileTable":
+    def restricted(self, kept: list[int], voltages: int, ratio: float) -> ProfileTable:
         """The table for some electrodes, whose frames of so many `voltages` are `ratio` smaller."""
         return ProfileTable(
             self.cells,

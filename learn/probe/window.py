@@ -23,7 +23,7 @@ def pooled(frames: Floats, instrument: Instrument) -> tuple[Floats, Floats]:
     past = frames[::-1, present]
     has, variance = np.isfinite(past), 2 * instrument.deviation(past[0]) ** 2 + 1e-300
     squares = np.nansum((past - past[0]) ** 2 / variance, axis=1)
-    agrees = np.array(list(map(excess, squares, has.sum(axis=1)))) < MISFIT
+    agrees = np.array(list(map(excess, squares, has.sum(axis=1), strict=True))) < MISFIT
     counted, ages = has & agrees[:, None], np.arange(len(past))[:, None]
 
     mean = counted / counted.sum(axis=0)

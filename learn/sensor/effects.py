@@ -53,7 +53,8 @@ def effects(sensor: Sensor, terms: Floats, age: Ints) -> list[Effect]:
     shares = np.divide(variances, sum(variances) or 1).tolist()
     units = [sensor.target.scale / channel.scale for channel in sensor.channels]
     gains = (np.mean(s).item() * unit for s, unit in zip(slopes, units, strict=True))
-    return list(map(Effect, map(_direction, slopes, variances), gains, shares, variances))
+    directions = map(_direction, slopes, variances, strict=True)
+    return list(map(Effect, directions, gains, shares, variances, strict=True))
 
 
 def _direction(slopes: Floats, variance: float) -> str:

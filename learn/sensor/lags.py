@@ -20,7 +20,7 @@ def held(x: Floats, before: float | Floats) -> Floats:
     """
     rows = np.arange(1, len(x) + 1).reshape(-1, *[1] * (x.ndim - 1))
     latest = np.maximum.accumulate(rows * ~np.isnan(x))
-    return np.take_along_axis(np.concatenate([[before], x]), latest, axis=0)
+    return np.take_along_axis(np.concatenate([np.array([before]), x]), latest, axis=0)
 
 
 def silences(known: Bools) -> tuple[Ints, float]:

@@ -113,7 +113,7 @@ def prune(model: Relevance, most: int, required: list[int], searched: int) -> li
     overcome. A tag that explains much is given even prior odds.
     """
     while True:
-        evidence = {int(tag): model.evidence(tag) for tag in np.unique(model.tags)}
+        evidence = {tag: model.evidence(tag) for tag in np.unique(model.tags).tolist()}
         doubtful = {
             tag
             for tag, value in evidence.items()

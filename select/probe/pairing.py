@@ -1,14 +1,11 @@
 """Which electrodes to drive, and an evenly spaced baseline."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from ..scores import Subset
 
-T = TypeVar("T")
 
-
-def evenly(items: Sequence[T], most: int) -> list[T]:
+def evenly[T](items: Sequence[T], most: int) -> list[T]:
     """Up to `most` of the items, at equal steps from the first to the last."""
     count = min(most, len(items))
     return [items[round(i * (len(items) - 1) / max(count - 1, 1))] for i in range(count)]

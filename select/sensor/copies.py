@@ -61,7 +61,7 @@ def _unexplained(x: Floats, y: Floats) -> Floats:
 
     x, y = centred(x), centred(y)
     explained = np.vecdot(x, y) ** 2 / np.maximum(np.vecdot(x, x) * np.vecdot(y, y), 1e-300)
-    return np.where(count < LEAST_ROWS, 1, 1 - explained)
+    return np.asarray(np.where(count < LEAST_ROWS, 1, 1 - explained))
 
 
 def _matches(x: Floats, y: Floats) -> bool:

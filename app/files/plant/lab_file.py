@@ -34,7 +34,7 @@ class LabFile:
                 return False
             self._read = self._seen
             self.log = LabLog(self._source, self._target, self._reading)
-        except (OSError, NoRows):  # Another program is writing it, and the next line tries again.
+        except OSError, NoRows:  # Another program is writing it, and the next line tries again.
             self._read = 0, 0
             return False
         except InputError as error:

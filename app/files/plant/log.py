@@ -113,7 +113,7 @@ class Log:
         moves = np.sign(np.diff(self.local[rows]))
         if abs(moves.sum()) < abs(moves).sum() / 2:  # They are in no order of time.
             winter_time = self.local[rows] - HOUR * (self.stamps[rows, 4] == 1)
-            return rows[np.argsort(winter_time, kind="stable")]
+            return np.asarray(rows[np.argsort(winter_time, kind="stable")])
         return rows[::-1] if moves.sum() < 0 else rows
 
     def _only_results(self) -> Bools:

@@ -90,7 +90,7 @@ def _day(year: str, month: str, day: str) -> float:
         number = _MONTHS.get(month[:4]) or _MONTHS.get(month[:3]) or int(month)
         century = {2: 2000 if year < "70" else 1900, 4: 0}[len(year)]
         return (date(century + int(year), number, int(day)) - date(1970, 1, 1)).days * DAY
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         return math.nan
 
 

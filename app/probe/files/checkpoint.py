@@ -32,7 +32,7 @@ class Checkpoint:
         try:
             kind, subset, value = json.loads(line if line.endswith("\n") else "")
             self.known[kind][tuple(subset)] = float(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return False
         return True
 

@@ -153,7 +153,7 @@ def _read_gmsh(path: Path) -> tuple[Any, dict[int, list[int]] | None]:
             groups, added = _read_entities(path)
             with _without(path, added) as readable:
                 return meshio.gmsh.read(readable), groups
-    except (InputError, OSError):
+    except InputError, OSError:
         raise
     except Exception:  # meshio lets every kind of error out of a damaged file
         raise InputError(

@@ -46,7 +46,7 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
         )
         for head in filter(None, [*networks["profile"], networks["contact"], networks["presence"]]):
             head["features"]["logarithms"] = 0
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         pass  # The file is damaged, and the check of its fields will say where.
     return document
 
