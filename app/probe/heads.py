@@ -33,6 +33,7 @@ HARD = 1.4  # Less leaves the networks too sure of a weak bed, and more blunts a
 PRESENCE = Plan((8, 12), 2, 50)  # Larger ones tell a uniform tank no better.
 # About this share of interfaces lie near enough to a uniform tank to shape the border.
 FAINT = 0.07
+REVISITS = 3  # Each is solved this many times more, which prevents two false alarms in five.
 FALSE_ALARMS = 0.003  # This share of real interfaces may pass for none. More would cost accuracy.
 
 
@@ -81,7 +82,8 @@ def simulated_networks(
     spread = _train_spread_head(depth, seen, seed, workers)
     keys, errors = spread.predict(validation.frames), _errors(depth, validation)
     presence = _train_presence_head(probe, features, seen, lessons, seed, workers)
-    rare = np.quantile(presence.predict(_within_reach(probe, lessons.as_filed[1])), FALSE_ALARMS)
+    real = _within_reach(probe, lessons.as_filed[1]).frames
+    rare = np.quantile(presence.predict(real), FALSE_ALARMS)
     unseen = np.vstack([validation.frames, lessons.uniform])
     return replace(
         _around(probe, depth, plan, some, unseen, seed, workers),
@@ -115,9 +117,9 @@ def _thinned(
     return parts
 
 
-def _within_reach(probe: Probe, part: Labelled, most: int | None = None) -> Floats:
-    """The frames (N, V) V of interfaces within reach. Any other may rightly pass for none."""
-    return part.frames[np.flatnonzero(scored(probe, part.profiles[:, DEPTH]))[:most]]
+def _within_reach(probe: Probe, part: Labelled, most: int | None = None) -> Labelled:
+    """The cases whose interface is within reach. Any other may rightly pass for none."""
+    return part.rows(np.flatnonzero(scored(probe, part.profiles[:, DEPTH]))[:most])
 
 
 def _errors(depth: Head, part: Labelled) -> Floats:
@@ -140,7 +142,8 @@ def _train_presence_head(
 ) -> Head:
     """1 for the `layered` frames, which train and then validate, and 0 for the uniform ones.
 
-    A first head finds the faintest interfaces as filed, and a second learns those as well.
+    A first head finds the faintest interfaces as filed. They are too few to place the border, so
+    a second head also learns them with other contact impedances.
     """
     flats = np.split(lessons.uniform, [int(0.8 * len(lessons.uniform))])
 
@@ -151,11 +154,14 @@ def _train_presence_head(
         ]
         return train_head(features, samples, [], PRESENCE, seed, workers)
 
-    def faintest(frames: Floats) -> Floats:
-        return frames[np.argsort(first.predict(frames)[:, 0])[: int(FAINT * len(frames))]]
+    def faintest(part: Labelled) -> Floats:
+        scores = first.predict(part.frames)[:, 0]
+        faint = part.rows(np.argsort(scores)[: int(FAINT * len(scores))])
+        return np.vstack([faint.frames, lessons.revisit(np.tile(faint.profiles, (REVISITS, 1)))])
 
     some = [
-        _within_reach(probe, part, len(flat)) for part, flat in zip(layered, flats, strict=True)
+        _within_reach(probe, part, len(flat)).frames
+        for part, flat in zip(layered, flats, strict=True)
     ]
     first = trained(some)
     faint = [faintest(_within_reach(probe, part)) for part in lessons.as_filed]

@@ -1,5 +1,6 @@
 """The simulated frames that networks learn from: tanks as the probe file says, and others."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 
@@ -29,6 +30,7 @@ class Lessons:
     as_filed: list[Labelled]
     doubted: list[Labelled]  # It is empty if the probe file is taken as exact.
     uniform: Floats
+    revisit: Callable[[Floats], Floats]  # It gives new frames of profiles, as `revisited` does.
 
 
 def afforded(probe: Probe, count: int) -> tuple[int, int]:
@@ -56,6 +58,12 @@ def uniform_frames(probe: Probe, solver: Solver, count: int, rng: np.random.Gene
     """Frames (N, V) V of tanks with no interface, to go with `count` cases that have one."""
     cases = flattened(draw_cases(probe, count // UNIFORM_SHARE, rng), len(probe.numbers))
     return probe.instrument.measure(solver.resistances(cases), rng)
+
+
+def revisited(probe: Probe, solver: Solver, rng: np.random.Generator, profiles: Floats) -> Floats:
+    """Frames (N, V) V of these profiles (N, P), with new contact impedances and new noise."""
+    _, impedances = split(draw_cases(probe, len(profiles), rng), len(probe.numbers))
+    return probe.instrument.measure(solver.resistances(np.hstack([profiles, impedances])), rng)
 
 
 def doubted_tanks(

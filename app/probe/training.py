@@ -1,6 +1,7 @@
 """The default recipe: from a probe, and perhaps measured frames, to a model and its errors."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ..runtime.workers import Workers
 from .description import Probe
 from .estimation import Estimator
 from .heads import measured_networks, simulated_networks
-from .lessons import Lessons, afforded, doubted_tanks, noisy_parts, uniform_frames
+from .lessons import Lessons, afforded, doubted_tanks, noisy_parts, revisited, uniform_frames
 from .measured import split_measured, with_sound_intervals
 from .model import THRESHOLD, Model, Trained, network_model
 from .networks import Labelled, Plan
@@ -33,6 +34,8 @@ FAINT = 0.15  # It is set on this share of the cases, the ones with the faintest
 # The networks are to find this share of the uniform tanks that the posterior finds. Set on so many
 # frames, it stays above 90 % on fresh ones.
 AGREEMENT, UNIFORM_FRAMES = 0.93, 800
+# A frame that tells nothing scores about two thirds, the share of layered tanks in the lessons.
+MOST_THRESHOLD = 0.6
 
 
 def train(
@@ -53,7 +56,8 @@ def train(
     cases, resistances = cases[: count // 4], resistances[: count // 4].copy()  # for the alarm
     view = view_of(probe.instrument, probe.process, table)
     doubted = [doubted_tanks(probe, view, solver, p, draws, rng) for p in seen if table.departures]
-    lessons = Lessons(seen, doubted, uniform_frames(probe, solver, count, rng))
+    uniform = uniform_frames(probe, solver, count, rng)
+    lessons = Lessons(seen, doubted, uniform, partial(revisited, probe, solver, rng))
     networks = simulated_networks(probe, plan, lessons, seed, workers)
     model = replace(network_model(probe, "default", networks, solver), table=table)
     model = _with_threshold(model, cases, resistances, rng, workers)
@@ -120,5 +124,5 @@ def _with_agreement(model: Model, uniform: Floats, workers: Workers) -> Model:
     found = np.array(Estimator(model)(uniform[disputed], workers).status, str)
     scores = np.delete(scores, disputed[found != "no_interface"])
     needed = np.quantile(scores, AGREEMENT) if len(scores) else 0
-    threshold = float(np.clip(needed, networks.threshold, THRESHOLD))
+    threshold = float(np.clip(needed, networks.threshold, MOST_THRESHOLD))
     return replace(model, networks=replace(networks, threshold=threshold))
