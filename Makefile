@@ -35,7 +35,7 @@ vectors: $(VENV)/base
 	$(BIN)/python -m vectors.stages
 
 $(VENV)/base: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
+	$(PYTHON) -m venv --clear $(VENV)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
@@ -44,6 +44,6 @@ $(VENV)/test $(VENV)/dev: $(VENV)/%: $(VENV)/base
 	touch $@
 
 bench/$(VENV)/peers: bench/requirements.txt
-	cd bench && $(PEER_PYTHON) -m venv $(VENV)
+	cd bench && $(PEER_PYTHON) -m venv --clear $(VENV)
 	bench/$(BIN)/python -m pip install --quiet --requirement $<
 	touch $@

@@ -19,6 +19,7 @@ from ..runtime.limits import MAX_CASES, MAX_WINDOW, SENSOR_CHOICES, SENSOR_LIMIT
 REPORT = "also write one self-contained page with the results"
 SCHEDULER = "compute on the Dask cluster there, instead of with --jobs"
 LAB_DELAY = "rows until a value of the target is known; default: 1"
+CORES = os.process_cpu_count() or 1
 
 Add = Callable[..., Any]
 
@@ -93,11 +94,13 @@ def duration(text: str) -> float:
 
 
 def time_format(text: str) -> str:
+    from ..files.plant.stamps import formatted_time
+
     try:
-        datetime.strptime(datetime(2024, 3, 10, tzinfo=UTC).strftime(text), text)
+        formatted_time(datetime(2024, 3, 10, tzinfo=UTC).strftime(text), text)
     except ValueError, re.error:
         raise argparse.ArgumentTypeError(f"{text} is no format that strptime knows") from None
-    if not re.search(r"%[dmbBjcx]", text):
+    if not re.search(r"%[dembBjcxDF]", text):
         raise argparse.ArgumentTypeError(f"{text} has no date. Write it as '%d.%m.%Y %H:%M'")
     return text
 
@@ -116,10 +119,6 @@ def condition(text: str) -> str:
     return text
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def build_parser() -> Parser:
     parser = Parser(
         prog="bedlevel",
@@ -128,7 +127,7 @@ def build_parser() -> Parser:
     )
     parser.add_argument("--version", action="version", version=f"bedlevel {__version__}")
     parser.set_defaults(
-        output=None, json=False, seed=0, jobs=_cores(), summary_only=False, scheduler=None
+        output=None, json=False, seed=0, jobs=CORES, summary_only=False, scheduler=None
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     _probe_commands(partial(_command, commands))
@@ -154,7 +153,7 @@ def _command(group: Any, name: str, text: str, *inputs: str, makes: str | None =
     add("-o", "--output", type=Path, required=bool(makes), metavar=makes or "FILE", help=where)
     add("--json", action="store_true", help="print the summary as one JSON object")
     add("--seed", type=_bounded(int, 0), default=0, help="default: 0")
-    add("--jobs", type=_bounded(int, 1), default=_cores(), help="default: all cores")
+    add("--jobs", type=_bounded(int, 1), default=CORES, help="default: all cores")
     add("--encoding", type=encoding, default="utf-8", help="of the inputs; default: UTF-8")
     add("--decimal", choices=[".", ","], metavar="MARK", help="for tables that leave it open")
     add("--sheet", metavar="NAME", help="of a workbook; default: the one with the columns needed")

@@ -22,7 +22,7 @@ _waiting = ContextVar[list[tuple[Path, TextIO]] | None]("waiting", default=None)
 
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
     """Refuse, before any work, a file that cannot be written or that is one of the inputs."""
-    places = list(map(_real, outputs))
+    places = [path.resolve() for path in outputs]
     for path, place in zip(outputs, places, strict=True):
         if places.count(place) > 1:
             raise InputError(f"{path} is named for two outputs. Give each its own file.")
@@ -41,7 +41,7 @@ def check_replaceable(path: Path) -> None:
         if not os.access(path, os.W_OK):
             raise InputError(f"{path} is read-only. Allow writing to it, or name another file.")
         try:
-            _real(path).rename(_real(path))
+            path.resolve().rename(path.resolve())
         except PermissionError:
             raise InputError(f"{path} is open in another program. Close it there.") from None
 
@@ -56,14 +56,12 @@ def check_folder(folder: Path) -> None:
 def _try_writing(path: Path, folder: Path) -> None:
     if not folder.is_dir():
         raise InputError(f"{path}: the folder {folder} does not exist. Create it first.")
+    with suppress(FileNotFoundError):
+        path.lstat()  # This raises for a name that the system cannot store.
     try:
         TemporaryFile(dir=folder).close()
     except OSError:
         raise InputError(f"{path}: nothing can be written in {folder}. Name another.") from None
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))  # Path.resolve would raise on a loop of links.
 
 
 def _is_device(path: Path) -> bool:
@@ -92,7 +90,7 @@ def writing(path: Path | None, at_once: bool = False, live: bool = False) -> Ite
             yield stream
     else:
         with blamed_on(path):
-            stream = _unnamed(_real(path).parent)
+            stream = _unnamed(path.resolve().parent)
             waiting.append((path, stream))
             yield stream
             stream.flush()
@@ -137,7 +135,7 @@ def _put_in_place(files: list[tuple[Path, TextIO]]) -> None:
         moves: list[tuple[Path, Path, Path]] = []
         for path, stream in files:
             check_replaceable(path)  # It may have been opened during the work.
-            place = _real(path)
+            place = path.resolve()
             scratch = place.with_name(f".bedlevel-{os.getpid()}-{len(moves)}.part")
             stack.callback(scratch.unlink, missing_ok=True)
             # An ordinary open obeys the umask, where tempfile would make a private file.

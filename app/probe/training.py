@@ -34,8 +34,8 @@ FAINT = 0.15  # It is set on this share of the cases, the ones with the faintest
 # The networks are to find this share of the uniform tanks that the posterior finds. Set on so many
 # frames, it stays above 90 % on fresh ones.
 AGREEMENT, UNIFORM_FRAMES = 0.93, 800
-# A frame that tells nothing scores about two thirds, the share of layered tanks in the lessons.
-MOST_THRESHOLD = 0.6
+# The networks' threshold stays below the presence of a frame that tells nothing, about two thirds.
+MOST_PRESENCE = 0.6
 
 
 def train(
@@ -124,5 +124,5 @@ def _with_agreement(model: Model, uniform: Floats, workers: Workers) -> Model:
     found = np.array(Estimator(model)(uniform[disputed], workers).status, str)
     scores = np.delete(scores, disputed[found != "no_interface"])
     needed = np.quantile(scores, AGREEMENT) if len(scores) else 0
-    threshold = float(np.clip(needed, networks.threshold, MOST_THRESHOLD))
+    threshold = float(np.clip(needed, networks.threshold, MOST_PRESENCE))
     return replace(model, networks=replace(networks, threshold=threshold))

@@ -94,6 +94,11 @@ def test_full_disk_keeps_every_file_of_an_older_export(model):
     assert "File too large" in fails_on_a_full_disk(1000, "export", model, "-o", "c")
 
 
+@pytest.mark.parametrize("command", ["train", "select"])
+def test_an_impossible_name_is_refused_before_anything_is_read(command):
+    assert "too long" in refusal(command, "absent.toml", "-o", "n" * 300)
+
+
 def test_full_disk_keeps_every_file_of_an_older_reproduction(monkeypatch):
     def page(seed, *_):
         return Page("title", "verdict", [Part("part", name="data", records=[{"seed": seed}])])

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from bedlevel.app.commands.arguments import build_parser
+from bedlevel.app.commands.arguments import build_parser, time_format
 from bedlevel.app.commands.plant_options import plant_to_learn_from
 from bedlevel.app.files.plant.plant import Plant, Reading
+from bedlevel.app.files.plant.stamps import parse_stamp
 from bedlevel.app.files.plant.whole import read_plant
 from bedlevel.app.files.source import Source
 from bedlevel.app.files.tags import stem
@@ -275,6 +276,16 @@ def test_an_unreadable_time_under_any_heading_is_refused(files, form):
         with pytest.raises(InputError, match=r"under pulled is no time.*--time-format"):
             read(text, step=600)
         assert_same(read(text, step=600, time_format=form), files.read(log(ROWS)))
+
+
+@pytest.mark.parametrize(
+    ("form", "text", "year"),
+    [("%b %d %H:%M", "Mar 10 14:30", 1900), ("%F %T", "2024-03-10 14:30:00", 2024)],
+)
+def test_formats_with_no_year_or_with_a_whole_date(form, text, year):
+    seconds = (datetime(year, 3, 10) - datetime(1970, 1, 1)).total_seconds()
+    day, *_, clock, _, _ = parse_stamp(text, time_format(form))
+    assert (day, clock) == (1e6 * seconds, 1e6 * 14.5 * 3600)
 
 
 def test_a_label_is_no_time(files):

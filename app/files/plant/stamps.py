@@ -38,11 +38,18 @@ _ISO_LINES = re.compile(r"(?:\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d\n)+")
 _NOTHING = (math.nan,) * 3
 
 
+def formatted_time(text: str, form: str) -> datetime:
+    """As strptime, which refuses a day without a year. Such a day is taken to be in 1900."""
+    if not re.search(r"%[YyGcxFD]", form):
+        text, form = f"{text} 1900", f"{form} %Y"
+    return datetime.strptime(text, form)
+
+
 def parse_stamp(text: str, form: str | None = None) -> tuple[float, ...]:
     """The day under each of ORDERS, and then as `parse_clock`. `form` is a format for strptime."""
     if form:
         with suppress(ValueError, re.error):
-            stamp, tick = datetime.strptime(text.strip(), form), timedelta(microseconds=1)
+            stamp, tick = formatted_time(text.strip(), form), timedelta(microseconds=1)
             day, clock = divmod((stamp.replace(tzinfo=None) - datetime(1970, 1, 1)) / tick, DAY)
             offset = math.nan if (ahead := stamp.utcoffset()) is None else ahead / tick
             return *[day * DAY] * 3, clock, offset, math.nan
