@@ -32,8 +32,8 @@ FALSE_ALARMS = 0.007  # The posterior may take this share of real interfaces for
 THRESHOLDS = THRESHOLD, 0.95  # The probability that `no_interface` needs lies between these.
 FAINT = 0.15  # It is set on this share of the cases, the ones with the faintest interfaces.
 # The networks are to find this share of the uniform tanks that the posterior finds. Set on so many
-# frames, it stays above 90 % on fresh ones.
-AGREEMENT, UNIFORM_FRAMES = 0.93, 800
+# frames, it stays above 90 % even on a couple of hundred fresh ones.
+AGREEMENT, UNIFORM_FRAMES = 0.95, 800
 # The networks' threshold stays below the presence of a frame that tells nothing, about two thirds.
 MOST_PRESENCE = 0.6
 
