@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...fem.arrays import Floats
+from ...fem.arrays import Floats, Ints
 from ...fem.profile import DEPTH, UPPER_HEIGHT
 from ...learn.probe.features import Features, principal_features, transfer_features
 from ...learn.probe.screen import fit_intervals
@@ -82,8 +82,8 @@ def simulated_networks(
     spread = _train_spread_head(depth, seen, seed, workers)
     keys, errors = spread.predict(validation.frames), _errors(depth, validation)
     presence = _train_presence_head(probe, features, seen, lessons, seed, workers)
-    real = _within_reach(probe, lessons.as_filed[1]).frames
-    rare = np.quantile(presence.predict(real), FALSE_ALARMS)
+    real = lessons.as_filed[1].rows(_within_reach(probe, lessons.as_filed[1]))
+    rare = np.quantile(presence.predict(real.frames), FALSE_ALARMS)
     unseen = np.vstack([validation.frames, lessons.uniform])
     return replace(
         _around(probe, depth, plan, some, unseen, seed, workers),
@@ -117,9 +117,9 @@ def _thinned(
     return parts
 
 
-def _within_reach(probe: Probe, part: Labelled, most: int | None = None) -> Labelled:
-    """The cases whose interface is within reach. Any other may rightly pass for none."""
-    return part.rows(np.flatnonzero(scored(probe, part.profiles[:, DEPTH]))[:most])
+def _within_reach(probe: Probe, part: Labelled) -> Ints:
+    """The rows whose interface is within reach. Any other may rightly pass for none."""
+    return np.flatnonzero(scored(probe, part.profiles[:, DEPTH]))
 
 
 def _errors(depth: Head, part: Labelled) -> Floats:
@@ -147,25 +147,26 @@ def _train_presence_head(
     """
     flats = np.split(lessons.uniform, [int(0.8 * len(lessons.uniform))])
 
-    def trained(parts: list[Floats]) -> Head:
-        samples = [
-            (np.vstack([some, flat]), np.repeat([1.0, 0.0], [len(some), len(flat)])[:, None])
-            for some, flat in zip(parts, flats, strict=True)
-        ]
+    def trained(*groups: list[Floats]) -> Head:
+        """Each group holds layered frames that train, and then those that validate."""
+        samples = []
+        for *some, flat in zip(*groups, flats, strict=True):
+            labels = np.repeat([1.0, 0.0], [sum(map(len, some)), len(flat)])
+            samples.append((np.vstack([*some, flat]), labels[:, None]))
         return train_head(features, samples, [], PRESENCE, seed, workers)
 
     def faintest(part: Labelled) -> Floats:
-        scores = first.predict(part.frames)[:, 0]
-        faint = part.rows(np.argsort(scores)[: int(FAINT * len(scores))])
+        rows = _within_reach(probe, part)
+        order = np.argsort(first.predict(part.frames)[rows, 0])
+        faint = part.rows(rows[order[: int(FAINT * len(rows))]])
         return np.vstack([faint.frames, lessons.revisit(np.tile(faint.profiles, (REVISITS, 1)))])
 
     some = [
-        _within_reach(probe, part, len(flat)).frames
+        part.frames[_within_reach(probe, part)[: len(flat)]]
         for part, flat in zip(layered, flats, strict=True)
     ]
     first = trained(some)
-    faint = [faintest(_within_reach(probe, part)) for part in lessons.as_filed]
-    return trained([np.vstack(pair) for pair in zip(some, faint, strict=True)])
+    return trained(some, [faintest(part) for part in lessons.as_filed])
 
 
 def _around(
