@@ -26,7 +26,7 @@ def trough() -> Path:
 
 @cache
 def cylinder() -> Path:
-    """About 11,000 nodes: 1 m in radius and 2 m deep, with 17 patches in two opposite columns."""
+    """About 7,600 nodes: 1 m in radius and 2 m deep, with 17 patches in two opposite columns."""
     patches = [(-0.075, 0.9 if k % 2 else -1.1, -0.25 - 0.1 * k, 0.15, 0.2, 0.1) for k in range(17)]
     return _write(
         "cylinder", lambda: gmsh.model.occ.addCylinder(0, 0, -2, 0, 0, 2, 1), patches, 0.093

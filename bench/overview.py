@@ -32,10 +32,10 @@ def main() -> None:
     left, right = picture.subplots(1, 2, width_ratios=[1, 1.9])
     for name, colour in COLOURS.items():
         depths = probe["true depth D (m)"], probe[f"{name}: depth D (m)"]
-        left.plot(*depths, ".", ms=3, color=colour)
+        left.plot(*depths, ".", ms=1.5, color=colour)
         right.plot(column["time (h)"], column[name], lw=1.2, color=colour, label=name)
     right.plot(column["time (h)"], column["true"], ":", lw=1.2, color="black", label="true")
-    right.legend(frameon=False)
+    right.legend(frameon=False, loc="lower left", fontsize="small")
     left.set(title="Probe: unseen cases", xlabel="true bed level (m)", ylabel="estimated (m)")
     right.set(xlabel="time (h)", ylabel="ethanol (mole fraction)")
     right.set_title("Soft sensor: a simulated column, with no lab results")
