@@ -33,6 +33,8 @@ def exports(shared, monkeypatch):
 
 def learnt(command, target="purity"):
     """What `sensor fit` learns from."""
+    if ".xlsx" in command:
+        pytest.importorskip("openpyxl")
     words = ["sensor", "fit", *command.split(), "--target", target, "-o", "unused"]
     return plant_to_learn_from(build_parser().parse_args(words))
 
