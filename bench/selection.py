@@ -9,6 +9,7 @@ import numpy as np
 from mlxtend.feature_selection import SequentialFeatureSelector
 from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
+from sklearn.model_selection import cross_val_score
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 
@@ -61,10 +62,10 @@ def mlxtend_sbs(count: int, criterion: Criterion) -> dict[int, tuple[int, ...]]:
 
 
 def peer_evaluation(wrapper: Any, subset: tuple[int, ...], settings: Keys) -> tuple[float, float]:
-    """Seconds and error of mlxtend scoring one subset, with these settings of scikit-learn's MLP.
+    """Seconds and error of scoring one subset, with these settings of scikit-learn's MLP.
 
-    A voltage belongs to up to three electrodes, which mlxtend's groups cannot say. So it is given
-    the subset's voltages as its one group, which is the work of one step of its search.
+    This call is all the work that mlxtend does for a subset. Its own search cannot be timed, since
+    a voltage belongs to up to three electrodes, which its groups cannot say.
     """
     probe, data, [(training, scored)], _ = wrapper.args
     x = data.frames[:, np.isin(probe.channels, subset).all(axis=1)]
@@ -75,18 +76,12 @@ def peer_evaluation(wrapper: Any, subset: tuple[int, ...], settings: Keys) -> tu
         PCA(min(PRINCIPAL_COMPONENTS, x.shape[1]), whiten=True),
         MLPRegressor(hidden_layer_sizes=HIDDEN, activation="tanh", random_state=0, **settings),
     )
-    search = SequentialFeatureSelector(
-        pipeline,
-        k_features=1,
-        forward=False,
-        feature_groups=[list(range(x.shape[1]))],
-        scoring="neg_mean_squared_error",
-        cv=[(training, scored)],
-    )
     start = perf_counter()
     with catch_warnings(action="ignore"):
-        search.fit(x, y)
-    return perf_counter() - start, -search.k_score_
+        (score,) = cross_val_score(
+            pipeline, x, y, scoring="neg_mean_squared_error", cv=[(training, scored)]
+        )
+    return perf_counter() - start, -score
 
 
 def main() -> None:
